@@ -1,0 +1,3 @@
+//! Timings of trainyard-boost.
+
+fn main() {}

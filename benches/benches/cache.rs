@@ -1,0 +1,3 @@
+//! Timings of trainyard-cache.
+
+fn main() {}

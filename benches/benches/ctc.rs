@@ -1,0 +1,3 @@
+//! Timings of trainyard-ctc.
+
+fn main() {}

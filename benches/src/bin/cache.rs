@@ -1,0 +1,3 @@
+//! Our side of the `cache` comparison.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Our side of the `decoding` comparison.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Our side of the `scoring` comparison.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Our side of the `seq` comparison.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Our side of the `trees` comparison.
+
+fn main() {}

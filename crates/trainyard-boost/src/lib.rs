@@ -1,0 +1,3 @@
+//! Gradient-boosted trees that read and write LightGBM models.
+
+pub mod model;

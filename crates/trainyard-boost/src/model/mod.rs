@@ -1,0 +1,1 @@
+//! Trained models: trees, prediction and the LightGBM text format.

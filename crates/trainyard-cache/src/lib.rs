@@ -1,0 +1,1 @@
+//! A frame cache: segments in, shuffled minibatches out.

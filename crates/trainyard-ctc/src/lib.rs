@@ -1,0 +1,3 @@
+//! CTC decoding, loss and forced alignment, and word error rates.
+
+pub mod score;

@@ -1,0 +1,1 @@
+//! Binning, integer histograms and split search for tree learners.

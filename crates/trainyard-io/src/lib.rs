@@ -1,0 +1,1 @@
+//! Kaldi archives, numpy files, tables, transcripts and snapshots.

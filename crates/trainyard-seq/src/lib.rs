@@ -1,0 +1,1 @@
+//! N-dimensional sequence buffers, scans, ragged batches and frame transforms.

@@ -1,3 +1,27 @@
 //! CTC decoding, loss and forced alignment, and word error rates.
+//!
+//! ```
+//! use ndarray::array;
+//! use trainyard_ctc::{Scores, greedy};
+//!
+//! // One row a frame, one column a class. Class 0 is the blank.
+//! let frames = array![[0.1, 0.8, 0.1], [0.2, 0.7, 0.1], [0.9, 0.05, 0.05], [0.1, 0.2, 0.7]];
+//! assert_eq!(greedy(Scores::probabilities(frames.view()), 0)?, [1, 2]);
+//! # Ok::<(), trainyard_ctc::Error>(())
+//! ```
 
+#![forbid(unsafe_code)]
+
+mod argmax;
+mod batch;
+mod error;
+mod greedy;
 pub mod score;
+mod scores;
+mod vector;
+
+pub use batch::Batch;
+pub use error::Error;
+pub use greedy::{best_path, greedy, greedy_batch};
+pub use scores::{ScoreKind, Scores};
+pub use vector::Float;

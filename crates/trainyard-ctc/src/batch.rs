@@ -1,0 +1,95 @@
+//! Many sequences, however they are stored, and the sharing of them between threads.
+
+use ndarray::{ArrayView3, Axis};
+use rayon::prelude::*;
+
+use crate::{Error, Float, ScoreKind, Scores};
+
+/// Work that is worth handing to other threads, counted in scores read by an argmax.
+pub(crate) const PARALLEL_WORK: usize = 1 << 19;
+
+/// The scores of many sequences, borrowed and never copied.
+///
+/// Build one from a packed matrix or a padded array, or collect separate [`Scores`] into it.
+#[derive(Clone, Debug)]
+pub struct Batch<'a, F> {
+    sequences: Vec<Scores<'a, F>>,
+}
+
+impl<'a, F: Float> Batch<'a, F> {
+    /// Sequences laid end to end: sequence `i` has the frames `offsets[i]..offsets[i + 1]`.
+    ///
+    /// The offsets start at 0 and end at the frame count, so that no frame is left out.
+    pub fn packed(scores: Scores<'a, F>, offsets: &[usize]) -> Result<Self, Error> {
+        let frames = scores.frames();
+        let invalid = |index| Err(Error::InvalidOffset { index, frames });
+        if offsets.first() != Some(&0) {
+            return invalid(0);
+        }
+        if let Some(index) =
+            offsets.windows(2).position(|ends| ends[0] > ends[1] || ends[1] > frames)
+        {
+            return invalid(index + 1);
+        }
+        if offsets.last() != Some(&frames) {
+            return invalid(offsets.len() - 1);
+        }
+        Ok(offsets.windows(2).map(|ends| scores.slice(ends[0]..ends[1])).collect())
+    }
+
+    /// An array of sequences × frames × classes, with each sequence's true length.
+    ///
+    /// Padding is never read. For frames × sequences × classes, pass
+    /// `values.view().permuted_axes([1, 0, 2])`.
+    pub fn padded(
+        values: impl Into<ArrayView3<'a, F>>,
+        kind: ScoreKind,
+        lengths: &[usize],
+    ) -> Result<Self, Error> {
+        let values = values.into();
+        let (sequences, frames, _) = values.dim();
+        if lengths.len() != sequences {
+            return Err(Error::CountMismatch { sequences, found: lengths.len(), what: "lengths" });
+        }
+        let sequence = |(index, &length): (usize, &usize)| {
+            if length > frames {
+                return Err(Error::LengthOutOfRange { length, frames }.in_sequence(index));
+            }
+            Ok(Scores::new(values.index_axis_move(Axis(0), index), kind).slice(0..length))
+        };
+        lengths.iter().enumerate().map(sequence).collect()
+    }
+
+    /// Each sequence's scores, without padding.
+    pub fn sequences(&self) -> &[Scores<'a, F>] {
+        &self.sequences
+    }
+
+    /// Runs `job` on each sequence, on several threads if its `cost` for each score warrants them.
+    pub(crate) fn map<Scratch: Default, T: Send>(
+        &self,
+        cost: usize,
+        job: impl Fn(usize, Scores<'a, F>, &mut Scratch) -> Result<T, Error> + Sync,
+    ) -> Vec<Result<T, Error>> {
+        let run = |scratch: &mut Scratch, (index, &scores): (usize, &Scores<'a, F>)| {
+            job(index, scores, scratch).map_err(|error| error.in_sequence(index))
+        };
+        let values: usize = self.sequences.iter().map(|scores| scores.values.len()).sum();
+        if worth_threads(values.saturating_mul(cost)) {
+            self.sequences.par_iter().enumerate().map_init(Scratch::default, run).collect()
+        } else {
+            let mut scratch = Scratch::default();
+            self.sequences.iter().enumerate().map(|item| run(&mut scratch, item)).collect()
+        }
+    }
+}
+
+pub(crate) fn worth_threads(work: usize) -> bool {
+    work >= PARALLEL_WORK && rayon::current_num_threads() > 1
+}
+
+impl<'a, F> FromIterator<Scores<'a, F>> for Batch<'a, F> {
+    fn from_iter<I: IntoIterator<Item = Scores<'a, F>>>(sequences: I) -> Self {
+        Self { sequences: sequences.into_iter().collect() }
+    }
+}

@@ -1,0 +1,127 @@
+//! A model's output for one sequence, with the kind of number that it holds.
+
+use std::fmt;
+use std::ops::Range;
+
+use ndarray::{ArrayView2, Axis};
+
+use crate::{Error, Float};
+
+/// How far above certainty rounding may leave a probability or its logarithm.
+const SLACK: f64 = 0.01;
+
+/// What the numbers in [`Scores`] mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScoreKind {
+    /// A network's raw outputs, to which a softmax is applied. Any value below infinity.
+    Logits,
+    /// Natural logarithms of probabilities, used as they are. At most 0.
+    LogProbabilities,
+    /// Probabilities, used as they are. From 0 to 1.
+    Probabilities,
+}
+
+impl ScoreKind {
+    /// The least and the greatest valid score.
+    pub(crate) fn limits(self) -> (f64, f64) {
+        match self {
+            Self::Logits => (f64::NEG_INFINITY, f64::MAX),
+            Self::LogProbabilities => (f64::NEG_INFINITY, SLACK),
+            Self::Probabilities => (0.0, 1.0 + SLACK),
+        }
+    }
+}
+
+/// The name of one score of this kind, such as `logit`.
+impl fmt::Display for ScoreKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Logits => "logit",
+            Self::LogProbabilities => "log-probability",
+            Self::Probabilities => "probability",
+        })
+    }
+}
+
+/// One sequence's scores: a row for each frame and a column for each class, the blank included.
+///
+/// Any memory order works, and contiguous rows are fastest. Values are checked as they are read:
+/// NaN, or a number that cannot be of the declared kind, is an [`Error::InvalidScore`].
+#[derive(Clone, Copy, Debug)]
+pub struct Scores<'a, F> {
+    pub(crate) values: ArrayView2<'a, F>,
+    pub(crate) kind: ScoreKind,
+}
+
+impl<'a, F: Float> Scores<'a, F> {
+    /// Scores whose kind is known only at run time.
+    pub fn new(values: impl Into<ArrayView2<'a, F>>, kind: ScoreKind) -> Self {
+        Self { values: values.into(), kind }
+    }
+
+    /// A network's outputs before the softmax.
+    pub fn logits(values: impl Into<ArrayView2<'a, F>>) -> Self {
+        Self::new(values, ScoreKind::Logits)
+    }
+
+    /// The output of a log-softmax.
+    pub fn log_probabilities(values: impl Into<ArrayView2<'a, F>>) -> Self {
+        Self::new(values, ScoreKind::LogProbabilities)
+    }
+
+    /// The output of a softmax.
+    pub fn probabilities(values: impl Into<ArrayView2<'a, F>>) -> Self {
+        Self::new(values, ScoreKind::Probabilities)
+    }
+
+    /// The number of rows.
+    pub fn frames(&self) -> usize {
+        self.values.nrows()
+    }
+
+    /// The number of columns.
+    pub fn classes(&self) -> usize {
+        self.values.ncols()
+    }
+
+    pub(crate) fn slice(mut self, frames: Range<usize>) -> Self {
+        self.values.slice_axis_inplace(Axis(0), frames.into());
+        self
+    }
+
+    /// One frame's scores, copied into `spare` only if they are not contiguous.
+    #[inline(always)]
+    pub(crate) fn row<'s>(&'s self, frame: usize, spare: &'s mut Vec<F>) -> &'s [F] {
+        let row = self.values.row(frame);
+        match row.to_slice() {
+            Some(row) => row,
+            None => {
+                spare.clear();
+                spare.extend((0..row.len()).map(|class| row[class]));
+                spare
+            }
+        }
+    }
+
+    pub(crate) fn check_blank(&self, blank: usize) -> Result<(), Error> {
+        let classes = self.classes();
+        // File formats such as Kaldi's keep no width for a sequence without frames.
+        if blank < classes || self.values.dim() == (0, 0) {
+            Ok(())
+        } else {
+            Err(Error::BlankOutOfRange { blank, classes })
+        }
+    }
+
+    /// Names the first bad score of a frame that has one.
+    #[cold]
+    pub(crate) fn fault_in(&self, frame: usize) -> Error {
+        let (least, greatest) = self.kind.limits();
+        let row = self.values.row(frame);
+        let mut values = row.iter().map(|&value| value.into()).enumerate();
+        match values.find(|(_, value)| !(least..=greatest).contains(value)) {
+            Some((class, value)) => Error::InvalidScore { frame, class, value, kind: self.kind },
+            None => Error::NoClasses,
+        }
+    }
+}

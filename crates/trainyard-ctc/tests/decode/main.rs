@@ -1,0 +1,3 @@
+//! Decoding, loss and forced alignment through the public interface.
+
+mod greedy;

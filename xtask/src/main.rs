@@ -1,3 +1,71 @@
-//! Project tasks.
+//! Project tasks: checks, benchmarks and the comparison with peers.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod ci;
+mod compare;
+mod python;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use pico_args::Arguments;
+use xshell::{Shell, cmd};
+
+const USAGE: &str = "\
+cargo xtask ci [--skip-tests]   format, clippy, tests, docs, each crate alone, benches compiled
+cargo xtask python              ruff and mypy on the Python, and LightGBM on the models we write
+cargo xtask bench [CRATE]       the criterion target of one crate, or of all
+cargo xtask compare [FILTER]    trainyard beside its peers, on cases whose AREA/NAME holds FILTER
+    --runs N          take the median of N runs [3]
+    --only A,B        run only these contenders (ours is `trainyard`)
+    --threads N       run only the rows for N threads
+    --data FOLDER     where the real data is [$TRAINYARD_DATA]
+    --prepare         install, build and generate inputs, but time nothing
+    --no-prepare      time what an earlier --prepare left
+    --memory GB       each process's memory cap [16]
+    --time-limit S    each process's time limit [1800]";
+
+fn main() -> Result<()> {
+    let sh = Shell::new()?;
+    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the root"));
+    let mut args = Arguments::from_env();
+    if args.contains(["-h", "--help"]) {
+        println!("{USAGE}");
+        return Ok(());
+    }
+    match args.subcommand()?.as_deref() {
+        Some("ci") => {
+            let skip_tests = args.contains("--skip-tests");
+            finish(args)?;
+            ci::run(&sh, skip_tests)
+        }
+        Some("python") => {
+            finish(args)?;
+            python::check(&sh)
+        }
+        Some("bench") => {
+            let name = args.opt_free_from_str()?;
+            finish(args)?;
+            bench(&sh, name)
+        }
+        Some("compare") => {
+            let options = compare::Options::parse(&mut args)?;
+            finish(args)?;
+            compare::run(&sh, &options)
+        }
+        _ => bail!("name a task:\n{USAGE}"),
+    }
+}
+
+fn finish(args: Arguments) -> Result<()> {
+    match args.finish().first() {
+        Some(extra) => bail!("unexpected argument {extra:?}\n{USAGE}"),
+        None => Ok(()),
+    }
+}
+
+fn bench(sh: &Shell, name: Option<String>) -> Result<()> {
+    let target = name.iter().flat_map(|name| ["--bench", name.trim_start_matches("trainyard-")]);
+    Ok(cmd!(sh, "cargo bench --package trainyard-benches {target...}").run()?)
+}

@@ -1,0 +1,113 @@
+"""LightGBM, XGBoost and hessboost on the workloads of `tree_data.py`."""
+
+import importlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import protocol
+from tree_data import Settings
+
+BINS, LEARNING_RATE, MIN_ROWS = 255, 0.1, 20
+
+
+def load(folder: Path, part: str, settings: Settings) -> tuple[Any, Any]:
+    def array(name: str) -> Any:
+        return np.load(folder / f"{part}_{name}.npy")
+
+    y = array("y")
+    if (folder / f"{part}_x.npy").exists():
+        return array("x"), y
+    entries = array("values"), array("indices").view(np.int32), array("offsets").view(np.int32)
+    return sparse.csr_matrix(entries, (len(y), settings.columns)), y
+
+
+def loss(predictions: Any, y: Any, settings: Settings) -> float:
+    """Mean squared error or log loss."""
+    predictions = predictions.astype(np.float64)
+    if settings.objective == "regression":
+        return float(np.mean((predictions - y) ** 2))
+    if settings.objective == "binary":
+        return float(-np.log(np.where(y == 1, predictions, 1 - predictions)).mean())
+    return float(-np.log(predictions[np.arange(len(y)), y.astype(int)]).mean())
+
+
+def fit_lightgbm(x: Any, y: Any, settings: Settings) -> tuple[Any, protocol.Cost]:
+    import lightgbm
+
+    params = {
+        "objective": settings.objective,
+        "num_class": settings.classes,
+        "num_leaves": settings.leaves,
+        "learning_rate": LEARNING_RATE,
+        "min_data_in_leaf": MIN_ROWS,
+        "max_bin": BINS,
+        "num_threads": protocol.threads(),
+        "verbose": -1,
+    }
+
+    def binned() -> Any:
+        return lightgbm.Dataset(x, y, categorical_feature=settings.categorical, params=params)
+
+    fitted = protocol.measure(lambda: lightgbm.train(params, binned(), settings.rounds))
+    protocol.measure(lambda: binned().construct())[1].report("bin")
+    return fitted
+
+
+def fit_xgboost_like(name: str, x: Any, y: Any, settings: Settings) -> tuple[Any, protocol.Cost]:
+    library = importlib.import_module(name)
+    # These two limit a leaf's hessian, not its rows: take that of MIN_ROWS rows in the first round.
+    share = 1 / settings.classes
+    objective, row_hessian = {
+        "regression": ("reg:squarederror", 1.0),
+        "binary": ("binary:logistic", y.mean() * (1 - y.mean())),
+        "multiclass": ("multi:softprob", 2 * share * (1 - share)),
+    }[settings.objective]
+    params = {
+        "objective": objective,
+        "tree_method": "hist",
+        "grow_policy": "lossguide",
+        "max_leaves": settings.leaves,
+        "max_depth": 0,
+        "eta": LEARNING_RATE,
+        "min_child_weight": float(MIN_ROWS * row_hessian),
+        "lambda": 0.0,
+        "max_bin": BINS,
+        "nthread": protocol.threads(),
+    }
+    if settings.classes > 1:
+        params["num_class"] = settings.classes
+    options: dict[str, Any] = {}
+    if settings.categorical:
+        kinds = ["c" if column in settings.categorical else "q" for column in range(x.shape[1])]
+        options.update(feature_types=kinds)
+    matrix = library.DMatrix
+    if name == "xgboost":
+        matrix = library.QuantileDMatrix
+        options.update(max_bin=BINS, enable_categorical=True, nthread=protocol.threads())
+    return protocol.measure(lambda: library.train(params, matrix(x, y, **options), settings.rounds))
+
+
+def main() -> None:
+    case, peer = protocol.arguments()
+    folder = protocol.inputs() / "trees" / case
+    settings = Settings(**json.loads((folder / "settings.json").read_text()))
+    x, y = load(folder, "train", settings)
+    test_x, test_y = load(folder, "test", settings)
+    if peer == "lightgbm":
+        model, fit_cost = fit_lightgbm(x, y, settings)
+        model.save_model(folder / "lightgbm.txt")
+    else:
+        model, fit_cost = fit_xgboost_like(peer, x, y, settings)
+    predict = model.inplace_predict if peer == "xgboost" else model.predict
+    predictions, predict_cost = protocol.measure(lambda: predict(test_x))
+    held_out = loss(predictions, test_y, settings)
+    fit_cost.report("fit", held_out)
+    predict_cost.report("predict", held_out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+//! The way back through a filled table: the one place where ties are broken.
+//!
+//! The cell at row `i` and column `j` holds the cheapest cost of turning the first `i` reference
+//! tokens into the first `j` hypothesis tokens.
+
+use crate::score::Op;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cell {
+    pub row: usize,
+    pub column: usize,
+}
+
+/// The moves that reach a cell at its cost, as one bit for each.
+#[derive(Clone, Copy)]
+pub(super) struct Moves(u8);
+
+impl Moves {
+    pub const fn only(op: Op) -> Self {
+        Self(1 << op as u8)
+    }
+
+    /// From whether a match, a substitution, a deletion and an insertion are cheapest.
+    #[inline(always)]
+    pub fn new(cheapest: [bool; 4]) -> Self {
+        let [hit, substitution, deletion, insertion] = cheapest.map(u8::from);
+        Self(hit | substitution << 1 | deletion << 2 | insertion << 3)
+    }
+}
+
+/// A tool's order of preference, as its choice from each set of moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::score) struct Order([Op; 16]);
+
+impl Order {
+    pub const fn new(preference: [Op; 4]) -> Self {
+        let mut choices = [Op::Deletion; 16];
+        let mut moves = 1;
+        while moves < 16 {
+            let mut rank = 0;
+            while moves & Moves::only(preference[rank]).0 == 0 {
+                rank += 1;
+            }
+            choices[moves as usize] = preference[rank];
+            moves += 1;
+        }
+        Self(choices)
+    }
+}
+
+/// Some rows of a filled table.
+pub(super) trait Table {
+    fn moves(&self, at: Cell) -> Moves;
+
+    /// The row that any move but an insertion comes from.
+    #[inline(always)]
+    fn leave_row(&mut self, at: Cell) -> usize {
+        at.row - 1
+    }
+}
+
+/// An alignment under construction, last step first.
+pub(super) struct Path<'a> {
+    pub order: &'a Order,
+    pub ops: &'a mut Vec<Op>,
+}
+
+impl Path<'_> {
+    /// Walks back from a cell to the row `top`, and returns the column reached.
+    #[inline(always)]
+    pub fn walk(&mut self, table: &mut impl Table, mut at: Cell, top: usize) -> usize {
+        while at.row > top {
+            let op = self.order.0[usize::from(table.moves(at).0)];
+            self.ops.push(op);
+            if op.takes_reference() {
+                at.row = table.leave_row(at);
+            }
+            at.column -= usize::from(op.takes_hypothesis());
+        }
+        at.column
+    }
+
+    pub fn repeat(&mut self, op: Op, count: usize) {
+        self.ops.resize(self.ops.len() + count, op);
+    }
+}
+
+/// The part of the table where one side is a prefix of the other, which needs no filling.
+pub(super) struct Nested<'a, T> {
+    pub reference: &'a [T],
+    pub hypothesis: &'a [T],
+}
+
+impl<T: Eq> Table for Nested<'_, T> {
+    fn moves(&self, Cell { row, column }: Cell) -> Moves {
+        let hit = column > 0 && self.reference[row - 1] == self.hypothesis[column - 1];
+        Moves::new([hit, false, row > column, row < column])
+    }
+}

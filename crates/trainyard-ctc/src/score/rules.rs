@@ -1,0 +1,108 @@
+//! What each edit costs, and which alignment wins a tie.
+
+use std::str::FromStr;
+
+use super::align::Order;
+use super::error::choose;
+use super::{Error, Op};
+
+/// The price of each edit. A match is free.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Costs {
+    /// Replacing a reference token.
+    pub substitution: u32,
+    /// Leaving out a reference token.
+    pub deletion: u32,
+    /// Adding a token.
+    pub insertion: u32,
+}
+
+impl Costs {
+    /// The highest cost allowed.
+    pub const MAX: u32 = 1000;
+
+    const UNIT: Self = Self { substitution: 1, deletion: 1, insertion: 1 };
+
+    pub(super) fn are_equal(self) -> bool {
+        self.substitution == self.deletion && self.deletion == self.insertion
+    }
+
+    pub(super) fn highest(self) -> u32 {
+        self.substitution.max(self.deletion).max(self.insertion)
+    }
+}
+
+/// How a tool splits errors into substitutions, deletions and insertions.
+///
+/// Several alignments are often equally cheap. Each tool walks back from the end of the two
+/// sequences and takes the first move, in an order of its own, that lies on a cheapest one.
+/// The names `kaldi`, `sclite` and `jiwer` parse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rules {
+    pub(super) costs: Costs,
+    pub(super) order: Order,
+    /// Whether a common prefix, and then a common suffix, are matched before anything else.
+    pub(super) strips_ends: bool,
+    pub(super) folds_ascii_case: bool,
+}
+
+impl Rules {
+    /// Kaldi's `compute-wer`, and the default: unit costs; insertion, deletion, diagonal.
+    pub const KALDI: Self = Self {
+        costs: Costs::UNIT,
+        order: Order::new([Op::Insertion, Op::Deletion, Op::Match, Op::Substitution]),
+        strips_ends: false,
+        folds_ascii_case: false,
+    };
+
+    /// NIST's `sclite`: a substitution costs 4 and the others 3; diagonal, insertion, deletion.
+    /// Text and ids are compared without regard to ASCII case.
+    pub const SCLITE: Self = Self {
+        costs: Costs { substitution: 4, deletion: 3, insertion: 3 },
+        order: Order::new([Op::Match, Op::Substitution, Op::Insertion, Op::Deletion]),
+        strips_ends: false,
+        folds_ascii_case: true,
+    };
+
+    /// `jiwer`: unit costs; the common ends are matched first; then deletion, substitution,
+    /// insertion, match.
+    pub const JIWER: Self = Self {
+        costs: Costs::UNIT,
+        order: Order::new([Op::Deletion, Op::Substitution, Op::Insertion, Op::Match]),
+        strips_ends: true,
+        folds_ascii_case: false,
+    };
+
+    /// The same way of breaking ties, with other costs, each from 1 to [`Costs::MAX`].
+    pub fn with_costs(self, costs: Costs) -> Result<Self, Error> {
+        let Costs { substitution, deletion, insertion } = costs;
+        for (operation, cost) in
+            [("substitution", substitution), ("deletion", deletion), ("insertion", insertion)]
+        {
+            if !(1..=Costs::MAX).contains(&cost) {
+                return Err(Error::InvalidCost { operation, cost });
+            }
+        }
+        Ok(Self { costs, ..self })
+    }
+
+    /// The price of each edit.
+    pub fn costs(&self) -> Costs {
+        self.costs
+    }
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self::KALDI
+    }
+}
+
+impl FromStr for Rules {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let choices = [("kaldi", Self::KALDI), ("sclite", Self::SCLITE), ("jiwer", Self::JIWER)];
+        choose("rule set", name, &choices)
+    }
+}

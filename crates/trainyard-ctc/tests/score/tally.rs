@@ -1,0 +1,159 @@
+//! The accumulator, and the saved vectors of PaddlePaddle's evaluator.
+
+use ndarray::ArrayView2;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use trainyard_ctc::score::{Aligner, Classes, Counts, Error, Metric, References, Side, Tally};
+use trainyard_ctc::{Batch, Scores, greedy_batch};
+
+use crate::{seeded, split};
+
+fn cases(kind: &str) -> Vec<Value> {
+    let file: Value = serde_json::from_str(include_str!("../vectors/ctc_errors.json")).unwrap();
+    let mut cases: Vec<Value> = read(&file["cases"]);
+    cases.retain(|case| case["kind"] == kind);
+    assert!(!cases.is_empty());
+    cases
+}
+
+fn read<'a, T: Deserialize<'a>>(value: &'a Value) -> T {
+    T::deserialize(value).unwrap()
+}
+
+fn assert_metric(tally: Tally, metric: Metric, case: &Value) {
+    let expected: f64 = read(&case["expected"][metric.name()]);
+    assert!((tally.metric(metric) - expected).abs() < 1e-12, "{metric} of {}", case["name"]);
+}
+
+#[test]
+fn pair_vectors() {
+    let mut aligner = Aligner::default();
+    for case in cases("pair") {
+        let [reference, hypothesis]: [Vec<u32>; 2] =
+            ["reference", "hypothesis"].map(|side| read(&case[side]));
+        let counts = aligner.align(&reference, &hypothesis).unwrap().counts();
+        let expected = |name| read::<u64>(&case["expected"][name]);
+        assert_eq!(split(counts), ["substitutions", "deletions", "insertions"].map(expected));
+        assert_eq!(counts.errors(), expected("distance"));
+        assert_metric(counts.into(), Metric::Error, &case);
+    }
+}
+
+/// Packs, decodes and scores sequences as a training loop would.
+fn evaluate(count: usize, sequences: &[Value]) -> (Vec<Vec<usize>>, Tally) {
+    let (mut scores, mut frame_offsets) = (Vec::new(), vec![0]);
+    let (mut labels, mut label_offsets) = (Vec::new(), vec![0]);
+    for sequence in sequences {
+        scores.extend(read::<Vec<Vec<f64>>>(&sequence["scores"]).concat());
+        frame_offsets.push(scores.len() / count);
+        labels.extend(read::<Vec<usize>>(&sequence["reference"]));
+        label_offsets.push(labels.len());
+    }
+    let classes = Classes { count, blank: count - 1 };
+    let scores = ArrayView2::from_shape((scores.len() / count, count), &scores).unwrap();
+    let batch = Batch::packed(Scores::logits(scores), &frame_offsets).unwrap();
+    let hypotheses = greedy_batch(&batch, classes.blank).unwrap();
+    let references = References::packed(&labels, &label_offsets, classes).unwrap();
+    let tally = Aligner::default().score_labels(references, &hypotheses).unwrap();
+    (hypotheses, tally)
+}
+
+#[test]
+fn batch_vectors_whole_and_split_between_workers() {
+    for case in cases("batch") {
+        let (classes, sequences): (_, Vec<_>) =
+            (read(&case["num_classes"]), read(&case["sequences"]));
+        let (hypotheses, tally) = evaluate(classes, &sequences);
+        assert_eq!(json!(hypotheses), case["expected"]["hypotheses"]);
+        Metric::ALL.into_iter().for_each(|metric| assert_metric(tally, metric, &case));
+        for cut in 0..=sequences.len() {
+            let (first, second) = sequences.split_at(cut);
+            assert_eq!(evaluate(classes, second).1 + evaluate(classes, first).1, tally);
+        }
+    }
+}
+
+#[test]
+fn bad_labels_are_refused() {
+    let classes = Classes { count: 4, blank: 3 };
+    let fault = |labels, offsets| References::packed(labels, offsets, classes).unwrap_err();
+    let side = Side::Reference;
+    assert_eq!(fault(&[0, 1, 3], &[0, 1, 3]), Error::BlankLabel { side, sequence: 1, position: 1 });
+    assert_eq!(
+        fault(&[4], &[0, 1]),
+        Error::LabelOutOfRange { side, sequence: 0, position: 0, label: 4, classes: 4 }
+    );
+    for (offsets, index) in
+        [(&[][..], 0), (&[0], 0), (&[1, 2], 0), (&[0, 1], 1), (&[0, 3, 2], 1), (&[0, 2, 1, 2], 2)]
+    {
+        assert_eq!(fault(&[0, 1], offsets), Error::InvalidOffset { index, labels: 2 });
+    }
+    let error = References::packed(&[], &[0], Classes { count: 4, blank: 4 }).unwrap_err();
+    assert_eq!(error, Error::BlankOutOfRange { blank: 4, classes: 4 });
+
+    let references = References::packed(&[0], &[0, 1], classes).unwrap();
+    let fault = |hypotheses: &[[usize; 1]]| Aligner::default().score_labels(references, hypotheses);
+    assert_eq!(fault(&[[0], [0]]), Err(Error::CountMismatch { references: 1, hypotheses: 2 }));
+    let side = Side::Hypothesis;
+    assert_eq!(fault(&[[3]]), Err(Error::BlankLabel { side, sequence: 0, position: 0 }));
+}
+
+const SAMPLE: Counts = Counts { hits: 4, substitutions: 1, deletions: 3, insertions: 2 };
+
+#[test]
+fn names_printing_and_reset() {
+    let mut tally = Tally::from(SAMPLE);
+    tally.record(Counts { hits: 2, ..Counts::default() });
+    assert_eq!(
+        tally.to_string(),
+        "error rate 60.00% (1 sub, 3 del, 2 ins in 10 tokens, 2 utterances) error=0.3750 \
+         substitution_error=0.0625 deletion_error=0.1875 insertion_error=0.1250 \
+         sequence_error=0.5000"
+    );
+    assert_eq!(tally.metric("net.valid.insertion_error".parse().unwrap()), 0.125);
+    assert!(matches!("accuracy".parse::<Metric>(), Err(Error::UnknownName { .. })));
+    assert_eq!(Tally::TYPE_NAME, "ctc_edit_distance");
+
+    tally.reset();
+    assert_eq!(Metric::ALL.map(|metric| tally.metric(metric)), [0.0; 5]);
+    assert_eq!((tally.error_rate(), tally.sentence_error_rate()), (None, None));
+    assert!(tally.to_string().starts_with("no error rate"));
+}
+
+#[test]
+fn a_saved_tally_that_contradicts_itself_is_refused() {
+    let saved = serde_json::to_string(&Tally::from(SAMPLE)).unwrap();
+    for (right, wrong) in [
+        ("\"utterances\":1", "\"utterances\":0"),
+        ("\"wrong_utterances\":1", "\"wrong_utterances\":0"),
+        ("\"deletions\":3", "\"deletions\":0"),
+        ("\"shares\":[", "\"shares\":[99"),
+    ] {
+        let error = serde_json::from_str::<Tally>(&saved.replace(right, wrong)).unwrap_err();
+        assert!(error.to_string().contains("the saved tally is not valid"), "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn any_grouping_gives_the_same_tally_and_it_survives_saving(
+        counts in vec([0..50u64, 0..5, 0..5, 0..5], 0..40),
+        group in 1..10usize,
+    ) {
+        let tallies: Vec<Tally> = counts
+            .into_iter()
+            .map(|[hits, substitutions, deletions, insertions]| {
+                Counts { hits, substitutions, deletions, insertions }.into()
+            })
+            .collect();
+        let whole: Tally = tallies.iter().copied().sum();
+        let groups = tallies.rchunks(group).map(|group| group.iter().copied().sum::<Tally>());
+        prop_assert_eq!(groups.sum::<Tally>(), whole);
+        let saved = serde_json::to_string(&whole).unwrap();
+        prop_assert_eq!(serde_json::from_str::<Tally>(&saved).unwrap(), whole);
+    }
+}

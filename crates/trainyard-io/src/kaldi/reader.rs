@@ -1,0 +1,118 @@
+use std::io::BufRead;
+use std::path::PathBuf;
+
+use ndarray::Array2;
+
+use super::{Object, Script, parse};
+use crate::error::{Place, Position, Result};
+use crate::{Float, Input, IntoInput, limits};
+
+/// The entries of an ark or an scp, in order, as `(key, object)`. It ends after its first error.
+#[derive(Debug)]
+pub struct Reader {
+    path: PathBuf,
+    source: Source,
+}
+
+#[derive(Debug)]
+enum Source {
+    Archive(Input),
+    Script { script: Box<Script>, next: usize },
+    Finished,
+}
+
+/// Reads a file that holds one object and no key, such as global CMVN statistics.
+pub fn read_object(input: impl IntoInput) -> Result<Object> {
+    let mut input = input.into_input()?;
+    parse::object(&mut input).map_err(|fault| input.place().error(fault))
+}
+
+impl Reader {
+    /// Opens an ark or an scp, told apart by what follows the first key.
+    pub fn open(input: impl IntoInput) -> Result<Self> {
+        let mut input = input.into_input()?;
+        if matches!(input.peek(3)?, [0xff, 0xfe, _] | [0xfe, 0xff, _]) {
+            input = input.into_text();
+        } else if input.peek(3)? == "\u{feff}".as_bytes() {
+            input.consume(3);
+        }
+        let path = input.path().to_owned();
+        let source = if input.has_extension("scp")
+            || (!input.has_extension("ark") && names_a_file(input.peek(2 * limits::KEY_BYTES)?))
+        {
+            Source::Script { script: Box::new(Script::open(input)?), next: 0 }
+        } else {
+            Source::Archive(input)
+        };
+        Ok(Self { path, source })
+    }
+
+    /// The entries as matrices of `T`, whichever way they were stored.
+    pub fn matrices<T: Float>(self) -> impl Iterator<Item = Result<(String, Array2<T>)>> + Send {
+        self.converted(Object::into_matrix, "expected a matrix, found a vector of integers")
+    }
+
+    /// The entries as vectors of integers, such as alignments.
+    pub fn int_vectors(self) -> impl Iterator<Item = Result<(String, Vec<i32>)>> + Send {
+        self.converted(Object::into_ints, "expected a vector of integers, found floats")
+    }
+
+    fn converted<T>(
+        self,
+        convert: fn(Object) -> Option<T>,
+        cause: &'static str,
+    ) -> impl Iterator<Item = Result<(String, T)>> + Send {
+        let path = self.path.clone();
+        self.map(move |entry| {
+            let (key, object) = entry?;
+            let value =
+                convert(object).ok_or_else(|| Place::entry(&path, &key).malformed(cause))?;
+            Ok((key, value))
+        })
+    }
+
+    fn read(&mut self) -> Result<Option<(String, Object)>> {
+        match &mut self.source {
+            Source::Archive(input) => {
+                let key = parse::key(input).map_err(|fault| {
+                    Place::new(&self.path, Position::Byte(input.offset())).error(fault)
+                })?;
+                let Some(key) = key else { return Ok(None) };
+                let object = parse::object(input)
+                    .map_err(|fault| Place::entry(&self.path, &key).error(fault))?;
+                Ok(Some((key, object)))
+            }
+            Source::Script { script, next } => {
+                let Some(key) = script.key(*next).map(str::to_owned) else {
+                    return Ok(None);
+                };
+                *next += 1;
+                Ok(Some((key, script.read(*next - 1)?)))
+            }
+            Source::Finished => Ok(None),
+        }
+    }
+}
+
+/// Whether the first key is followed by something that cannot begin an object.
+fn names_a_file(head: &[u8]) -> bool {
+    let line = head.trim_ascii_start().split(|byte| matches!(byte, b'\n' | b'\r')).next();
+    let mut words = line.unwrap_or_default().split(u8::is_ascii_whitespace);
+    words.next();
+    words.find(|word| !word.is_empty()).is_some_and(|word| {
+        let is_number = fast_float2::parse::<f64, _>(word).is_ok();
+        !is_number && word[0] != b'[' && !word.iter().any(u8::is_ascii_control)
+    })
+}
+
+impl Iterator for Reader {
+    type Item = Result<(String, Object)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let entry = self.read().transpose();
+        if !matches!(entry, Some(Ok(_))) {
+            self.source = Source::Finished;
+        }
+        entry
+    }
+}

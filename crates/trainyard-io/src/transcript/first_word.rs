@@ -1,0 +1,99 @@
+//! What a single word says about being an id.
+
+/// How much a word looks like an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Look {
+    /// No digit and no underscore.
+    Word,
+    /// A number as sentences have them: `1984`, `3rd`, `2.5`, `10:30`, `$5`.
+    Number,
+    /// Letters and digits: `a1`, but also `mp3` and `covid-19`.
+    Code,
+    /// Nobody says this: `spk1_003`, `1089-134686-0004`, `utt7`.
+    Id,
+}
+
+const ID_STEMS: &[&str] = &[
+    "u",
+    "ut",
+    "utt",
+    "utterance",
+    "id",
+    "s",
+    "spk",
+    "speaker",
+    "seg",
+    "segment",
+    "sent",
+    "sentence",
+    "sample",
+    "file",
+    "rec",
+    "recording",
+    "audio",
+    "clip",
+    "call",
+    "line",
+    "test",
+];
+
+/// Words that often open an English sentence and that nobody picks for an id.
+const OPENERS: &[&str] = &[
+    "after", "all", "an", "and", "are", "as", "at", "but", "by", "can", "could", "did", "do",
+    "don't", "for", "from", "good", "have", "he", "hello", "her", "here", "hey", "hi", "his",
+    "how", "i", "i'm", "if", "in", "is", "it", "it's", "let", "let's", "my", "no", "not", "now",
+    "of", "oh", "okay", "on", "our", "please", "she", "so", "some", "thank", "thanks", "that",
+    "that's", "the", "their", "then", "there", "these", "they", "this", "those", "to", "today",
+    "was", "we", "well", "what", "when", "where", "which", "who", "why", "will", "with", "would",
+    "yes", "you", "your",
+];
+
+pub(super) fn look(word: &str) -> Look {
+    let bytes = word.as_bytes();
+    let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
+    // Scripts without spaces put a whole sentence, digits and all, into one "word".
+    if !word.is_ascii() && word.chars().filter(|c| !c.is_ascii()).count() * 2 > word.chars().count()
+    {
+        return Look::Word;
+    }
+    let is_tag = word.starts_with(['<', '[']);
+    if !is_tag && word.trim_matches('_').contains('_') {
+        return if digits > 0 { Look::Id } else { Look::Code };
+    }
+    if digits == 0 || is_tag {
+        return Look::Word;
+    }
+    if word.len() >= 12 && digits >= 4 && digits < word.len() && !is_amount(word) {
+        return Look::Id;
+    }
+    if is_amount(word.trim_end_matches(|c: char| c.is_ascii_alphabetic())) {
+        let suffix = bytes.iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        return if suffix <= 2 { Look::Number } else { Look::Code };
+    }
+    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_padded = word[stem.len()..].starts_with('0') && word.len() - stem.len() > 1;
+    let stem = stem.trim_end_matches(['-', '.']);
+    if is_padded || ID_STEMS.iter().any(|known| known.eq_ignore_ascii_case(stem)) {
+        Look::Id
+    } else {
+        Look::Code
+    }
+}
+
+fn is_amount(word: &str) -> bool {
+    let is_mark = |c| matches!(c, '.' | ',' | ':' | '%' | '$' | '€' | '£' | '+' | '#' | '/' | ')');
+    word.trim_start_matches('-').chars().all(|c| c.is_ascii_digit() || is_mark(c))
+}
+
+pub(super) fn is_opener(word: &str) -> bool {
+    let word = word.trim_end_matches([',', '.', '!', '?']);
+    OPENERS.iter().any(|opener| opener.eq_ignore_ascii_case(word))
+}
+
+/// Whether two codes seem to come from one naming scheme: the same start, or the same length with
+/// digits in the same places.
+pub(super) fn are_alike(a: &str, b: &str) -> bool {
+    let stem = |word: &'_ str| word.find(|c: char| c.is_ascii_digit() || c == '_').unwrap_or(0);
+    let digits = |word| str::bytes(word).map(|byte| byte.is_ascii_digit());
+    a[..stem(a)] == b[..stem(b)] || (a.len() >= 5 && digits(a).eq(digits(b)))
+}

@@ -66,21 +66,31 @@ impl<'a, F: Float> Batch<'a, F> {
     }
 
     /// Runs `job` on each sequence, on several threads if its `cost` for each score warrants them.
-    pub(crate) fn map<Scratch: Default, T: Send>(
+    pub(crate) fn map<T: Send>(
         &self,
         cost: usize,
-        job: impl Fn(usize, Scores<'a, F>, &mut Scratch) -> Result<T, Error> + Sync,
+        job: impl Fn(usize, Scores<'a, F>) -> Result<T, Error> + Sync,
     ) -> Vec<Result<T, Error>> {
-        let run = |scratch: &mut Scratch, (index, &scores): (usize, &Scores<'a, F>)| {
-            job(index, scores, scratch).map_err(|error| error.in_sequence(index))
-        };
+        let run = |(index, &scores)| job(index, scores).map_err(|error| error.in_sequence(index));
         let values: usize = self.sequences.iter().map(|scores| scores.values.len()).sum();
         if worth_threads(values.saturating_mul(cost)) {
-            self.sequences.par_iter().enumerate().map_init(Scratch::default, run).collect()
+            self.sequences.par_iter().enumerate().map(run).collect()
         } else {
-            let mut scratch = Scratch::default();
-            self.sequences.iter().enumerate().map(|item| run(&mut scratch, item)).collect()
+            self.sequences.iter().enumerate().map(run).collect()
         }
+    }
+
+    /// Runs a lattice `job` on each sequence and its target.
+    pub(crate) fn map_targets<T: Send>(
+        &self,
+        targets: &[impl AsRef<[usize]> + Sync],
+        job: impl Fn(Scores<'a, F>, &[usize]) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<Result<T, Error>>, Error> {
+        let (sequences, found) = (self.sequences.len(), targets.len());
+        if sequences != found {
+            return Err(Error::CountMismatch { sequences, found, what: "targets" });
+        }
+        Ok(self.map(32, |index, scores| job(scores, targets[index].as_ref())))
     }
 }
 

@@ -13,6 +13,9 @@ pub enum Error {
     /// The scores have frames but no columns.
     #[error("the scores have no classes")]
     NoClasses,
+    /// A chunk of a stream is not as wide as those before it.
+    #[error("this chunk has {now} classes, but earlier ones had {before}")]
+    ClassesChanged { before: usize, now: usize },
     /// The blank is not a column of the scores.
     #[error("the blank is class {blank}, but there are only {classes} classes")]
     BlankOutOfRange { blank: usize, classes: usize },
@@ -25,6 +28,18 @@ pub enum Error {
     /// A length exceeds the frames of a padded batch.
     #[error("its length is {length}, but the batch is padded to only {frames} frames")]
     LengthOutOfRange { length: usize, frames: usize },
+    /// A label is not a column of the scores, or not in the vocabulary.
+    #[error("label {position} is class {label}, but there are only {classes} classes")]
+    LabelOutOfRange { position: usize, label: usize, classes: usize },
+    /// A target holds the blank.
+    #[error("label {position} of the target is the blank, class {blank}")]
+    BlankInTarget { position: usize, blank: usize },
+    /// A target needs a frame for each label, and one more between equal neighbours.
+    #[error("the target needs {needed} frames, but there are only {frames}")]
+    TargetTooLong { needed: usize, frames: usize },
+    /// The target fits, but every alignment of it passes through a probability of zero.
+    #[error("the scores give the target a probability of zero")]
+    ImpossibleTarget,
     /// One sequence of a batch is at fault.
     #[error("sequence {index}: {cause}")]
     Sequence { index: usize, cause: Box<Error> },

@@ -60,5 +60,5 @@ pub fn greedy_batch<F: Float>(
     batch: &Batch<'_, F>,
     blank: usize,
 ) -> Result<Vec<Vec<usize>>, Error> {
-    batch.map(1, |_, scores, _: &mut ()| greedy(scores, blank)).into_iter().collect()
+    batch.map(1, |_, scores| greedy(scores, blank)).into_iter().collect()
 }

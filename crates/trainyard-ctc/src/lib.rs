@@ -12,16 +12,26 @@
 
 #![forbid(unsafe_code)]
 
+mod align;
 mod argmax;
 mod batch;
 mod error;
 mod greedy;
+mod lattice;
+mod loss;
+#[cfg(test)]
+mod same_bits;
 pub mod score;
 mod scores;
+mod softmax;
+mod spans;
 mod vector;
 
+pub use align::{ForcedAlignment, forced_align, forced_align_batch};
 pub use batch::Batch;
 pub use error::Error;
 pub use greedy::{best_path, greedy, greedy_batch};
+pub use loss::{Loss, loss, loss_and_gradient, loss_and_gradient_batch, loss_batch};
 pub use scores::{ScoreKind, Scores};
+pub use spans::{GreedyStream, TokenSpan, greedy_tokens, greedy_tokens_batch};
 pub use vector::Float;

@@ -1,1 +1,45 @@
 //! A frame cache: segments in, shuffled minibatches out.
+//!
+//! ```
+//! use ndarray::{Array1, Array2};
+//! use trainyard_cache::{IntoBatches, Params, Segment};
+//!
+//! let utterances = [300, 45, 700].map(|frames| {
+//!     Segment::new(Array2::<f32>::zeros((frames, 13))).with_targets(Array1::<u32>::zeros(frames))
+//! });
+//! let params = Params { batch_size: 100, seed: 7, ..Params::default() };
+//! for batch in utterances.iter().batches(&params, 0)? {
+//!     assert!(matches!(batch?.features.dim(), (100 | 45, 13)));
+//! }
+//! # Ok::<(), trainyard_cache::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![allow(dead_code)]
+
+mod account;
+mod batch;
+mod batches;
+mod cache;
+mod digest;
+mod error;
+mod fill;
+mod mixing;
+mod params;
+mod random;
+mod reader;
+mod segment;
+mod share;
+mod source;
+mod state;
+
+pub use account::Account;
+pub use batch::{Batch, Origin};
+pub use batches::{BatchOf, Batches, IntoBatches};
+pub use cache::{Cache, Phase};
+pub use error::{Error, SegmentName, SourceError};
+pub use mixing::Mixing;
+pub use params::{Capacity, Context, Params, SequenceParams, Shard};
+pub use segment::{Element, Layout, Segment, TargetDim};
+pub use source::{Indexed, IntoSegment, SegmentOf, Source, Stream};
+pub use state::State;

@@ -1,0 +1,225 @@
+//! One fill of the cache, and the batch being gathered from it.
+//!
+//! Frames are copied in once, in order. Shuffling permutes small slots that point at them, and
+//! gathering copies each frame out once. A batch may begin in one fill and end in the next, so
+//! no frame ever outlives its fill: that is what lets a run resume from one fill's segments.
+
+mod gather;
+mod size;
+
+use std::ops::Range;
+
+use self::size::Size;
+use crate::batch::{Rows, reserve_total};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::random::{Purpose, Random};
+use crate::{Batch, Capacity, Element, Layout, Origin, Params, Segment, TargetDim};
+
+/// A frame to serve.
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    row: u32,
+    piece: u32,
+}
+
+/// The stored rows of one segment, with those that only give context to a cut end.
+#[derive(Clone, Debug)]
+struct Piece {
+    /// The origin of the first row.
+    origin: Origin,
+    rows: Range<u32>,
+}
+
+/// A checked segment, and those of its frames that are still to enter a fill.
+#[derive(Debug)]
+pub(crate) struct Pending<'a, F, T, D: TargetDim> {
+    pub segment: Segment<'a, F, T, D>,
+    pub index: usize,
+    pub frames: Range<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Fill<F, T> {
+    pub params: Params,
+    pub epoch: u64,
+    /// Fills that came before this one.
+    pub number: u64,
+    /// Slots already gathered.
+    pub cursor: usize,
+    size: Option<Size>,
+    /// Frames that the buffers have room for.
+    allocated: usize,
+    stored: Rows<F, T>,
+    pieces: Vec<Piece>,
+    slots: Vec<Slot>,
+    sealed: bool,
+    staged: Rows<F, T>,
+    origins: Vec<Origin>,
+}
+
+impl<F: Element, T: Element> Fill<F, T> {
+    pub fn new(params: &Params, epoch: u64) -> Result<Self> {
+        params.check()?;
+        Ok(Self {
+            params: *params,
+            epoch,
+            number: 0,
+            cursor: 0,
+            size: None,
+            allocated: 0,
+            stored: Rows::default(),
+            pieces: Vec::new(),
+            slots: Vec::new(),
+            sealed: false,
+            staged: Rows::default(),
+            origins: Vec::new(),
+        })
+    }
+
+    pub fn layout(&self) -> Option<Layout> {
+        self.size.map(|size| size.layout)
+    }
+
+    /// Fixes the layout before any segment does.
+    pub fn set_layout(&mut self, layout: Layout) -> Result<()> {
+        self.size = Some(Size::new::<F, T>(layout, &self.params, || 0.into())?);
+        Ok(())
+    }
+
+    /// Frames in a fill, once the layout is known.
+    pub fn capacity(&self) -> Option<usize> {
+        self.size.map(|size| size.frames)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.capacity() == Some(self.slots.len())
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.sealed
+    }
+
+    /// Frames not yet gathered.
+    pub fn remaining(&self) -> usize {
+        self.slots.len() - self.cursor
+    }
+
+    /// Frames in the batch being gathered.
+    pub fn staged(&self) -> usize {
+        self.origins.len()
+    }
+
+    /// Checks a segment and makes room for it, so that nothing after this can fail.
+    pub fn admit<D: TargetDim>(&mut self, segment: &Segment<F, T, D>, index: usize) -> Result<()> {
+        segment.check_frames(index, self.layout())?;
+        if segment.frames() == 0 {
+            return Ok(());
+        }
+        let layout = segment.layout();
+        let size = match self.size {
+            Some(size) => size,
+            None => Size::new::<F, T>(layout, &self.params, || segment.name(index))?,
+        };
+        let needed = self.slots.len().saturating_add(segment.frames()).min(size.frames);
+        if needed > self.allocated {
+            let frames = match self.params.capacity {
+                Capacity::Frames(_) => needed.max(2 * self.allocated).min(size.frames),
+                // Growing could hold the old buffer and the new at once, and break the bound.
+                Capacity::Bytes(_) => size.frames,
+            };
+            self.allocate(frames, layout)
+                .map_err(|_| Error::TooLarge { segment: segment.name(index), layout })?;
+        }
+        self.size = Some(size);
+        Ok(())
+    }
+
+    fn allocate(
+        &mut self,
+        frames: usize,
+        layout: Layout,
+    ) -> std::result::Result<(), std::collections::TryReserveError> {
+        self.staged.reserve(self.params.batch_size, self.spliced(layout))?;
+        self.stored.reserve(frames + self.params.context.span() - 1, layout)?;
+        reserve_total(&mut self.slots, frames)?;
+        reserve_total(&mut self.pieces, frames)?;
+        self.allocated = frames;
+        Ok(())
+    }
+
+    /// The layout of served rows.
+    fn spliced(&self, layout: Layout) -> Layout {
+        Layout { features: layout.features * self.params.context.span(), ..layout }
+    }
+
+    /// Copies in as many pending frames as fit, and takes them off the pending range.
+    pub fn append<D: TargetDim>(&mut self, pending: &mut Pending<F, T, D>) {
+        let room = self.capacity().unwrap_or(0) - self.slots.len();
+        let (start, count) = (pending.frames.start, pending.frames.len().min(room));
+        if count == 0 {
+            return;
+        }
+        pending.frames.start += count;
+
+        let context = self.params.context;
+        let end = (start + count + context.right).min(pending.segment.frames());
+        let kept = start.saturating_sub(context.left)..end;
+        self.stored.extend(&pending.segment, kept.clone(), kept.clone());
+
+        let base = self.pieces.last().map_or(0, |piece| piece.rows.end);
+        let (first, piece) = (base + (start - kept.start) as u32, self.pieces.len() as u32);
+        self.slots.extend((first..first + count as u32).map(|row| Slot { row, piece }));
+        self.pieces.push(Piece {
+            origin: Origin { segment: pending.index, frame: kept.start },
+            rows: base..base + kept.len() as u32,
+        });
+    }
+
+    /// Ends the filling and settles the order, unless that is done.
+    pub fn seal(&mut self, shuffle: bool) {
+        if shuffle && !self.sealed {
+            let purpose = Purpose::Fill { rank: self.params.shard.rank, number: self.number };
+            Random::new(self.params.seed, self.epoch, purpose).shuffle(&mut self.slots);
+        }
+        self.sealed = true;
+    }
+
+    /// Starts the next fill, keeping the batch being gathered.
+    pub fn reopen(&mut self) {
+        self.stored.clear();
+        self.pieces.clear();
+        self.slots.clear();
+        (self.cursor, self.sealed) = (0, false);
+        self.number += 1;
+    }
+
+    /// Hands over the batch gathered so far, whose frames have this layout.
+    pub fn take<D: TargetDim>(&mut self, layout: Layout) -> Batch<F, T, D> {
+        let origins = std::mem::take(&mut self.origins);
+        std::mem::take(&mut self.staged).into_batch(origins, self.spliced(layout))
+    }
+
+    /// Builds the next batch in the memory of a used one.
+    pub fn recycle<D: TargetDim>(&mut self, batch: Batch<F, T, D>) {
+        if self.staged() == 0 {
+            (self.staged, self.origins) = Rows::reusing(batch);
+        }
+    }
+
+    /// Throws away every frame held, and returns their number.
+    pub fn discard(&mut self) -> u64 {
+        let frames = self.staged() + self.remaining();
+        self.cursor = self.slots.len();
+        self.staged.clear();
+        self.origins.clear();
+        frames as u64
+    }
+
+    pub fn digest(&self) -> Digest {
+        let mut digest = Digest::default();
+        digest.add(self.slots.len() as u64);
+        digest.add_sample(&self.stored);
+        digest
+    }
+}

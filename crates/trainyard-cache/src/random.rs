@@ -1,0 +1,90 @@
+//! Orders drawn from the raw ChaCha stream, so that no dependency can change a saved one.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use crate::digest::mix;
+
+/// What a generator is for. Each use has a stream of its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Purpose {
+    SegmentOrder,
+    Fill { rank: usize, number: u64 },
+    Pool { number: u64 },
+    FullShuffle,
+}
+
+#[derive(Debug)]
+pub(crate) struct Random(ChaCha8Rng);
+
+impl Random {
+    pub fn new(seed: u64, epoch: u64, purpose: Purpose) -> Self {
+        let (tag, rank, stream) = match purpose {
+            Purpose::SegmentOrder => (0, 0, 0),
+            Purpose::Fill { rank, number } => (1, rank as u64, number),
+            Purpose::Pool { number } => (2, 0, number),
+            Purpose::FullShuffle => (3, 0, 0),
+        };
+        let words = [seed, epoch, tag, rank].map(u64::to_le_bytes);
+        let mut rng = ChaCha8Rng::from_seed(std::array::from_fn(|i| words[i / 8][i % 8]));
+        rng.set_stream(stream);
+        Self(rng)
+    }
+
+    /// A uniform number below `bound`, by Lemire's multiply-and-reject.
+    #[inline]
+    pub fn below(&mut self, bound: u64) -> u64 {
+        loop {
+            let product = u128::from(self.0.next_u64()) * u128::from(bound);
+            let low = product as u64;
+            if low >= bound || low >= bound.wrapping_neg() % bound {
+                return (product >> 64) as u64;
+            }
+        }
+    }
+
+    /// Fisher and Yates's shuffle.
+    pub fn shuffle<V>(&mut self, values: &mut [V]) {
+        for last in (1..values.len()).rev() {
+            values.swap(last, self.below(last as u64 + 1) as usize);
+        }
+    }
+}
+
+/// A shuffled order of `0..len` that takes no memory, however many segments a corpus has: a
+/// Feistel network over the next power of two, applied until the result is below `len`.
+#[derive(Debug)]
+pub(crate) struct Permutation {
+    len: u64,
+    bits: u32,
+    keys: [[u64; 2]; 4],
+}
+
+impl Permutation {
+    /// Narrower networks favour some orders.
+    const MIN_BITS: u32 = 8;
+
+    pub fn new(len: usize, random: &mut Random) -> Self {
+        let len = len as u64;
+        let bits = (u64::BITS - len.saturating_sub(1).leading_zeros()).max(Self::MIN_BITS);
+        Self { len, bits, keys: [[(); 2]; 4].map(|pair| pair.map(|()| random.0.next_u64())) }
+    }
+
+    /// The index at `position`, which must be below the length.
+    pub fn get(&self, position: usize) -> usize {
+        let low_bits = self.bits / 2;
+        let (low_mask, high_mask) = ((1 << low_bits) - 1, (1 << (self.bits - low_bits)) - 1);
+        let mut value = position as u64;
+        loop {
+            let (mut high, mut low) = (value >> low_bits, value & low_mask);
+            for [first, second] in self.keys {
+                high ^= mix(low ^ first) & high_mask;
+                low ^= mix(high ^ second) & low_mask;
+            }
+            value = high << low_bits | low;
+            if value < self.len {
+                return value as usize;
+            }
+        }
+    }
+}

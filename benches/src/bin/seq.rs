@@ -1,3 +1,135 @@
-//! Our side of the `seq` comparison.
+//! Scans, padding and frame transforms for `cargo xtask compare`; `peers/seq.py` is the other side.
 
-fn main() {}
+use std::hint::black_box;
+
+use anyhow::{Result, bail};
+use ndarray::{Array2, ArrayView, ArrayViewMut2, Axis, Dimension};
+use trainyard_benches::{arguments, measure};
+use trainyard_seq::Normalize::MeanAndVariance;
+use trainyard_seq::{
+    Deltas, Direction, Layout, SeqBuffer, SlidingCmvn, Splice, Transform, UtteranceCmvn, pad,
+};
+
+const BATCH: usize = 32;
+
+fn main() -> Result<()> {
+    let (case, contender) = arguments()?;
+    match case.as_str() {
+        "image" => scan([512, 512], &contender),
+        "volume" => scan([64, 64, 64], &contender),
+        "short" => feed(&corpus(3200, 12..101, 13)),
+        "long" => feed(&corpus(256, 100..1501, 40)),
+        _ => bail!("unknown case {case}"),
+    }
+}
+
+/// Scrambles an index in a way that numpy can repeat.
+fn scramble(index: usize) -> u32 {
+    let mixed = (index as u32).wrapping_mul(2_654_435_761);
+    (mixed ^ (mixed >> 15)).wrapping_mul(2_246_822_519) >> 8
+}
+
+/// Folds every value and its coordinates into a number that depends on the order of visits.
+fn scan<const N: usize>(shape: [usize; N], contender: &str) -> Result<()> {
+    let shape = black_box(shape);
+    let grid = SeqBuffer::from_vec(&shape, 1, (0..shape.iter().product()).map(scramble).collect())?;
+    let values = grid.as_slice();
+    let visit = |digest: &mut u32, coords: &[usize], value: u32| {
+        let place: usize = coords[..N].iter().sum();
+        *digest = digest.rotate_left(1).wrapping_add(value ^ place as u32);
+    };
+    let (digest, cost) = match (contender, shape.as_slice()) {
+        ("trainyard", _) => {
+            let scan = grid.scan(&[Direction::Backward])?;
+            measure(|| {
+                let mut digest = 0;
+                scan.for_each(|point| visit(&mut digest, point.coords(), values[point.index()]));
+                digest
+            })
+        }
+        ("indexed_iter", _) => {
+            let mut view = grid.view().remove_axis(Axis(N));
+            view.invert_axis(Axis(0));
+            measure(|| {
+                let mut digest = 0;
+                view.indexed_iter().for_each(|(mut coords, &value)| {
+                    coords[0] = shape[0] - 1 - coords[0];
+                    visit(&mut digest, coords.slice(), value);
+                });
+                digest
+            })
+        }
+        ("loops", &[rows, columns]) => measure(|| {
+            let mut digest = 0;
+            for y in (0..rows).rev() {
+                for x in 0..columns {
+                    visit(&mut digest, &[y, x], values[y * columns + x]);
+                }
+            }
+            digest
+        }),
+        ("loops", &[layers, rows, columns]) => measure(|| {
+            let mut digest = 0;
+            for z in (0..layers).rev() {
+                for y in 0..rows {
+                    for x in 0..columns {
+                        visit(&mut digest, &[z, y, x], values[(z * rows + y) * columns + x]);
+                    }
+                }
+            }
+            digest
+        }),
+        _ => bail!("unknown contender {contender}"),
+    };
+    cost.report("scan", digest);
+    Ok(())
+}
+
+fn corpus(count: usize, lengths: std::ops::Range<usize>, width: usize) -> Vec<Array2<f32>> {
+    let mut position = 0;
+    let utterance = |index| {
+        let length = lengths.start + scramble(index) as usize % lengths.len();
+        Array2::from_shape_simple_fn((length, width), || {
+            position += 1;
+            scramble(position - 1) as f32 / (1 << 20) as f32
+        })
+    };
+    (0..count).map(utterance).collect()
+}
+
+/// A sum that changes if values are wrong or misplaced.
+fn checksum<D: Dimension>(array: ArrayView<'_, f32, D>) -> f64 {
+    array.iter().enumerate().map(|(at, value)| f64::from(value.abs()) * (at % 7) as f64).sum()
+}
+
+fn feed(corpus: &[Array2<f32>]) -> Result<()> {
+    for (row, layout) in
+        [("pad-batch-major", Layout::BatchMajor), ("pad-time-major", Layout::TimeMajor)]
+    {
+        let padded = |batch: &[Array2<f32>]| pad(batch, layout, 0.0);
+        let (result, cost) = measure(|| {
+            corpus.chunks(BATCH).try_for_each(|batch| black_box(padded(batch)).map(drop))
+        });
+        result?;
+        cost.report(row, checksum(padded(&corpus[..BATCH])?.view()));
+    }
+    transform("cmvn", corpus, &UtteranceCmvn(MeanAndVariance))?;
+    transform("sliding-cmvn", corpus, &SlidingCmvn::new(MeanAndVariance))?;
+    transform("deltas", corpus, &Deltas::default())?;
+    transform("splice", corpus, &Splice { left: 5, right: 5 })
+}
+
+/// Transforms one utterance after another into the same buffer.
+fn transform(row: &str, corpus: &[Array2<f32>], transform: &impl Transform<f32>) -> Result<()> {
+    let longest = corpus.iter().map(|frames| frames.dim()).max().unwrap_or_default();
+    let mut buffer = Array2::from_elem(transform.output_dim(longest)?, 1.0);
+    let (result, cost) = measure(|| {
+        corpus.iter().try_for_each(|frames| {
+            let out: ArrayViewMut2<_> = buffer.view_mut().split_at(Axis(0), frames.nrows()).0;
+            transform.apply_into(frames.view(), black_box(out))
+        })
+    });
+    result?;
+    cost.report(row, checksum(buffer.view()));
+    Ok(())
+}

@@ -5,7 +5,7 @@
 //! use trainyard_seq::{Layout, Normalize, Ragged, Splice, UtteranceCmvn};
 //!
 //! let (long, short) = (array![[1.0], [3.0]], array![[9.0]]);
-//! let batch = Ragged::from_sequences([long.view(), short.view()])?
+//! let batch = Ragged::from_sequences([&long, &short])?
 //!     .transform(&UtteranceCmvn(Normalize::Mean))?
 //!     .transform(&Splice { left: 1, right: 1 })?;
 //! assert_eq!(batch.get(0).unwrap(), array![[-1.0, -1.0, 1.0], [-1.0, 1.0, 1.0]]);

@@ -1,6 +1,6 @@
 use std::iter::repeat_n;
 
-use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis};
+use ndarray::{Array2, Array3, ArrayView2, ArrayView3, AsArray, Axis, Ix2};
 
 use super::ragged::total;
 use super::{Ragged, VALID, append, common_width};
@@ -30,11 +30,11 @@ impl Layout {
 ///
 /// This is [`Ragged::to_padded`] for sequences that lie apart in memory.
 pub fn pad<'a, T: Copy + 'a>(
-    sequences: impl IntoIterator<Item = ArrayView2<'a, T>>,
+    sequences: impl IntoIterator<Item: AsArray<'a, T, Ix2>>,
     layout: Layout,
     padding: T,
 ) -> Result<Array3<T>> {
-    let sequences: Vec<_> = sequences.into_iter().collect();
+    let sequences: Vec<ArrayView2<'a, T>> = sequences.into_iter().map(Into::into).collect();
     pad_to_width(&sequences, common_width(&sequences)?, layout, padding)
 }
 

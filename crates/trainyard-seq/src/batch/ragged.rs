@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::iter;
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::{ArrayView2, ArrayViewMut2, AsArray, Ix2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -81,12 +81,12 @@ impl<T> Ragged<T> {
 
     /// Copies `sequences`, each with a frame in every row.
     pub fn from_sequences<'a>(
-        sequences: impl IntoIterator<Item = ArrayView2<'a, T>>,
+        sequences: impl IntoIterator<Item: AsArray<'a, T, Ix2>>,
     ) -> Result<Self>
     where
         T: Clone + 'a,
     {
-        let sequences: Vec<_> = sequences.into_iter().collect();
+        let sequences: Vec<ArrayView2<'a, T>> = sequences.into_iter().map(Into::into).collect();
         let width = common_width(&sequences)?;
         let lengths = sequences.iter().map(|sequence| sequence.nrows());
         let mut values = size::with_room(&[total(lengths.clone()), width])?;

@@ -1,38 +1,8 @@
 //! Borrowed tables of raw values, in the layouts that users have.
 
-use std::fmt::Debug;
-
 use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
-
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for f32 {}
-    impl Sealed for f64 {}
-}
-
-/// A table's element: `f32` or `f64`. NaN is a missing value.
-pub trait Value:
-    sealed::Sealed + bytemuck::Pod + Debug + Default + PartialOrd + Into<f64> + Send + Sync
-{
-    /// The largest value of this type that is at most `bound`, so that `value <= floor_of(bound)`
-    /// decides exactly as the comparison in `f64` does.
-    fn floor_of(bound: f64) -> Self;
-}
-
-impl Value for f32 {
-    fn floor_of(bound: f64) -> f32 {
-        let nearest = bound as f32;
-        if f64::from(nearest) > bound { nearest.next_down() } else { nearest }
-    }
-}
-
-impl Value for f64 {
-    fn floor_of(bound: f64) -> f64 {
-        bound
-    }
-}
 
 /// The size of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,134 @@
+//! Chooses each column's store. Only the mappers decide, so all ranks choose alike.
+
+use serde::{Deserialize, Serialize};
+
+use super::dense::{Block, ROW_BYTES};
+use super::kernel::DenseBin;
+use super::sparse::Rows;
+use super::{Band, Feature, Store};
+use crate::vector::MAX_LANES;
+use crate::{BinMapper, BinnedTable, OrderedColumn, parallel};
+
+/// How the engine stores sparse columns. All give the same trees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SparseLayout {
+    /// Whichever is fastest for the table and the size of its trees; with the dense columns, if
+    /// the sparse ones are too few to repay a store of their own.
+    #[default]
+    Auto,
+    /// Row by row: a leaf's histogram reads its rows' entries, and a split moves nothing.
+    Rows,
+    /// As [`OrderedColumn`]s: a leaf's entries are adjacent, but a split moves all of its parent's.
+    Ordered,
+}
+
+/// Costs in a sparse band, in dense cell updates: of visiting a row, and of each entry.
+const ROW_COST: f64 = 10.0;
+const ENTRY_COST: f64 = 3.0;
+/// A sparse band ends once its cells fill the second-level cache...
+const BAND_CELLS: usize = 1 << 15;
+/// ...and its rows hold enough entries to repay visiting them...
+const BAND_DENSITY: f64 = 2.0;
+/// ...or before its cells could outgrow a `u32`.
+const MAX_BAND_CELLS: usize = 1 << 24;
+/// Ordered columns win only where no entry has to move.
+const MAX_ORDERED_LEAVES: usize = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Bytes,
+    Words,
+    Rows,
+    Ordered,
+}
+
+pub(crate) fn lay_out(
+    table: &BinnedTable,
+    layout: SparseLayout,
+    max_leaves: usize,
+) -> Vec<Band<'_>> {
+    let mappers = table.mappers();
+    let useful = || (0..mappers.len()).filter(|&column| !mappers[column].is_trivial());
+    let is_sparse = |column: usize| table.columns()[column].storage().sparse;
+    let saving = |column: usize| 1.0 - ENTRY_COST * density(&mappers[column]);
+    let sparse_kind = match layout {
+        SparseLayout::Auto
+            if useful().filter(|&c| is_sparse(c)).map(saving).sum::<f64>() <= ROW_COST =>
+        {
+            None
+        }
+        SparseLayout::Auto if max_leaves <= MAX_ORDERED_LEAVES => Some(Kind::Ordered),
+        SparseLayout::Auto | SparseLayout::Rows => Some(Kind::Rows),
+        SparseLayout::Ordered => Some(Kind::Ordered),
+    };
+    let kind_of = |column: usize| match (sparse_kind, mappers[column].bin_count()) {
+        (Some(kind), _) if is_sparse(column) => kind,
+        (_, ..=u8::LIMIT) => Kind::Bytes,
+        (_, ..=u16::LIMIT) => Kind::Words,
+        _ => Kind::Rows,
+    };
+    let mut groups = Vec::new();
+    for kind in [Kind::Bytes, Kind::Words, Kind::Rows, Kind::Ordered] {
+        let (mut columns, mut cells, mut entries) = (Vec::new(), 0, 0.0);
+        for column in useful().filter(|&column| kind_of(column) == kind) {
+            columns.push(column);
+            cells += mappers[column].bin_count();
+            entries += density(&mappers[column]);
+            let is_full = match kind {
+                Kind::Bytes => columns.len() == ROW_BYTES,
+                Kind::Words => columns.len() == ROW_BYTES / 2,
+                Kind::Rows => {
+                    (cells >= BAND_CELLS && entries >= BAND_DENSITY) || cells >= MAX_BAND_CELLS
+                }
+                Kind::Ordered => cells >= BAND_CELLS,
+            };
+            if is_full {
+                groups.push((kind, std::mem::take(&mut columns)));
+                (cells, entries) = (0, 0.0);
+            }
+        }
+        if !columns.is_empty() {
+            groups.push((kind, columns));
+        }
+    }
+    let work = table.rows().saturating_mul(mappers.len());
+    parallel::map(groups, work, |(kind, columns)| band(table, kind, &columns))
+}
+
+fn density(mapper: &BinMapper) -> f64 {
+    1.0 - mapper.sparse_rate()
+}
+
+fn band<'a>(table: &'a BinnedTable, kind: Kind, members: &[usize]) -> Band<'a> {
+    let is_dense = matches!(kind, Kind::Bytes | Kind::Words);
+    let mut cells = 0;
+    let place = |&column: &usize| {
+        let (mapper, start) = (&table.mappers()[column], cells);
+        cells += mapper.bin_count().next_multiple_of(if is_dense { MAX_LANES } else { 1 });
+        Feature {
+            column,
+            start,
+            end: cells,
+            bins: mapper.bin_count(),
+            common_bin: mapper.common_bin() as usize,
+            has_missing_bin: mapper.missing_bin().is_some(),
+            is_categorical: mapper.is_categorical(),
+        }
+    };
+    let features: Vec<_> = members.iter().map(place).collect();
+    let columns: Vec<_> = members.iter().map(|&column| &table.columns()[column]).collect();
+    let store = match kind {
+        Kind::Bytes => Store::Bytes(Block::new(&columns, table.rows())),
+        Kind::Words => Store::Words(Block::new(&columns, table.rows())),
+        Kind::Rows => Store::Rows(Rows::new(&features, &columns, table.rows())),
+        Kind::Ordered => {
+            let order =
+                |column| OrderedColumn::new(column).expect("only sparse columns are ordered");
+            Store::Ordered(columns.into_iter().map(order).collect())
+        }
+    };
+    let entries: f64 = members.iter().map(|&column| density(&table.mappers()[column])).sum();
+    let row_work =
+        if is_dense { members.len() + 2 } else { (ROW_COST + ENTRY_COST * entries) as usize };
+    Band { features, cells, row_work, store }
+}

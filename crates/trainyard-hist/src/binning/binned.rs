@@ -1,0 +1,135 @@
+//! A whole table as bins.
+
+use serde::{Deserialize, Serialize};
+
+use super::lookup::Lookup;
+use super::source::{Picks, RUN, Source};
+use super::{BinMapper, BinParams, fit};
+use crate::{Alone, Cluster, Column, Error, Storage, Table, Value};
+
+/// A table's mappers and its columns of bins.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Saved")]
+pub struct BinnedTable {
+    rows: usize,
+    mappers: Vec<BinMapper>,
+    columns: Vec<Column>,
+}
+
+impl BinnedTable {
+    /// Fits a mapper to each column and bins the table.
+    pub fn fit<'a, T: Value>(
+        table: impl Into<Table<'a, T>>,
+        weights: Option<&[f64]>,
+        params: &BinParams,
+    ) -> Result<Self, Error> {
+        Self::fit_shard(table, weights, params, &Alone)
+    }
+
+    /// Bins this rank's rows with the mappers of all ranks' rows.
+    pub fn fit_shard<'a, T: Value>(
+        table: impl Into<Table<'a, T>>,
+        weights: Option<&[f64]>,
+        params: &BinParams,
+        cluster: &dyn Cluster,
+    ) -> Result<Self, Error> {
+        let table = table.into();
+        let shape = table.shape();
+        cluster.agree_on_count("columns", shape.columns)?;
+        cluster.agree_on_count("weight columns", weights.iter().len())?;
+        let checked = params.check(shape.columns);
+        let counted =
+            cluster.agree(checked.and_then(|()| fit::weighted_rows(shape.rows, weights, 0)))?;
+        let source = Source::new(table);
+        let mappers = fit::whole_table(&source, shape.rows, counted, weights, params, cluster)?;
+        let mut binned = Self::new(mappers);
+        binned.append_source(&source, shape.rows);
+        Ok(binned)
+    }
+
+    /// A table with no rows yet; [`append`](Self::append) bins them with these mappers.
+    pub fn new(mappers: Vec<BinMapper>) -> Self {
+        let column = |mapper: &BinMapper| {
+            let storage = Storage::choose(mapper.bin_count(), mapper.sparse_rate(), true);
+            Column::empty(mapper.bin_count(), storage.sparse.then_some(mapper.common_bin()))
+        };
+        Self { rows: 0, columns: mappers.iter().map(column).collect(), mappers }
+    }
+
+    /// Bins more rows.
+    pub fn append<'a, T: Value>(&mut self, chunk: impl Into<Table<'a, T>>) -> Result<(), Error> {
+        let chunk = chunk.into();
+        let shape = chunk.shape();
+        Error::check_length("columns", self.columns.len(), shape.columns)?;
+        Error::check_limit("rows", self.rows.saturating_add(shape.rows), crate::MAX_ROWS)?;
+        self.append_source(&Source::new(chunk), shape.rows);
+        Ok(())
+    }
+
+    fn append_source<T: Value>(&mut self, source: &Source<T>, rows: usize) {
+        let first_row = self.rows;
+        self.rows += rows;
+        source.for_groups(0, &mut self.columns, rows, |group, columns| {
+            let mappers = &self.mappers[group.clone()];
+            let lookups: Vec<_> = mappers.iter().map(Lookup::new).collect();
+            let zero_bins: Vec<_> = mappers.iter().map(|mapper| mapper.bin(0.0)).collect();
+            columns.iter_mut().for_each(|column| column.reserve(rows));
+            let mut bins = [0; RUN];
+            source.read(group, &Picks::All(rows), |offset, run| {
+                let (column, bins) = (&mut columns[offset], &mut bins[..run.values.len()]);
+                lookups[offset].bin_all(run.values, bins);
+                let (first, last) = (run.positions[0], run.positions[bins.len() - 1]);
+                let stretch =
+                    if (last - first) as usize + 1 == bins.len() { bins.len() } else { 1 };
+                for (bins, positions) in bins.chunks(stretch).zip(run.positions.chunks(stretch)) {
+                    column.fill_to(first_row + positions[0] as usize, zero_bins[offset]);
+                    column.extend(bins);
+                }
+            });
+            for (column, zero_bin) in columns.iter_mut().zip(zero_bins) {
+                column.fill_to(first_row + rows, zero_bin);
+            }
+        });
+    }
+
+    /// Number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Each column's mapper.
+    pub fn mappers(&self) -> &[BinMapper] {
+        &self.mappers
+    }
+
+    /// Each column's bins.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+}
+
+#[derive(Deserialize)]
+struct Saved {
+    rows: usize,
+    mappers: Vec<BinMapper>,
+    columns: Vec<Column>,
+}
+
+impl TryFrom<Saved> for BinnedTable {
+    type Error = Error;
+
+    fn try_from(Saved { rows, mappers, columns }: Saved) -> Result<Self, Error> {
+        Error::check_limit("rows", rows, crate::MAX_ROWS)?;
+        Error::check_length("columns", mappers.len(), columns.len())?;
+        let empty = Self::new(mappers);
+        let fits = |(column, empty): (&Column, &Column)| {
+            column.rows() == rows
+                && column.bin_count() == empty.bin_count()
+                && column.omitted_bin() == empty.omitted_bin()
+        };
+        if !columns.iter().zip(&empty.columns).all(fits) {
+            return Err(Error::Corrupt("a column does not match its table or its mapper"));
+        }
+        Ok(Self { rows, columns, ..empty })
+    }
+}

@@ -1,0 +1,269 @@
+//! One column of bins, dense or sparse, in the narrowest integers that hold them.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Gradients, Sum};
+
+/// How a column is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    /// Whether only the rows outside the common bin are kept.
+    pub sparse: bool,
+    /// Width of a bin: 8, 16 or 32.
+    pub bits: u32,
+}
+
+impl Storage {
+    /// Sparse, where allowed, when the common bin holds at least 80% of the rows.
+    pub fn choose(bin_count: usize, sparse_rate: f64, allow_sparse: bool) -> Self {
+        let bits = match bin_count {
+            ..=0x100 => 8,
+            0x101..=0x1_0000 => 16,
+            _ => 32,
+        };
+        Self { sparse: allow_sparse && sparse_rate >= 0.8, bits }
+    }
+}
+
+impl fmt::Display for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} u{}", if self.sparse { "sparse" } else { "dense" }, self.bits)
+    }
+}
+
+/// An integer that holds a bin.
+pub(crate) trait Bin:
+    bytemuck::Pod + Default + Into<u32> + Send + Sync + fmt::Debug
+{
+    /// `bin` must fit.
+    fn narrow(bin: u32) -> Self;
+
+    fn index(self) -> usize {
+        self.into() as usize
+    }
+}
+
+macro_rules! bin {
+    ($($integer:ty),*) => {$(
+        impl Bin for $integer {
+            fn narrow(bin: u32) -> Self {
+                bin as Self
+            }
+        }
+    )*};
+}
+bin!(u8, u16, u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Bins {
+    U8(Vec<u8>),
+    U16(Vec<u16>),
+    U32(Vec<u32>),
+}
+
+/// Evaluates `$body` with `$bins` bound to the vector inside a [`Bins`], whatever its width.
+macro_rules! with_bins {
+    ($any:expr, $bins:ident => $body:expr) => {
+        match $any {
+            $crate::column::Bins::U8($bins) => $body,
+            $crate::column::Bins::U16($bins) => $body,
+            $crate::column::Bins::U32($bins) => $body,
+        }
+    };
+}
+pub(crate) use with_bins;
+
+/// The bin of every row of one column.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Saved")]
+pub struct Column {
+    rows: usize,
+    bin_count: usize,
+    omitted_bin: Option<u32>,
+    /// The increasing rows of `bins` in a sparse column; empty in a dense one.
+    entry_rows: Vec<u32>,
+    bins: Bins,
+}
+
+impl Column {
+    /// Stores every row's bin.
+    pub fn dense(bins: &[u32], bin_count: usize) -> Result<Self, Error> {
+        Self::checked(bins, bin_count, None)
+    }
+
+    /// Stores only the rows outside `common_bin`.
+    pub fn sparse(bins: &[u32], bin_count: usize, common_bin: u32) -> Result<Self, Error> {
+        Self::checked(bins, bin_count, Some(common_bin))
+    }
+
+    fn checked(bins: &[u32], bin_count: usize, omitted_bin: Option<u32>) -> Result<Self, Error> {
+        Error::check_limit("rows", bins.len(), crate::MAX_ROWS)?;
+        Error::check_limit("bins", bin_count, crate::MAX_ROWS)?;
+        let highest = bins.iter().copied().chain(omitted_bin).max().unwrap_or(0);
+        Error::check_index("bin", highest as usize, bin_count)?;
+        let mut column = Self::empty(bin_count, omitted_bin);
+        column.extend(bins);
+        Ok(column)
+    }
+
+    pub(crate) fn empty(bin_count: usize, omitted_bin: Option<u32>) -> Self {
+        let bins = match Storage::choose(bin_count, 0.0, false).bits {
+            8 => Bins::U8(Vec::new()),
+            16 => Bins::U16(Vec::new()),
+            _ => Bins::U32(Vec::new()),
+        };
+        Self { rows: 0, bin_count, omitted_bin, entry_rows: Vec::new(), bins }
+    }
+
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        if self.omitted_bin.is_none() {
+            with_bins!(&mut self.bins, bins => bins.reserve(rows));
+        }
+    }
+
+    pub(crate) fn extend(&mut self, new: &[u32]) {
+        fn append<B: Bin>(bins: &mut Vec<B>, new: impl Iterator<Item = u32>) {
+            bins.extend(new.map(B::narrow));
+        }
+        let first = self.rows as u32;
+        self.rows += new.len();
+        let Some(omitted) = self.omitted_bin else {
+            return with_bins!(&mut self.bins, bins => append(bins, new.iter().copied()));
+        };
+        let old = self.entry_rows.len();
+        let mut kept = old;
+        self.entry_rows.resize(old + new.len(), 0);
+        for (row, &bin) in (first..).zip(new) {
+            self.entry_rows[kept] = row;
+            kept += usize::from(bin != omitted);
+        }
+        self.entry_rows.truncate(kept);
+        let kept = self.entry_rows[old..].iter().map(|&row| new[(row - first) as usize]);
+        with_bins!(&mut self.bins, bins => append(bins, kept));
+    }
+
+    /// Appends `bin` until there are `rows` rows.
+    pub(crate) fn fill_to(&mut self, rows: usize, bin: u32) {
+        let added = self.rows as u32..rows as u32;
+        self.rows = rows;
+        if self.omitted_bin != Some(bin) {
+            with_bins!(&mut self.bins, bins => bins.resize(bins.len() + added.len(), Bin::narrow(bin)));
+            if self.omitted_bin.is_some() {
+                self.entry_rows.extend(added);
+            }
+        }
+    }
+
+    /// Number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Number of bins.
+    pub fn bin_count(&self) -> usize {
+        self.bin_count
+    }
+
+    /// How the column is stored.
+    pub fn storage(&self) -> Storage {
+        Storage {
+            sparse: self.omitted_bin.is_some(),
+            ..Storage::choose(self.bin_count, 0.0, false)
+        }
+    }
+
+    /// The bin that a sparse column leaves out.
+    pub fn omitted_bin(&self) -> Option<u32> {
+        self.omitted_bin
+    }
+
+    /// The bin of `row`, if there is such a row.
+    pub fn get(&self, row: usize) -> Option<u32> {
+        (row < self.rows).then(|| {
+            let mut found = self.omitted_bin.unwrap_or(0);
+            self.for_each_stored(row..row + 1, |_, bin| found = bin);
+            found
+        })
+    }
+
+    /// The number of rows in each bin.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.bin_count];
+        self.for_each_stored(0..self.rows, |_, bin| counts[bin as usize] += 1);
+        if let Some(omitted) = self.omitted_bin {
+            counts[omitted as usize] = self.rows - self.entry_rows.len();
+        }
+        counts
+    }
+
+    /// Adds the gradients of `rows` onto `histogram`, which has one sum for each bin. To grow
+    /// trees, [`Leaves`](crate::Leaves) is far faster: it sums many columns a pass.
+    pub fn add_histogram(
+        &self,
+        rows: &[u32],
+        gradients: &Gradients,
+        histogram: &mut [Sum],
+    ) -> Result<(), Error> {
+        Error::check_length("gradients", self.rows, gradients.rows())?;
+        Error::check_length("histogram bins", self.bin_count, histogram.len())?;
+        rows.iter().try_for_each(|&row| Error::check_index("row", row as usize, self.rows))?;
+        for (row, bin) in rows.iter().filter_map(|&row| Some((row, self.get(row as usize)?))) {
+            histogram[bin as usize] += gradients.at(row as usize);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn bins(&self) -> &Bins {
+        &self.bins
+    }
+
+    /// Calls `visit` with the row and bin of each stored entry among `rows`.
+    #[inline]
+    pub(crate) fn for_each_stored(&self, rows: Range<usize>, mut visit: impl FnMut(usize, u32)) {
+        if self.omitted_bin.is_none() {
+            with_bins!(&self.bins, bins => {
+                rows.clone().zip(&bins[rows]).for_each(|(row, &bin)| visit(row, bin.index() as u32));
+            });
+            return;
+        }
+        let position = |row| self.entry_rows.partition_point(|&other| (other as usize) < row);
+        let entries = position(rows.start)..position(rows.end);
+        with_bins!(&self.bins, bins => {
+            for (&row, &bin) in self.entry_rows[entries.clone()].iter().zip(&bins[entries]) {
+                visit(row as usize, bin.index() as u32);
+            }
+        });
+    }
+}
+
+#[derive(Deserialize)]
+struct Saved {
+    rows: usize,
+    bin_count: usize,
+    omitted_bin: Option<u32>,
+    entry_rows: Vec<u32>,
+    bins: Bins,
+}
+
+impl TryFrom<Saved> for Column {
+    type Error = Error;
+
+    fn try_from(saved: Saved) -> Result<Self, Error> {
+        let Saved { rows, bin_count, omitted_bin, entry_rows, bins } = saved;
+        let empty = Self::checked(&[], bin_count, omitted_bin)?;
+        Error::check_limit("rows", rows, crate::MAX_ROWS)?;
+        let is_stored = |bin: usize| bin < bin_count && Some(bin as u32) != omitted_bin;
+        let stored = if omitted_bin.is_some() { entry_rows.len() } else { rows };
+        let valid = std::mem::discriminant(&bins) == std::mem::discriminant(&empty.bins)
+            && with_bins!(&bins, b => b.len() == stored && b.iter().all(|b| is_stored(b.index())))
+            && entry_rows.is_sorted_by(|a, b| a < b)
+            && entry_rows.last().is_none_or(|&row| omitted_bin.is_some() && (row as usize) < rows);
+        if !valid {
+            return Err(Error::Corrupt("a column's rows or bins are out of order or out of range"));
+        }
+        Ok(Self { rows, entry_rows, bins, ..empty })
+    }
+}

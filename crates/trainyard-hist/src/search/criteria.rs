@@ -1,0 +1,92 @@
+//! What a leaf is worth, in the integer steps of its gradients.
+
+use super::{Monotone, SplitParams};
+use crate::{Gradients, Scale, Sum};
+
+/// The range that monotone constraints leave a leaf's value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    low: f64,
+    high: f64,
+}
+
+impl Limits {
+    pub const NONE: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
+
+    /// The limits of two children: a constrained split puts a wall halfway between their values.
+    pub fn divide(self, direction: Option<Monotone>, values: [f64; 2]) -> [Self; 2] {
+        let wall = values[0].midpoint(values[1]);
+        let (below, above) = (Self { high: wall, ..self }, Self { low: wall, ..self });
+        match direction {
+            None => [self, self],
+            Some(Monotone::Increasing) => [below, above],
+            Some(Monotone::Decreasing) => [above, below],
+        }
+    }
+}
+
+/// [`SplitParams`] converted to steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Criteria<'a> {
+    pub params: &'a SplitParams,
+    pub scale: Scale,
+    pub min_rows: usize,
+    pub l2: f64,
+    l1: f64,
+    min_hessian: f64,
+    /// Below this a hessian sum is mostly rounding.
+    least_hessian: f64,
+}
+
+impl<'a> Criteria<'a> {
+    pub fn new(params: &'a SplitParams, gradients: &Gradients) -> Self {
+        let (scale, least_hessian) = (gradients.scale(), gradients.least_hessian_steps());
+        Self {
+            params,
+            scale,
+            min_rows: params.min_rows.clamp(1, crate::MAX_ROWS),
+            l1: params.l1 / scale.gradient_unit,
+            l2: params.l2 / scale.hessian_unit,
+            min_hessian: least_hessian.max(params.min_hessian / scale.hessian_unit),
+            least_hessian,
+        }
+    }
+
+    /// The criteria for sets of categories.
+    pub fn for_sets(self) -> Self {
+        Self { l2: self.l2 + self.params.category_l2 / self.scale.hessian_unit, ..self }
+    }
+
+    /// What one step of a leaf value is worth.
+    pub fn value_unit(&self) -> f64 {
+        self.scale.gradient_unit / self.scale.hessian_unit
+    }
+
+    /// What one step of a score is worth.
+    pub fn score_unit(&self) -> f64 {
+        self.value_unit() * self.scale.gradient_unit
+    }
+
+    #[inline(always)]
+    pub fn hessian(&self, sum: Sum) -> f64 {
+        self.scale.hessian_steps(sum) as f64
+    }
+
+    /// Whether these rows are enough for `leaves` leaves.
+    #[inline(always)]
+    pub fn suffices(&self, sum: Sum, leaves: usize) -> bool {
+        self.scale.count(sum) / leaves >= self.min_rows
+            && self.hessian(sum) >= leaves as f64 * self.min_hessian
+    }
+
+    /// The best value within `limits`, and twice the loss that it saves.
+    #[inline(always)]
+    pub fn fit(&self, sum: Sum, limits: Limits) -> (f64, f64) {
+        let gradient = sum.gradient as f64;
+        let pull = (gradient.abs() - self.l1).max(0.0).copysign(-gradient);
+        let hessian = self.hessian(sum) + self.l2;
+        let free = if hessian < self.least_hessian { 0.0 } else { pull / hessian };
+        let value = free.max(limits.low).min(limits.high);
+        (value, value * (2.0 * pull - hessian * value))
+    }
+}

@@ -1,0 +1,73 @@
+//! Splits, in terms of bins.
+
+use crate::{BinMapper, Error, Totals};
+
+/// Which bins go left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Test {
+    /// The bins of numbers up to `bin`. Its threshold is `mapper.bounds()[bin]`.
+    AtMost {
+        /// The last bin on the left.
+        bin: u32,
+        /// Where the bin of missing values goes, if the column has one.
+        missing_left: bool,
+    },
+    /// These bins of a category column.
+    OneOf(Vec<u32>),
+}
+
+/// A test on one feature.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    /// The column.
+    pub feature: usize,
+    /// Which of its bins go left.
+    pub test: Test,
+}
+
+/// A rule, and what it does to a leaf.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Split {
+    /// Which rows go left.
+    pub rule: Rule,
+    /// The children's scores minus the leaf's, where a score is gradient² / hessian after
+    /// penalties and constraints.
+    pub gain: f64,
+    /// The rows that pass the rule.
+    pub left: Totals,
+    /// The others.
+    pub right: Totals,
+}
+
+impl Rule {
+    /// Sets `sides[bin]` to 1 for the bins that go left, else 0. It gets at least 256 entries.
+    pub(crate) fn fill_sides(
+        &self,
+        mappers: &[BinMapper],
+        sides: &mut Vec<u16>,
+    ) -> Result<(), Error> {
+        Error::check_index("feature", self.feature, mappers.len())?;
+        let mapper = &mappers[self.feature];
+        if mapper.is_categorical() != matches!(self.test, Test::OneOf(_)) {
+            return Err(Error::RuleKind(self.feature));
+        }
+        sides.clear();
+        sides.resize(mapper.bin_count().max(256), 0);
+        match &self.test {
+            &Test::AtMost { bin, missing_left } => {
+                Error::check_index("bin", bin as usize, mapper.bounds().len())?;
+                sides[..=bin as usize].fill(1);
+                if let Some(missing) = mapper.missing_bin() {
+                    sides[missing as usize] = missing_left.into();
+                }
+            }
+            Test::OneOf(bins) => {
+                for &bin in bins {
+                    Error::check_index("bin", bin as usize, mapper.bin_count())?;
+                    sides[bin as usize] = 1;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -33,9 +33,11 @@ pub fn read(input: impl IntoInput) -> Result<Vec<String>> {
 /// A first token such as `[PAD]` or `{` does not make a file JSON.
 fn is_json(input: &mut Input) -> Result<bool> {
     let named = input.has_extension("json");
-    let mut marks = input.peek(1024)?.iter().filter(|byte| !byte.is_ascii_whitespace());
-    let (first, second) = (marks.next(), marks.next());
-    Ok(matches!(first, Some(b'{' | b'[')) && (named || second == Some(&b'"')))
+    let Some((b'{' | b'[', rest)) = input.peek(1024)?.trim_ascii_start().split_first() else {
+        return Ok(false);
+    };
+    let opens_string = rest.trim_ascii_start().strip_prefix(b"\"");
+    Ok(named || opens_string.is_some_and(|rest| !matches!(rest, [] | [b'\r' | b'\n', ..])))
 }
 
 fn check_count(tokens: usize) -> Result<(), Fault> {

@@ -1,0 +1,129 @@
+use trainyard_io::transcript::{self, Format, Missing};
+use trainyard_io::{Error, Result};
+
+use crate::{assert_fails, input, named, utf16};
+
+/// Each pair as `id|reference|hypothesis`, then the ids that are missing or extra.
+fn paired(
+    reference: &str,
+    hypothesis: &str,
+    format: Option<Format>,
+    missing: Missing,
+) -> Result<String> {
+    let (reference, rest) =
+        transcript::read_set(named("ref", reference), [named("hyp", hypothesis)], format)?;
+    let paired = transcript::pair(&reference, &rest[0], missing)?;
+    let pairs = paired
+        .pairs
+        .iter()
+        .map(|pair| format!("{}|{}|{}", pair.reference.id, pair.reference.text, pair.hypothesis));
+    let missing = paired.missing.iter().map(|utterance| format!("-{}", utterance.id));
+    let extra = paired.extra.iter().map(|utterance| format!("+{}", utterance.id));
+    Ok(pairs.chain(missing).chain(extra).collect::<Vec<_>>().join(", "))
+}
+
+fn guessed(reference: &str, hypothesis: &str) -> Result<String> {
+    paired(reference, hypothesis, None, Missing::Error)
+}
+
+#[test]
+fn ids_are_never_scored_as_words() {
+    for (reference, hypothesis, expected) in [
+        ("u1 a b\nu2\n", "\r\nu2 x\r\nu1\ta\r\n", "u1|a b|a, u2||x"),
+        ("a1 x\na2 y", "a1 x\na2 z", "a1|x|x, a2|y|z"),
+        ("utt_a x\nutt_b y", "utt_b z\nutt_a x", "utt_a|x|x, utt_b|y|z"),
+        ("001 x\n002 y", "001 x\n002 z", "001|x|x, 002|y|z"),
+        ("19-198-0001 x", "19-198-0001", "19-198-0001|x|"),
+        ("ID\tText\nu1\tx", "u1 y", "u1|x|y"),
+        ("u1 x (uh)\nu2 y (um)", "u1 x\nu2 y", "u1|x (uh)|x, u2|y (um)|y"),
+        ("u1\u{3000}你好", "u1\u{a0}你", "u1|你好|你"),
+        (
+            ";; note\n{ a / b } (uh) (S-01)\n(s-02)",
+            "c (s-02)\nb (s-01)",
+            "S-01|{ a / b } (uh)|b, s-02||c",
+        ),
+        ("a b (u1)", "u1 a", "u1|a b|a"),
+        ("{\"id\": \"bob\", \"text\": \"a\\u00e9\"}", "bob a", "bob|aé|a"),
+        (
+            "{\"id\": 7, \"text\": \"a\"}",
+            "{\"id\": 7, \"text\": \"a\", \"pred_text\": \"b\"}",
+            "7|a|b",
+        ),
+    ] {
+        assert_eq!(guessed(reference, hypothesis).unwrap(), expected);
+    }
+}
+
+#[test]
+fn sentences_keep_their_first_words() {
+    for (reference, hypothesis, expected) in [
+        ("the cat sat\nhello you", "the cat\nhello", "1|the cat sat|the cat, 2|hello you|hello"),
+        ("\na b\n", "x\na b\n", "1||x, 2|a b|a b"),
+        ("b a", "a c", "1|b a|a c"),
+        (
+            "cats purr\ncats nap",
+            "cats purr\ncats nap\n\n",
+            "1|cats purr|cats purr, 2|cats nap|cats nap",
+        ),
+        ("1984 was\nit is\nwe go", "1984 is\nit\nwe", "1|1984 was|1984 is, 2|it is|it, 3|we go|we"),
+        ("今天是2024年\n你好", "今天是2024年\n你", "1|今天是2024年|今天是2024年, 2|你好|你"),
+        ("it is (laughs)\nwe go (laughs)", "it\nwe", "1|it is (laughs)|it, 2|we go (laughs)|we"),
+        ("{\"text\": \"cats nap\"}", "cats nap", "1|cats nap|cats nap"),
+    ] {
+        assert_eq!(guessed(reference, hypothesis).unwrap(), expected);
+    }
+}
+
+#[test]
+fn real_doubt_is_an_error() {
+    for (reference, hypothesis) in [
+        ("alice go home\nbob stay", "alice go\nbob stay"),
+        ("alice go home\nbob stay", "bob stay\nalice go"),
+        ("1 apple\n2 pears", "1 apple\n2 bears"),
+        ("mp3 players\nh2o is wet", "mp3 player\nh2o is wet"),
+        ("u1 a b\nu2 c", "a b\nc"),
+        ("u1 a b\nwrapped words\nu2 c", "u1 a b\nu2 c"),
+        ("u1,good day\nu2,good night", "u1,good day\nu2,good night"),
+        ("born in (1984)", "born in (1984)"),
+        ("the end (u1)", "the end"),
+    ] {
+        let result = guessed(reference, hypothesis);
+        assert!(matches!(result, Err(Error::AmbiguousFormat { .. })), "{reference:?}: {result:?}");
+    }
+    let forced = |format| paired("bob stay", "bob go", Some(format), Missing::Error).unwrap();
+    assert_eq!(forced(Format::Kaldi), "bob|stay|go");
+    assert_eq!(forced(Format::Lines), "1|bob stay|bob go");
+}
+
+#[test]
+fn known_keys_settle_the_doubt() {
+    let read = transcript::read_for_keys(input("alice go\nbob stay"), None, ["bob"]).unwrap();
+    assert_eq!(read.format(), Format::Kaldi);
+}
+
+#[test]
+fn missing_extra_and_repeated_ids() {
+    let with = |missing| paired("u1 a b\nu2 c", "u1 a b\nu3 d", None, missing);
+    assert_fails(with(Missing::Error), "ref, line 2: no hypothesis for \"u2\"");
+    assert_eq!(with(Missing::Skip).unwrap(), "u1|a b|a b, -u2, +u3");
+    assert_eq!(with(Missing::Empty).unwrap(), "u1|a b|a b, u2|c|, -u2, +u3");
+    assert_eq!(paired("u1 a", "", None, Missing::Empty).unwrap(), "u1|a|, -u1");
+    assert_fails(
+        guessed("u1 a\n\nu1 b", "u1 a"),
+        "ref, line 3: the id \"u1\" was already used on line 1",
+    );
+    assert_fails(guessed("a (u1)", "a (u1)\nb (U1)"), "hyp, line 2: the id \"U1\"");
+    assert_fails(guessed("a (u1)\nb", "a (u1)"), "ref, line 2: a trn line must end with its id");
+    assert_fails(guessed("it is\nwe go", "it is"), "it has 1 lines and ref has 2");
+}
+
+#[test]
+fn encodings_and_line_ends_do_not_matter() {
+    let texts = ["u1 é\nu2 b\n", "\u{feff}u1 é\r\n\u{feff}u2 b", "u1 é\ru2 b\r"];
+    for bytes in texts.map(Vec::from).into_iter().chain([utf16("u1 é\r\nu2 b")]) {
+        let read = transcript::read(input(bytes), None).unwrap();
+        let utterances: Vec<_> = read.utterances().map(|u| (u.id, u.text, u.line)).collect();
+        assert_eq!(utterances, [("u1", "é", 1), ("u2", "b", 2)]);
+    }
+    assert_fails(transcript::read(input(b"u1 a\nu2 caf\xe9\n"), None), "line 2: this is not UTF-8");
+}

@@ -1,0 +1,36 @@
+use trainyard_io::vocabulary::read;
+
+use crate::{assert_fails, input, utf16};
+
+#[test]
+fn every_layout_gives_tokens_by_id() {
+    for text in [
+        "{\"a\": 2, \" \": 1,\n \"[PAD]\": 0}",
+        "[\"[PAD]\", \" \", \"a\"]",
+        "[PAD]\n \na\n\n",
+        "[PAD] \r\n \r\na",
+        "a 2\n\n[PAD]\t0\n  1\n",
+        "[PAD]\t0\n \t-1.5\na\t-2\n",
+    ] {
+        assert_eq!(read(input(text)).unwrap(), ["[PAD]", " ", "a"], "{text:?}");
+        assert_eq!(read(input(utf16(text))).unwrap(), ["[PAD]", " ", "a"], "{text:?}");
+    }
+}
+
+#[test]
+fn odd_tokens_keep_their_ids() {
+    assert_eq!(read(input("\na\n")).unwrap(), ["", "a"]);
+    assert_eq!(read(input("1\n0\n")).unwrap(), ["1", "0"]);
+    assert_eq!(read(input("{\n}\n")).unwrap(), ["{", "}"]);
+    assert_eq!(read(input("[\n\"\n]\n")).unwrap(), ["[", "\"", "]"]);
+}
+
+#[test]
+fn bad_ids_are_named() {
+    assert_fails(read(input("a 0\nb 2\n")), "line 2: no token has id 1");
+    assert_fails(read(input("a 0\nb 0\n")), "both have id 0");
+    assert_fails(read(input("a 0\nb\nc 2\n")), "line 2: expected a token and then its id");
+    assert_fails(read(input("0 a\n1 b\n")), "expected a token and then its id");
+    assert_fails(read(input("{\"a\": -1}")), "not a JSON map");
+    assert_fails(read(input("")), "empty");
+}

@@ -1,0 +1,42 @@
+//! Small, fast crates for the work around model training, under one name.
+//!
+//! ```
+//! use ndarray::array;
+//! use trainyard::seq::{Splice, Transform};
+//!
+//! let frames = array![[1.0], [2.0], [3.0]];
+//! let with_context = Splice { left: 1, right: 1 }.apply(frames.view())?;
+//! assert_eq!(with_context.row(0), array![1.0, 1.0, 2.0]);
+//! # Ok::<(), trainyard::seq::Error>(())
+//! ```
+//!
+//! Each module is a crate of its own, `trainyard-NAME`, behind the feature `NAME`. All are on by
+//! default. For one job, take that crate, or switch the default features off.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `seq` | sequence buffers, scans, ragged batches and frame transforms |
+//! | `cache` | segments in, shuffled minibatches out |
+//! | `ctc` | decoding, loss, forced alignment and error rates |
+//! | `hist` | bins, histograms and split search |
+//! | `boost` | gradient-boosted trees |
+//! | `io` | file formats and snapshots |
+
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "boost")]
+pub use trainyard_boost as boost;
+#[cfg(feature = "cache")]
+pub use trainyard_cache as cache;
+#[cfg(feature = "ctc")]
+pub use trainyard_ctc as ctc;
+#[cfg(feature = "hist")]
+pub use trainyard_hist as hist;
+#[cfg(feature = "io")]
+pub use trainyard_io as io;
+#[cfg(feature = "seq")]
+pub use trainyard_seq as seq;
+
+// Only doc tests read the pages, so the package builds without them.
+#[cfg(doctest)]
+mod manual;

@@ -1,0 +1,7 @@
+//! The pages whose Rust snippets run as doc tests.
+
+#[doc = include_str!("../../../README.md")]
+mod readme {}
+
+#[doc = include_str!("../../../docs/seq.md")]
+mod seq {}

@@ -31,6 +31,16 @@ pub enum Error {
     /// The transcripts can be read in more than one way; the caller must name the format.
     #[error("{place}: cannot tell the transcript format: {cause}")]
     AmbiguousFormat { place: Place, cause: String },
+    /// A table can be read in more than one way; the caller must set one of its
+    /// [`Options`](crate::table::Options).
+    #[error("{place}: {cause}")]
+    AmbiguousTable { place: Place, cause: String },
+    /// A cell that is neither a number nor missing stands in a column of numbers.
+    #[error("{place}: {cell:?} is not a plain number, but the column {column:?} holds numbers")]
+    NotANumber { place: Place, column: String, cell: String },
+    /// A table has no column of this name.
+    #[error("{place}: there is no column {name:?}; {found}")]
+    NoSuchColumn { place: Place, name: String, found: String },
     /// Two utterances of one transcript share an id.
     #[error("{place}: the id {id:?} was already used on line {first_line}")]
     DuplicateId { place: Place, id: String, first_line: u64 },
@@ -84,6 +94,8 @@ pub enum Position {
     Byte(u64),
     /// The entry of an archive that has this key.
     Entry(String),
+    /// The column of a table that has this name.
+    Column(String),
 }
 
 impl Place {
@@ -129,6 +141,7 @@ impl fmt::Display for Place {
             Position::Row(row) => write!(f, ", row {row}"),
             Position::Byte(offset) => write!(f, ", byte {offset}"),
             Position::Entry(key) => write!(f, ", entry {key:?}"),
+            Position::Column(name) => write!(f, ", column {name:?}"),
         }
     }
 }

@@ -32,7 +32,9 @@ pub mod npy;
 mod output;
 pub mod sequences;
 pub mod snapshot;
+pub mod table;
 pub mod transcript;
+mod vector;
 pub mod vocabulary;
 
 pub use element::{Element, Float};

@@ -17,6 +17,14 @@ pub const NPY_HEADER_BYTES: usize = 1 << 16;
 pub const VOCABULARY_TOKENS: usize = 1 << 22;
 /// Lines in a transcript, blank ones included.
 pub const TRANSCRIPT_LINES: usize = 1 << 26;
+/// Columns in a CSV or TSV file.
+pub const TABLE_COLUMNS: usize = 1 << 20;
+/// Columns in a LibSVM file: the largest index plus one.
+pub const SPARSE_COLUMNS: usize = 1 << 24;
+/// Different texts in one column of a table.
+pub const CATEGORIES: usize = 1 << 24;
+/// Bytes that a Parquet page may unpack to, unless it stores at least a thousandth of its size.
+pub const PARQUET_PAGE_BYTES: u64 = 32 << 20;
 /// Bytes in a snapshot's payload.
 pub const SNAPSHOT_BYTES: u64 = 16 << 30;
 /// Bytes of a piped or gzipped npz or Parquet file, which is first copied to a temporary file.

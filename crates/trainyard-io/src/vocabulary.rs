@@ -114,7 +114,7 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
 /// Splits off the last field of a line that has two. The first may be a space.
 fn last_field(line: &str) -> Option<(&str, &str)> {
     let (name, field) = line.trim_ascii_end().rsplit_once([' ', '\t'])?;
-    let is_space = !name.is_empty() && field.parse::<u64>().is_ok();
+    let is_space = !name.is_empty() && field.parse::<f64>().is_ok();
     (is_space || !name.trim_ascii().is_empty()).then_some((name, field))
 }
 

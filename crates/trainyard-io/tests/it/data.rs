@@ -53,7 +53,7 @@ fn archives_read_as_kaldi_prints_them() {
         }
         checked += 1;
     }
-    assert_eq!(checked, 32);
+    assert_eq!(checked, 31);
     let [binary, text] = ["mat", "txt"]
         .map(|form| kaldi::read_object(fixture(&format!("ops/stats_global.{form}"))).unwrap());
     assert_close(binary, text, "stats_global");

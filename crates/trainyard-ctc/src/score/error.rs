@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Costs;
+use super::{Bootstrap, Costs};
 
 /// Bad input to scoring. Positions count from 0, and lines as the caller numbered them.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -36,6 +36,33 @@ pub enum Error {
          but there are only {classes} classes"
     )]
     LabelOutOfRange { side: Side, sequence: usize, position: usize, label: usize, classes: usize },
+    /// A text misuses trn's alternatives, or passes a limit on them.
+    #[error("{fault}")]
+    Alternatives { side: Side, fault: &'static str },
+    /// One pair of a corpus that goes by position is at fault.
+    #[error("utterance {index}: {cause}")]
+    Utterance { index: usize, cause: Box<Error> },
+    /// One transcript of a corpus that goes by id is at fault.
+    #[error("{side} {id:?} (line {line}): {cause}")]
+    Transcript { side: Side, id: String, line: u64, cause: Box<Error> },
+    /// The id was used before.
+    #[error("its id is already on line {first_line}")]
+    DuplicateId { first_line: u64 },
+    /// No hypothesis has this reference's id. It is the first of `count`.
+    #[error("no hypothesis has its id ({count} missing in all)")]
+    MissingHypothesis { count: usize },
+    /// No reference has this hypothesis's id. It is the first of `count`.
+    #[error("no reference has its id ({count} extra in all)")]
+    ExtraHypothesis { count: usize },
+    /// Two systems were not scored on the same references with the same options.
+    #[error("a paired test needs two systems scored alike, but their {0} differ")]
+    NotPaired(&'static str),
+    /// A confidence level is not between 0 and 1.
+    #[error("the confidence is {0}, but must be above 0 and below 1")]
+    InvalidConfidence(f64),
+    /// There would be no resamples, or too many.
+    #[error("the number of resamples is {0}, but must be from 1 to {max}", max = Bootstrap::MAX_RESAMPLES)]
+    InvalidResamples(usize),
     /// Saved totals contradict each other.
     #[error("the saved tally is not valid: {0}")]
     InvalidTally(&'static str),

@@ -1,25 +1,35 @@
-//! Error counts and alignments of transcripts.
+//! Error counts and alignments that equal Kaldi's, sclite's and jiwer's.
 //!
 //! ```
-//! use trainyard_ctc::score::{Aligner, Tally};
+//! use trainyard_ctc::score::Scorer;
 //!
-//! let mut aligner = Aligner::default();
-//! let mut tally = Tally::default();
-//! tally.record(aligner.align(&[1, 2, 3], &[1, 3])?.counts());
-//! assert_eq!(tally.counts().deletions, 1);
+//! let references = ["the cat sat", "on the mat"];
+//! let hypotheses = ["the cat sat down", "on a mat"];
+//! let report = Scorer::default().score(&references, &hypotheses)?;
+//! assert_eq!(report.tally().error_rate(), Some(2.0 / 6.0));
+//! assert!(report.to_string().starts_with("%WER 33.33 [ 2 / 6, 1 ins, 0 del, 1 sub ]"));
 //! # Ok::<(), trainyard_ctc::score::Error>(())
 //! ```
+//!
+//! A [`Scorer`] takes text and gives a [`Report`]. An [`Aligner`] takes tokens of any type.
+//! Both follow a set of [`Rules`], and their [`Counts`] add up in a [`Tally`].
 
 mod align;
+mod corpus;
 mod counts;
 mod error;
 mod labels;
+mod options;
 mod rules;
 mod tally;
+mod text;
 
 pub use align::{Aligner, Alignment, Pair};
+pub use corpus::{Bootstrap, Comparison, Confusion, Interval, Report, Transcript, Utterance};
 pub use counts::{Counts, Op};
 pub use error::{Error, Side};
 pub use labels::{Classes, References};
+pub use options::{Missing, Options, Surplus, Syntax, Unit};
 pub use rules::{Costs, Rules};
 pub use tally::{Metric, Tally};
+pub use text::{Scorer, TextAlignment};

@@ -30,6 +30,18 @@ impl Costs {
     pub(super) fn highest(self) -> u32 {
         self.substitution.max(self.deletion).max(self.insertion)
     }
+
+    /// The cost of some steps in thirds, since an omission is two thirds of a deletion.
+    pub(super) fn thirds(self, ops: &[Op]) -> u64 {
+        let thirds = |op: &Op| match op {
+            Op::Match => 0,
+            Op::Substitution => 3 * self.substitution,
+            Op::Deletion => 3 * self.deletion,
+            Op::Insertion => 3 * self.insertion,
+            Op::Omission => 2 * self.deletion,
+        };
+        ops.iter().map(thirds).map(u64::from).sum()
+    }
 }
 
 /// How a tool splits errors into substitutions, deletions and insertions.
@@ -89,6 +101,14 @@ impl Rules {
     /// The price of each edit.
     pub fn costs(&self) -> Costs {
         self.costs
+    }
+
+    /// The lengths of the common prefix, and of the common suffix if these rules strip it.
+    pub(super) fn common_ends<T: Eq>(&self, reference: &[T], hypothesis: &[T]) -> (usize, usize) {
+        let same = |(left, right): &(&T, &T)| left == right;
+        let prefix = reference.iter().zip(hypothesis).take_while(same).count();
+        let from_end = reference[prefix..].iter().rev().zip(hypothesis[prefix..].iter().rev());
+        (prefix, if self.strips_ends { from_end.take_while(same).count() } else { 0 })
     }
 }
 

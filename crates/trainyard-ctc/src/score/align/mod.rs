@@ -68,16 +68,12 @@ impl Aligner {
         hypothesis: &'a [T],
     ) -> Result<Alignment<'a, T>, Error> {
         check_length(reference.len().saturating_add(hypothesis.len()), self.rules.costs)?;
-        let prefix = common_length(reference.iter(), hypothesis.iter());
-        let (rows, columns) = (&reference[prefix..], &hypothesis[prefix..]);
-        let suffix = match self.rules.strips_ends {
-            true => common_length(rows.iter().rev(), columns.iter().rev()),
-            false => 0,
-        };
+        let (prefix, suffix) = self.rules.common_ends(reference, hypothesis);
+        let [rows, columns] =
+            [reference, hypothesis].map(|side| &side[prefix..side.len() - suffix]);
         self.ops.clear();
         self.ops.resize(suffix, Op::Match);
-        let edge =
-            self.walk_to_edge(&rows[..rows.len() - suffix], &columns[..columns.len() - suffix]);
+        let edge = self.walk_to_edge(rows, columns);
 
         let mut path = Path { order: &self.rules.order, ops: &mut self.ops };
         if self.rules.strips_ends || edge.row == edge.column {
@@ -92,6 +88,10 @@ impl Aligner {
         }
         self.ops.reverse();
         Ok(Alignment { ops: &self.ops, reference, hypothesis })
+    }
+
+    pub(super) fn rules(&self) -> &Rules {
+        &self.rules
     }
 
     /// Fills the table and walks back until it meets the first row or column.
@@ -169,10 +169,6 @@ fn check_length(tokens: usize, costs: Costs) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::TooLong { tokens, limit: ((general::COST_LIMIT - 1) / costs.highest()) as usize })
-}
-
-fn common_length<T: Eq>(left: impl Iterator<Item = T>, right: impl Iterator<Item = T>) -> usize {
-    left.zip(right).take_while(|(left, right)| left == right).count()
 }
 
 /// The steps that turn a reference into a hypothesis.

@@ -1,0 +1,62 @@
+//! Words as integers that are equal exactly when the words are.
+
+use foldhash::HashMap;
+
+/// A word this short is its own integer: its bytes, under a top byte that holds its length.
+const SHORT_BYTES: usize = 7;
+/// Longer words are numbered from here, where no length reaches.
+const FIRST_LONG: u64 = u64::MAX << 56;
+const BLOCK_BYTES: usize = 256;
+
+/// Fills each list from its normalised text.
+pub(super) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
+    let expected = (texts[0].len() / 16).min(1024);
+    let mut long_words = HashMap::with_capacity_and_hasher(expected, Default::default());
+    for (text, words) in texts.map(str::as_bytes).into_iter().zip(lists) {
+        words.clear();
+        let mut start = 0;
+        for_each_end(text, |end| {
+            let length = end - start;
+            words.push(if length <= SHORT_BYTES {
+                load(text, start) & ((1 << (8 * length)) - 1) | (length as u64) << 56
+            } else {
+                let next = FIRST_LONG + long_words.len() as u64;
+                *long_words.entry(&text[start..end]).or_insert(next)
+            });
+            start = end + 1;
+        });
+    }
+}
+
+/// The number of words in normalised text.
+pub(super) fn count(text: &str) -> usize {
+    memchr::memchr_iter(b' ', text.as_bytes()).count() + usize::from(!text.is_empty())
+}
+
+#[inline(always)]
+fn for_each_end(text: &[u8], mut visit: impl FnMut(usize)) {
+    let mut spaces = [0; BLOCK_BYTES];
+    for (index, block) in text.chunks(BLOCK_BYTES).enumerate() {
+        // Always writing, and only sometimes advancing, leaves no branch to mispredict.
+        let mut found = 0;
+        for (offset, &byte) in block.iter().enumerate() {
+            spaces[found % BLOCK_BYTES] = offset as u8;
+            found += usize::from(byte == b' ');
+        }
+        for &offset in &spaces[..found] {
+            visit(index * BLOCK_BYTES + usize::from(offset));
+        }
+    }
+    if !text.is_empty() {
+        visit(text.len());
+    }
+}
+
+/// Up to eight bytes from `start`, lowest first.
+#[inline(always)]
+fn load(text: &[u8], start: usize) -> u64 {
+    match text[start..].first_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes),
+        None => text[start..].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}

@@ -1,0 +1,56 @@
+//! Normalising and splitting text.
+
+use proptest::prelude::*;
+use trainyard_ctc::score::{Options, Rules, Scorer, Unit};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{counts, oracle, seeded};
+
+#[test]
+fn case_is_folded_only_on_request_or_by_sclite() {
+    let errors = |options| {
+        [("Cat", "cAT"), ("É", "é"), ("E\u{301}", "é"), ("STRASSE", "straße"), ("ΟΔΟΣ", "οδος")]
+            .map(|(reference, hypothesis)| counts(options, reference, hypothesis).errors())
+    };
+    assert_eq!(errors(Options::default()), [1; 5]);
+    assert_eq!(errors(Options { rules: Rules::SCLITE, ..Options::default() }), [0, 1, 1, 1, 1]);
+    assert_eq!(errors(Options { ignore_case: true, ..Options::default() }), [0; 5]);
+}
+
+#[test]
+fn nothing_else_is_changed() {
+    let pairs =
+        [("a,", "a"), ("ﬁ", "fi"), ("a\0", "a"), ("a\u{200b}", "a"), ("abcdefgh", "abcdefgi")];
+    for (reference, hypothesis) in pairs {
+        assert_eq!(counts(Options::default(), reference, hypothesis).substitutions, 1);
+    }
+}
+
+fn tokens(text: &str, unit: Unit) -> Vec<String> {
+    let words: Vec<String> = text.split_whitespace().map(|word| word.nfc().collect()).collect();
+    match unit {
+        Unit::Word => words,
+        Unit::Char => words.join(" ").chars().map(String::from).collect(),
+    }
+}
+
+const TEXT: &str = "(a{1,9} |b |ab ){0,70}|([ae\u{301}é語\u{1} \t\u{a0}\u{2000}]| a ){0,40}";
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn text_aligns_as_its_plainly_split_tokens_do(reference in TEXT, other in TEXT, same: bool) {
+        let hypothesis = if same { &reference } else { &other };
+        for unit in [Unit::Word, Unit::Char] {
+            let mut scorer = Scorer::new(Options { unit, ..Options::default() });
+            let alignment = scorer.align(&reference, hypothesis).unwrap();
+            let (reference, hypothesis) = (tokens(&reference, unit), tokens(hypothesis, unit));
+            let ops = oracle::align("kaldi", Rules::KALDI.costs(), &reference, &hypothesis);
+            prop_assert!(alignment.pairs().map(|pair| pair.op).eq(ops));
+            prop_assert!(alignment.pairs().filter_map(|pair| pair.reference).eq(&reference));
+            prop_assert!(alignment.pairs().filter_map(|pair| pair.hypothesis).eq(&hypothesis));
+            prop_assert_eq!(alignment.counts().reference_length(), reference.len() as u64);
+        }
+    }
+}

@@ -5,3 +5,6 @@ mod readme {}
 
 #[doc = include_str!("../../../docs/seq.md")]
 mod seq {}
+
+#[doc = include_str!("../../../docs/scoring.md")]
+mod scoring {}

@@ -1,3 +1,39 @@
-//! Gradient-boosted trees that read and write LightGBM models.
+//! Gradient-boosted trees that are the same to the bit on any number of threads or machines, and
+//! that read and write LightGBM's models.
+//!
+//! ```
+//! use trainyard_boost::{Dataset, Objective, Params};
+//!
+//! let table = ndarray::Array2::from_shape_fn((400, 2), |(row, column)| (row >> (4 * column) & 15) as f32);
+//! let labels: Vec<f64> = table.rows().into_iter().map(|x| f64::from(x[0] > x[1])).collect();
+//! let params = Params { objective: Objective::Binary, ..Params::default() };
+//! let model = params.fit(Dataset::new(&table, &labels))?;
+//! let probabilities = model.predict(&ndarray::array![[12.0, 2.0], [2.0, 12.0]])?;
+//! assert!(probabilities[[0, 0]] > 0.99 && probabilities[[1, 0]] < 0.01);
+//! # Ok::<(), trainyard_boost::Error>(())
+//! ```
+//!
+//! [`Training`] adds validation, progress, checkpoints, column names, objectives of your own and
+//! other machines. [`Model`] predicts, and is saved through serde or as LightGBM's text.
 
+mod dataset;
+mod error;
+mod exact;
+mod metric;
 pub mod model;
+mod objective;
+mod params;
+mod quantile;
+mod training;
+
+pub use dataset::{Dataset, Features};
+pub use error::Error;
+pub use metric::Metric;
+pub use model::Model;
+pub use objective::{CustomObjective, Objective};
+pub use params::Params;
+pub use training::{Checkpoint, Ending, Evaluation, Progress, Trained, Training};
+pub use trainyard_hist::{BinParams, Monotone, Shape, SplitParams, Table, TreeParams};
+
+/// Rows in one task of a loop over rows. Fewer stay on the calling thread.
+const CHUNK: usize = 1 << 14;

@@ -61,11 +61,30 @@ impl Error {
         if valid { Ok(()) } else { Err(Self::Parameter { name, expected, found }) }
     }
 
+    /// Fails unless each of `rows` has a valid weight. `first_row` numbers them in messages.
+    pub fn check_weights(rows: usize, weights: &[f64], first_row: usize) -> Result<(), Self> {
+        Self::check_length("weights", rows, weights.len())?;
+        match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
+            Some(row) => Err(Self::Weight { row: first_row + row, weight: weights[row] }),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails unless there is a row of positive weight.
+    pub fn check_not_empty(rows: usize, weighted_rows: usize) -> Result<(), Self> {
+        match (rows, weighted_rows) {
+            (0, _) => Err(Self::NoRows),
+            (_, 0) => Err(Self::AllWeightsZero),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn check_index(what: &'static str, index: usize, count: usize) -> Result<(), Self> {
         if index < count { Ok(()) } else { Err(Self::OutOfRange { what, index, count }) }
     }
 
-    pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
+    /// Fails if `found` is past the `limit`.
+    pub fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
         if found <= limit { Ok(()) } else { Err(Self::TooLarge { what, found, limit }) }
     }
 }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::lookup::Lookup;
 use super::source::{Picks, RUN, Source};
 use super::{BinMapper, BinParams, fit};
-use crate::{Alone, Cluster, Column, Error, Storage, Table, Value};
+use crate::partition::Partition;
+use crate::{Alone, Cluster, Column, Error, Rule, Storage, Table, Value};
 
 /// A table's mappers and its columns of bins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,6 +91,23 @@ impl BinnedTable {
                 column.fill_to(first_row + rows, zero_bin);
             }
         });
+    }
+
+    /// Sends the rows down a tree, and adds `values[leaf]` to the score of each. `splits` are the
+    /// leaves and rules that [`Leaves::split`](crate::Leaves::split) was given, in order, on a
+    /// table with the same mappers.
+    pub fn add_to_scores(&self, splits: &[(usize, Rule)], values: &[f64], scores: &mut [f64]) -> Result<(), Error> {
+        Error::check_length("leaf values", splits.len() + 1, values.len())?;
+        Error::check_length("scores", self.rows, scores.len())?;
+        let (mut partition, mut sides) = (Partition::new(self.rows), Vec::new());
+        partition.reset(None);
+        for (leaves, (leaf, rule)) in (1..).zip(splits) {
+            Error::check_index("leaf", *leaf, leaves)?;
+            rule.fill_sides(&self.mappers, &mut sides)?;
+            partition.split(*leaf, &self.columns[rule.feature], &sides);
+        }
+        partition.add_to_scores(values, scores);
+        Ok(())
     }
 
     /// Number of rows.

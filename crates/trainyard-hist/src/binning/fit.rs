@@ -65,20 +65,8 @@ pub(super) fn weighted_rows(
 ) -> Result<Vec<u32>, Error> {
     Error::check_limit("rows", first_row.saturating_add(rows), crate::MAX_ROWS)?;
     let Some(weights) = weights else { return Ok((0..rows as u32).collect()) };
-    Error::check_length("weights", rows, weights.len())?;
-    match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
-        Some(row) => Err(Error::Weight { row: first_row + row, weight: weights[row] }),
-        None => Ok((0..rows as u32).filter(|&row| weights[row as usize] > 0.0).collect()),
-    }
-}
-
-/// Fails unless there is a row to learn from.
-pub(super) fn check_not_empty(rows: usize, weighted_rows: usize) -> Result<(), Error> {
-    match (rows, weighted_rows) {
-        (0, _) => Err(Error::NoRows),
-        (_, 0) => Err(Error::AllWeightsZero),
-        _ => Ok(()),
-    }
+    Error::check_weights(rows, weights, first_row)?;
+    Ok((0..rows as u32).filter(|&row| weights[row as usize] > 0.0).collect())
 }
 
 /// The mappers of a table that is in memory, whole or in shards. `counted` lists this rank's rows
@@ -93,7 +81,7 @@ pub(super) fn whole_table<T: Value>(
 ) -> Result<Vec<BinMapper>, Error> {
     let (all_rows, shard) = (cluster.shard(rows).total, cluster.shard(counted.len()));
     Error::check_limit("rows", all_rows, crate::MAX_ROWS)?;
-    check_not_empty(all_rows, shard.total)?;
+    Error::check_not_empty(all_rows, shard.total)?;
     let rate = SampleRate::new(shard.total, params);
     let mut extremes = vec![Extremes::NONE; source.columns()];
     let mut sampled = counted;

@@ -109,7 +109,7 @@ impl Survey {
 
     /// One mapper for each column.
     pub fn finish(self) -> Result<Vec<BinMapper>, Error> {
-        fit::check_not_empty(self.rows, self.weighted_rows)?;
+        Error::check_not_empty(self.rows, self.weighted_rows)?;
         let weights: Vec<_> = self.sampled.iter().map(|&(_, weight)| weight).collect();
         let picks = Picks::All(weights.len());
         let sample = Sample::new(picks, self.params.weighted_quantiles.then_some(&weights), &Alone);

@@ -1,0 +1,39 @@
+//! What can go wrong in training.
+
+use crate::Metric;
+
+/// Why training failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum Error {
+    /// A fault in the table, the weights or a parameter, or on another rank.
+    #[error(transparent)]
+    Input(#[from] trainyard_hist::Error),
+    #[error(transparent)]
+    Model(#[from] crate::model::Error),
+    #[error("the label of row {row} is {label}, but must be {expected}")]
+    Label { row: usize, label: f64, expected: String },
+    #[error("every label is zero, which the Poisson objective cannot fit")]
+    AllLabelsZero,
+    #[error("no label is larger than {largest:e}; scale them above 1e-30")]
+    TinyLabels { largest: f64 },
+    #[error("in the validation set: {0}")]
+    Validation(Box<Error>),
+    #[error("the metric {metric} does not suit the objective {objective}")]
+    Metric { metric: Metric, objective: String },
+    #[error("the objective {objective} cannot be used with {with}")]
+    Unsupported { objective: String, with: &'static str },
+    #[error("early stopping needs a validation set")]
+    NoValidation,
+    #[error("the validation set was binned with other mappers than the training set")]
+    OtherMappers,
+    #[error("cannot go on from this model: {0}")]
+    Continue(String),
+    #[error("the checkpoint was made with other {0}")]
+    CheckpointMismatch(&'static str),
+    #[error("could not save a checkpoint: {0}")]
+    CheckpointNotSaved(String),
+    #[error("the settings or the starting model differ from rank 0's")]
+    RanksDiffer,
+}

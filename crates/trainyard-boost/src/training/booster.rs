@@ -1,0 +1,145 @@
+//! One round: derivatives, a tree for each output, and new scores.
+
+use rayon::prelude::*;
+use trainyard_hist::{Leaves, TreeParams};
+
+use super::checkpoint::digest;
+use super::grow::{Units, grow};
+use super::sampling::Sampler;
+use super::setup::{Prepared, Rows};
+use crate::model::Tree;
+use crate::objective::Derivatives;
+use crate::quantile::quantile;
+use crate::{CHUNK, Error, Model};
+
+pub(super) struct Round {
+    pub trees: Vec<Tree>,
+    pub has_split: bool,
+}
+
+pub(super) struct Booster<'a> {
+    prepared: &'a Prepared<'a>,
+    leaves: Leaves<'a>,
+    derivatives: Derivatives<'a>,
+    sampler: Sampler<'a>,
+    /// Zero once they are in the first round's trees.
+    initial_scores: Vec<f64>,
+    /// Output by output. They have the bits of the model's predictions, so resuming is exact.
+    scores: Vec<f64>,
+    validation_scores: Vec<f64>,
+}
+
+impl<'a> Booster<'a> {
+    pub fn new(prepared: &'a Prepared<'a>, model: &Model) -> Result<Self, Error> {
+        let Prepared { params, goal, cluster, training: Rows { data, binned, weights }, validation } = prepared;
+        let mut scores = cluster.agree(data.raw_scores(model))?;
+        let validation_scores = validation.as_ref().map_or(Ok(Vec::new()), |rows| rows.data.raw_scores(model));
+        let mut initial_scores = vec![0.0; model.output().width()];
+        if model.rounds() == 0 {
+            initial_scores = goal.initial_scores(data.labels, weights, *cluster)?;
+            let outputs = scores.chunks_mut(binned.rows().max(1));
+            outputs.zip(&initial_scores).for_each(|(scores, &initial)| scores.fill(initial));
+        }
+        let rows = cluster.shard(binned.rows()).rows;
+        Ok(Self {
+            prepared,
+            leaves: Leaves::on_shard(binned, &scaled_to_weights(prepared), *cluster)?,
+            derivatives: Derivatives::new(*goal, data.labels, weights.values.as_deref()),
+            sampler: Sampler::new(params, binned.mappers(), rows, weights.values.as_deref()),
+            initial_scores,
+            scores,
+            validation_scores: cluster.agree(validation_scores)?,
+        })
+    }
+
+    pub fn round(&mut self, round: usize) -> Result<Round, Error> {
+        let binned = &self.prepared.training.binned;
+        // A tree forks hundreds of times, which is far cheaper from inside the pool.
+        if binned.rows().saturating_mul(binned.mappers().len()) > CHUNK && rayon::current_num_threads() > 1 {
+            rayon::scope(|_| self.grow_round(round))
+        } else {
+            self.grow_round(round)
+        }
+    }
+
+    fn grow_round(&mut self, round: usize) -> Result<Round, Error> {
+        self.derivatives.start_round(&self.scores);
+        self.sampler.start_round(round);
+        let outputs = self.initial_scores.len();
+        let trees = (0..outputs).map(|output| self.grow_tree(output, round * outputs + output));
+        let trees = trees.collect::<Result<Vec<_>, _>>()?;
+        Ok(Round { has_split: trees.iter().any(|tree| !tree.nodes().is_empty()), trees })
+    }
+
+    fn grow_tree(&mut self, output: usize, tree: usize) -> Result<Tree, Error> {
+        let Prepared { params, goal, training, validation, .. } = self.prepared;
+        let scores = of_output(&mut self.scores, output, training);
+        let (gradients, hessians) = self.derivatives.of_output(output, scores);
+        self.leaves.start(gradients, hessians, self.sampler.subset(tree))?;
+        let initial_score = std::mem::take(&mut self.initial_scores[output]);
+        let units = Units { learning_rate: params.learning_rate, initial_score, weight_scale: training.weights.scale };
+        let grown = grow(&mut self.leaves, training.binned.mappers(), units)?;
+
+        let leaves = &self.leaves;
+        let value = |leaf: usize| -> Result<f64, Error> {
+            let residual = |row: usize| (training.data.labels[row] - scores[row], training.weights.at(row));
+            Ok(units.value(match goal.leaf_quantile() {
+                _ if grown.splits.is_empty() => 0.0,
+                Some(alpha) => quantile(&mut leaves.rows(leaf)?.map(residual).collect::<Vec<_>>(), alpha),
+                None => leaves.value(leaf)?,
+            }))
+        };
+        let is_slow = goal.leaf_quantile().is_some() && scores.len() > CHUNK;
+        let all = (0..leaves.count()).into_par_iter().with_min_len(if is_slow { 1 } else { usize::MAX });
+        let values = all.map(value).collect::<Result<Vec<_>, _>>()?;
+
+        if initial_score != 0.0 {
+            scores.fill(0.0);
+        }
+        leaves.add_to_scores(&values, scores)?;
+        if let Some(rows) = validation {
+            let scores = of_output(&mut self.validation_scores, output, rows);
+            rows.binned.add_to_scores(&grown.splits, &values, scores)?;
+        }
+        grown.finish(leaves, &values, units)
+    }
+
+    /// The validation metrics, if there is a validation set.
+    pub fn evaluate(&self) -> Vec<f64> {
+        let Prepared { params, goal, cluster, validation, .. } = self.prepared;
+        let Some(Rows { data, weights, .. }) = validation else { return Vec::new() };
+        let scores = &self.validation_scores;
+        params.metrics.iter().map(|metric| metric.measure(*goal, scores, data.labels, weights, *cluster)).collect()
+    }
+
+    /// Of the training and the validation rows. Their scores stand for the features.
+    pub fn digests(&self) -> [u64; 2] {
+        let of = |Rows { data, .. }: &Rows, scores: &[f64]| {
+            let rows = data.labels.len();
+            let columns = scores.chunks(rows.max(1)).chain([data.labels]).chain(data.weights);
+            digest(columns, rows, self.prepared.cluster)
+        };
+        let validation = self.prepared.validation.as_ref();
+        [of(&self.prepared.training, &self.scores), validation.map_or(0, |rows| of(rows, &self.validation_scores))]
+    }
+}
+
+fn of_output<'a>(scores: &'a mut [f64], output: usize, rows: &Rows) -> &'a mut [f64] {
+    &mut scores[output * rows.binned.rows()..][..rows.binned.rows()]
+}
+
+/// The tree parameters in the unit of the scaled weights.
+fn scaled_to_weights(prepared: &Prepared) -> TreeParams {
+    let weights = &prepared.training.weights;
+    let mut tree = prepared.params.tree.clone();
+    let split = &mut tree.split;
+    // These have defaults meant for weights of 1, which would forbid all splits on tiny ones.
+    let at_most_mean = weights.scale.min(weights.total / weights.rows as f64);
+    for setting in [&mut split.min_hessian, &mut split.category_smoothing, &mut split.category_l2] {
+        *setting *= at_most_mean;
+    }
+    for setting in [&mut split.l1, &mut split.l2, &mut split.min_gain] {
+        *setting = (*setting * weights.scale).min(1e100);
+    }
+    tree
+}

@@ -1,0 +1,53 @@
+//! The validation metrics of each round, and the best round among them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Metric;
+
+/// The validation metrics after one round.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evaluation {
+    /// How many rounds the model had.
+    pub rounds: usize,
+    /// One value for each of [`Params::metrics`](crate::Params::metrics).
+    pub metrics: Vec<f64>,
+}
+
+pub(super) struct History {
+    /// The first metric, which decides what is best.
+    metric: Metric,
+    evaluations: Vec<Evaluation>,
+    /// The position of the earliest best.
+    best: usize,
+}
+
+impl History {
+    pub fn new(metric: Metric) -> Self {
+        Self { metric, evaluations: Vec::new(), best: 0 }
+    }
+
+    /// Ignores a round that measured nothing.
+    pub fn push(&mut self, evaluation: Evaluation) {
+        let Some(&value) = evaluation.metrics.first() else { return };
+        if self.evaluations.get(self.best).is_some_and(|best| self.metric.prefers(value, best.metrics[0])) {
+            self.best = self.evaluations.len();
+        }
+        self.evaluations.push(evaluation);
+    }
+
+    pub fn best_round(&self) -> Option<usize> {
+        self.evaluations.get(self.best).map(|best| best.rounds)
+    }
+
+    pub fn rounds_since_best(&self) -> usize {
+        self.evaluations.len().saturating_sub(self.best + 1)
+    }
+
+    pub fn evaluations(&self) -> &[Evaluation] {
+        &self.evaluations
+    }
+
+    pub fn into_evaluations(self) -> Vec<Evaluation> {
+        self.evaluations
+    }
+}

@@ -1,0 +1,226 @@
+//! The rounds of boosting, and what happens between them.
+
+mod booster;
+mod checkpoint;
+mod grow;
+mod history;
+mod sampling;
+mod setup;
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use trainyard_hist::{Alone, Cluster};
+
+pub use checkpoint::Checkpoint;
+pub use history::Evaluation;
+
+use self::booster::Booster;
+use self::history::History;
+use self::setup::Prepared;
+use crate::model::Schema;
+use crate::objective::Goal;
+use crate::{CustomObjective, Dataset, Error, Model, Params};
+
+/// The state after a round.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// The model so far.
+    pub model: &'a Model,
+    /// How many rounds it will have unless training ends early.
+    pub planned_rounds: usize,
+    /// One value for each of [`Params::metrics`]; none without a validation set.
+    pub metrics: &'a [f64],
+}
+
+/// Why training ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It ran every round.
+    Finished,
+    /// No leaf could be split.
+    NoSplit,
+    /// The validation metric stopped improving.
+    StoppedEarly,
+    /// The progress callback asked for it.
+    Cancelled,
+}
+
+/// A model and how it came about.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trained {
+    /// With early stopping, it ends at the best round, however training ended.
+    pub model: Model,
+    /// The validation metrics after each round, dropped rounds included.
+    pub history: Vec<Evaluation>,
+    /// Why training ended.
+    pub ending: Ending,
+}
+
+enum Start {
+    Fresh,
+    Model(Model),
+    Checkpoint(Box<Checkpoint>),
+}
+
+type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
+type Save<'a> = Box<dyn FnMut(&Checkpoint) -> Result<(), Error> + 'a>;
+
+/// One run of training, with its options.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use trainyard_boost::{Dataset, Ending, Params, Training};
+///
+/// let table = ndarray::Array2::from_shape_fn((200, 1), |(row, _)| row as f64);
+/// let (labels, halved): (Vec<f64>, Vec<f64>) = table.iter().map(|x| (x - 99.5, (x - 99.5) / 2.0)).unzip();
+/// let params = Params { early_stopping: Some(5), ..Params::default() };
+/// let trained = Training::new(&params)
+///     .validation(Dataset::new(&table, &halved))
+///     .on_round(|progress| {
+///         println!("round {}: {}", progress.model.rounds(), progress.metrics[0]);
+///         ControlFlow::Continue(())
+///     })
+///     .fit(Dataset::new(&table, &labels))?;
+/// assert_eq!((trained.ending, trained.model.rounds()), (Ending::StoppedEarly, 7));
+/// # Ok::<(), trainyard_boost::Error>(())
+/// ```
+#[must_use]
+pub struct Training<'a> {
+    params: &'a Params,
+    goal: Goal<'a>,
+    schema: Option<Schema>,
+    validation: Option<Dataset<'a>>,
+    start: Start,
+    cluster: &'a dyn Cluster,
+    on_round: Option<OnRound<'a>>,
+    checkpoints: Option<(usize, Save<'a>)>,
+}
+
+impl fmt::Debug for Training<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Training").field("params", self.params).finish_non_exhaustive()
+    }
+}
+
+impl<'a> Training<'a> {
+    /// A run from scratch, in this process, on the caller's rayon pool.
+    pub fn new(params: &'a Params) -> Self {
+        Self {
+            params,
+            goal: Goal::BuiltIn(params.objective),
+            schema: None,
+            validation: None,
+            start: Start::Fresh,
+            cluster: &Alone,
+            on_round: None,
+            checkpoints: None,
+        }
+    }
+
+    /// Minimises your loss instead of [`Params::objective`].
+    pub fn custom_objective(self, objective: &'a dyn CustomObjective) -> Self {
+        Self { goal: Goal::Custom(objective), ..self }
+    }
+
+    /// Names the model's columns and classes. Its category columns add to those of the parameters.
+    pub fn schema(self, schema: Schema) -> Self {
+        Self { schema: Some(schema), ..self }
+    }
+
+    /// Measures [`Params::metrics`] on these rows after each round.
+    pub fn validation(self, data: Dataset<'a>) -> Self {
+        Self { validation: Some(data), ..self }
+    }
+
+    /// Calls `callback` after each round. `Break` ends training with the model so far.
+    pub fn on_round(self, callback: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
+        Self { on_round: Some(Box::new(callback)), ..self }
+    }
+
+    /// Adds [`Params::rounds`] more rounds to a model, ours or LightGBM's, on any raw table with
+    /// its columns.
+    pub fn continue_from(self, model: Model) -> Self {
+        Self { start: Start::Model(model), ..self }
+    }
+
+    /// Hands `save` a checkpoint every so many `rounds`, on every rank. If it fails, training does.
+    pub fn checkpoint_every<E: fmt::Display>(self, rounds: usize, mut save: impl FnMut(&Checkpoint) -> Result<(), E> + 'a) -> Self {
+        let save = move |state: &Checkpoint| save(state).map_err(|error| Error::CheckpointNotSaved(error.to_string()));
+        Self { checkpoints: Some((rounds, Box::new(save))), ..self }
+    }
+
+    /// Goes on from a checkpoint, to the model of a run that never stopped. The rows and the
+    /// parameters must be the same, except for `rounds`; threads and ranks may differ.
+    pub fn resume(self, checkpoint: Checkpoint) -> Self {
+        Self { start: Start::Checkpoint(Box::new(checkpoint)), ..self }
+    }
+
+    /// Trains on the rows of all ranks, joined in rank order. Each rank gives its own part of the
+    /// training and validation sets, and all get the same model or the same error.
+    pub fn cluster(self, cluster: &'a dyn Cluster) -> Self {
+        Self { cluster, ..self }
+    }
+
+    /// Trains.
+    pub fn fit(mut self, data: Dataset) -> Result<Trained, Error> {
+        let (params, cluster) = (self.params, self.cluster);
+        let (prepared, mut model, origin) = Prepared::new(&mut self, data)?;
+        let mut booster = Booster::new(&prepared, &model)?;
+        let mut history = History::new(params.metrics[0]);
+        let first_round = match origin {
+            Some(origin) => {
+                origin.check(params, booster.digests())?;
+                origin.history.into_iter().for_each(|evaluation| history.push(evaluation));
+                origin.first_round
+            }
+            None => {
+                if model.rounds() > 0 {
+                    history.push(Evaluation { rounds: model.rounds(), metrics: booster.evaluate() });
+                }
+                model.rounds()
+            }
+        };
+
+        let planned_rounds = first_round.saturating_add(params.rounds);
+        let ending = loop {
+            if params.early_stopping.is_some_and(|patience| history.rounds_since_best() >= patience) {
+                break Ending::StoppedEarly;
+            }
+            if model.rounds() >= planned_rounds {
+                break Ending::Finished;
+            }
+            let round = booster.round(model.rounds())?;
+            // Another sample may yet split, and a model needs one round to hold its initial scores.
+            let is_last = !round.has_split && params.row_fraction == 1.0 && params.feature_fraction == 1.0;
+            if is_last && model.rounds() > 0 {
+                break Ending::NoSplit;
+            }
+            model.push_round(round.trees)?;
+            let metrics = booster.evaluate();
+            history.push(Evaluation { rounds: model.rounds(), metrics: metrics.clone() });
+            if let Some((every, save)) = &mut self.checkpoints
+                && (model.rounds() - first_round) % *every == 0
+            {
+                let state = Checkpoint::new(&model, params, first_round, &history, booster.digests());
+                cluster.agree(save(&state))?;
+            }
+            let progress = Progress { model: &model, planned_rounds, metrics: &metrics };
+            let mut cancelled = [self.on_round.as_mut().is_some_and(|call| call(progress).is_break()).into()];
+            cluster.sum(&mut cancelled);
+            if cancelled[0] > 0 {
+                break Ending::Cancelled;
+            }
+            if is_last {
+                break Ending::NoSplit;
+            }
+        };
+        model.truncate(planned_rounds);
+        if let Some(best) = params.early_stopping.and(history.best_round()) {
+            model.truncate(best);
+        }
+        Ok(Trained { model, history: history.into_evaluations(), ending })
+    }
+}

@@ -58,7 +58,8 @@ impl Part {
         let values = if path("x").exists() {
             Values::Dense(read_npy(path("x"))?)
         } else {
-            let offsets = list::<u32>(&path("offsets"))?.into_iter().map(|at| at as usize).collect();
+            let offsets =
+                list::<u32>(&path("offsets"))?.into_iter().map(|at| at as usize).collect();
             let shape = Shape { rows: labels.len(), columns };
             Values::Csr(shape, offsets, list(&path("indices"))?, list(&path("values"))?)
         };
@@ -68,7 +69,9 @@ impl Part {
     fn table(&self) -> Result<Table<'_, f32>> {
         Ok(match &self.values {
             Values::Dense(array) => array.into(),
-            Values::Csr(shape, offsets, indices, values) => Table::from_csr(*shape, offsets, indices, values)?,
+            Values::Csr(shape, offsets, indices, values) => {
+                Table::from_csr(*shape, offsets, indices, values)?
+            }
         })
     }
 }
@@ -90,9 +93,11 @@ fn main() -> Result<()> {
     let train = Part::load(&folder, "train", settings.columns)?;
     let test = Part::load(&folder, "test", settings.columns)?;
 
-    let (model, fit_cost) = measure(|| anyhow::Ok(params.fit(Dataset::new(train.table()?, &train.labels))?));
+    let (model, fit_cost) =
+        measure(|| anyhow::Ok(params.fit(Dataset::new(train.table()?, &train.labels))?));
     let model = model?;
-    let (binned, bin_cost) = measure(|| anyhow::Ok(BinnedTable::fit(train.table()?, None, &params.bins)?));
+    let (binned, bin_cost) =
+        measure(|| anyhow::Ok(BinnedTable::fit(train.table()?, None, &params.bins)?));
     binned?;
     let (predictions, predict_cost) = measure(|| anyhow::Ok(model.predict(test.table()?)?));
     let held_out = loss(params.objective, &predictions?, &test.labels);

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
-use trainyard_hist::{BinMapper, BinParams, BinnedTable, Cluster, Error as InputError, Shape, Table};
+use trainyard_hist::{
+    BinMapper, BinParams, BinnedTable, Cluster, Error as InputError, Shape, Table,
+};
 
 use crate::{Error, Model};
 
@@ -73,10 +75,18 @@ impl<'a> Dataset<'a> {
         self.weights.map_or(Ok(()), |weights| InputError::check_weights(rows, weights, 0))
     }
 
-    pub(crate) fn fit_bins(&self, params: &BinParams, cluster: &dyn Cluster) -> Result<Cow<'a, BinnedTable>, Error> {
+    pub(crate) fn fit_bins(
+        &self,
+        params: &BinParams,
+        cluster: &dyn Cluster,
+    ) -> Result<Cow<'a, BinnedTable>, Error> {
         Ok(match self.features {
-            Features::F32(table) => Cow::Owned(BinnedTable::fit_shard(table, self.weights, params, cluster)?),
-            Features::F64(table) => Cow::Owned(BinnedTable::fit_shard(table, self.weights, params, cluster)?),
+            Features::F32(table) => {
+                Cow::Owned(BinnedTable::fit_shard(table, self.weights, params, cluster)?)
+            }
+            Features::F64(table) => {
+                Cow::Owned(BinnedTable::fit_shard(table, self.weights, params, cluster)?)
+            }
             Features::Binned(table) => Cow::Borrowed(table),
         })
     }
@@ -86,7 +96,9 @@ impl<'a> Dataset<'a> {
         match self.features {
             Features::F32(table) => binned.append(table)?,
             Features::F64(table) => binned.append(table)?,
-            Features::Binned(table) if table.mappers() == mappers => return Ok(Cow::Borrowed(table)),
+            Features::Binned(table) if table.mappers() == mappers => {
+                return Ok(Cow::Borrowed(table));
+            }
             Features::Binned(_) => return Err(Error::OtherMappers),
         }
         Ok(Cow::Owned(binned))
@@ -95,14 +107,21 @@ impl<'a> Dataset<'a> {
     /// The model's raw scores, output by output.
     pub(crate) fn raw_scores(&self, model: &Model) -> Result<Vec<f64>, Error> {
         let shape = (model.output().width(), self.labels.len());
-        InputError::check_limit("scores, rows times outputs,", shape.0.saturating_mul(shape.1), MAX_SCORES)?;
+        InputError::check_limit(
+            "scores, rows times outputs,",
+            shape.0.saturating_mul(shape.1),
+            MAX_SCORES,
+        )?;
         let mut scores = vec![0.0; shape.0 * shape.1];
-        let by_row = ArrayViewMut2::from_shape(shape, &mut scores).expect("the sizes agree").reversed_axes();
+        let by_row =
+            ArrayViewMut2::from_shape(shape, &mut scores).expect("the sizes agree").reversed_axes();
         match self.features {
             _ if model.rounds() == 0 => {}
             Features::F32(table) => model.add_raw_scores(0..model.rounds(), table, by_row)?,
             Features::F64(table) => model.add_raw_scores(0..model.rounds(), table, by_row)?,
-            Features::Binned(_) => return Err(Error::Continue("its trees need raw values, not bins".into())),
+            Features::Binned(_) => {
+                return Err(Error::Continue("its trees need raw values, not bins".into()));
+            }
         }
         Ok(scores)
     }

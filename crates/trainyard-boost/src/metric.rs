@@ -49,16 +49,30 @@ impl Metric {
 
     pub(crate) fn check(self, goal: Goal) -> Result<(), Error> {
         let suits = match (self, goal.output()) {
-            (Self::Loss, _) | (Self::ErrorRate, Output::Binary { .. } | Output::Multiclass { .. }) => true,
+            (Self::Loss, _)
+            | (Self::ErrorRate, Output::Binary { .. } | Output::Multiclass { .. }) => true,
             (Self::ErrorRate, _) => false,
-            (Self::Auc, output) => matches!(output, Output::Binary { .. } | Output::Raw { outputs: 1 }),
+            (Self::Auc, output) => {
+                matches!(output, Output::Binary { .. } | Output::Raw { outputs: 1 })
+            }
             (_, output) => output.width() == 1,
         };
-        if suits { Ok(()) } else { Err(Error::Metric { metric: self, objective: goal.to_string() }) }
+        if suits {
+            Ok(())
+        } else {
+            Err(Error::Metric { metric: self, objective: goal.to_string() })
+        }
     }
 
     /// Over all ranks' rows. `scores` are raw, output by output.
-    pub(crate) fn measure(self, goal: Goal, scores: &[f64], labels: &[f64], weights: &Weights, cluster: &dyn Cluster) -> f64 {
+    pub(crate) fn measure(
+        self,
+        goal: Goal,
+        scores: &[f64],
+        labels: &[f64],
+        weights: &Weights,
+        cluster: &dyn Cluster,
+    ) -> f64 {
         let mean = |of_row: &(dyn Fn(f64, &[f64]) -> f64 + Sync)| {
             weights.mean(&each_row(goal.output(), scores, labels, of_row), cluster)
         };
@@ -66,18 +80,28 @@ impl Metric {
             Self::Loss => mean(&|label, predictions| goal.loss(label, predictions)),
             Self::RootMeanSquaredError => mean(&|label, p| (p[0] - label) * (p[0] - label)).sqrt(),
             Self::AbsoluteError => mean(&|label, predictions| (predictions[0] - label).abs()),
-            Self::ErrorRate => mean(&|label, predictions| f64::from(likeliest(predictions) as f64 != label)),
+            Self::ErrorRate => {
+                mean(&|label, predictions| f64::from(likeliest(predictions) as f64 != label))
+            }
             Self::Auc => area_under_curve(scores, labels, weights, cluster),
         }
     }
 }
 
-fn each_row(output: Output, scores: &[f64], labels: &[f64], of_row: &(dyn Fn(f64, &[f64]) -> f64 + Sync)) -> Vec<f64> {
+fn each_row(
+    output: Output,
+    scores: &[f64],
+    labels: &[f64],
+    of_row: &(dyn Fn(f64, &[f64]) -> f64 + Sync),
+) -> Vec<f64> {
     let mut values = labels.to_vec();
     values.par_chunks_mut(CHUNK).enumerate().for_each(|(index, values)| {
         let mut predictions = vec![0.0; output.width()];
         for (row, value) in (index * CHUNK..).zip(values) {
-            predictions.iter_mut().enumerate().for_each(|(output, p)| *p = scores[output * labels.len() + row]);
+            predictions
+                .iter_mut()
+                .enumerate()
+                .for_each(|(output, p)| *p = scores[output * labels.len() + row]);
             output.transform(&mut predictions);
             *value = of_row(*value, &predictions);
         }
@@ -88,11 +112,18 @@ fn each_row(output: Output, scores: &[f64], labels: &[f64], of_row: &(dyn Fn(f64
 fn likeliest(probabilities: &[f64]) -> usize {
     match probabilities {
         [of_one] => usize::from(*of_one > 0.5),
-        all => (1..all.len()).fold(0, |best, class| if all[class] > all[best] { class } else { best }),
+        all => {
+            (1..all.len()).fold(0, |best, class| if all[class] > all[best] { class } else { best })
+        }
     }
 }
 
-fn area_under_curve(scores: &[f64], labels: &[f64], weights: &Weights, cluster: &dyn Cluster) -> f64 {
+fn area_under_curve(
+    scores: &[f64],
+    labels: &[f64],
+    weights: &Weights,
+    cluster: &dyn Cluster,
+) -> f64 {
     // The weight's sign is the class, and the bits of a row order it whatever rank it came from.
     let row = |row: usize| {
         let bits = (scores[row] + 0.0).to_bits().cast_signed();

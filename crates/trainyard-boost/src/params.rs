@@ -61,7 +61,9 @@ impl Params {
         check("rounds", 0.0, "at least 1", self.rounds > 0)?;
         let rate = self.learning_rate;
         check("learning_rate", rate, "positive and finite", rate > 0.0 && rate.is_finite())?;
-        for (name, share) in [("row_fraction", self.row_fraction), ("feature_fraction", self.feature_fraction)] {
+        for (name, share) in
+            [("row_fraction", self.row_fraction), ("feature_fraction", self.feature_fraction)]
+        {
             check(name, share, "above 0 and at most 1", share > 0.0 && share <= 1.0)?;
         }
         check("early_stopping", 0.0, "at least 1", self.early_stopping != Some(0))?;

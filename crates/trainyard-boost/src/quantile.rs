@@ -6,7 +6,8 @@ pub(crate) fn quantile(rows: &mut [(f64, f64)], alpha: f64) -> f64 {
     let Some(&(_, first_weight)) = rows.first() else { return 0.0 };
     if rows.iter().all(|&(_, weight)| weight == first_weight) {
         let position = alpha * (rows.len() - 1) as f64;
-        let (_, &mut (low, _), above) = rows.select_nth_unstable_by(position as usize, |a, b| a.0.total_cmp(&b.0));
+        let (_, &mut (low, _), above) =
+            rows.select_nth_unstable_by(position as usize, |a, b| a.0.total_cmp(&b.0));
         let high = above.iter().map(|row| row.0).reduce(f64::min).unwrap_or(low);
         return low + position.fract() * (high - low);
     }

@@ -38,11 +38,14 @@ impl<'a> Derivatives<'a> {
     pub fn start_round(&mut self, scores: &[f64]) {
         let rows = self.labels.len();
         match self.goal {
-            Goal::Custom(custom) => custom.derivatives(self.labels, scores, &mut self.gradients, &mut self.hessians),
+            Goal::Custom(custom) => {
+                custom.derivatives(self.labels, scores, &mut self.gradients, &mut self.hessians)
+            }
             Goal::BuiltIn(Objective::Multiclass { .. }) => {
                 self.peaks.resize(rows, 0.0);
                 self.normalisers.resize(rows, 0.0);
-                let chunks = self.peaks.par_chunks_mut(CHUNK).zip(self.normalisers.par_chunks_mut(CHUNK));
+                let chunks =
+                    self.peaks.par_chunks_mut(CHUNK).zip(self.normalisers.par_chunks_mut(CHUNK));
                 chunks.enumerate().for_each(|(index, (peaks, sums))| {
                     let classes = scores.chunks(rows).map(|class| &class[index * CHUNK..]);
                     dispatch!(vector_level(), _ => normalise(classes, peaks, sums));
@@ -81,13 +84,18 @@ impl<'a> Derivatives<'a> {
                 }
             });
         });
-        let is_flat = goal.leaf_quantile().is_some() || matches!(goal, Goal::BuiltIn(Objective::SquaredError));
+        let is_flat = goal.leaf_quantile().is_some()
+            || matches!(goal, Goal::BuiltIn(Objective::SquaredError));
         (gradients, (weights.is_some() || !is_flat).then_some(hessians))
     }
 }
 
 #[inline(always)]
-fn normalise<'a>(classes: impl Iterator<Item = &'a [f64]> + Clone, peaks: &mut [f64], sums: &mut [f64]) {
+fn normalise<'a>(
+    classes: impl Iterator<Item = &'a [f64]> + Clone,
+    peaks: &mut [f64],
+    sums: &mut [f64],
+) {
     peaks.fill(f64::NEG_INFINITY);
     sums.fill(0.0);
     for scores in classes.clone() {
@@ -117,7 +125,8 @@ impl Chunk<'_> {
     #[inline(always)]
     fn derive(&self, objective: Objective, gradients: &mut [f32], hessians: &mut [f32]) {
         let rows = self.labels.len();
-        let (scores, gradients, hessians) = (&self.scores[..rows], &mut gradients[..rows], &mut hessians[..rows]);
+        let (scores, gradients, hessians) =
+            (&self.scores[..rows], &mut gradients[..rows], &mut hessians[..rows]);
         // A closure would be compiled without the vector instructions of its caller.
         macro_rules! each_row {
             (|$row:pat_param, $score:ident, $label:ident| $derivatives:expr) => {
@@ -131,9 +140,14 @@ impl Chunk<'_> {
         match objective {
             Objective::SquaredError => each_row!(|_, score, label| (score - label, 1.0)),
             Objective::AbsoluteError => {
-                each_row!(|_, score, label| (f64::from(score > label) - f64::from(score < label), 1.0));
+                each_row!(|_, score, label| (
+                    f64::from(score > label) - f64::from(score < label),
+                    1.0
+                ));
             }
-            Objective::Quantile { alpha } => each_row!(|_, score, label| (f64::from(score >= label) - alpha, 1.0)),
+            Objective::Quantile { alpha } => {
+                each_row!(|_, score, label| (f64::from(score >= label) - alpha, 1.0))
+            }
             Objective::Poisson => each_row!(|_, score, label| {
                 let mean = exp(score);
                 (mean - label, mean * POISSON_DAMPING)

@@ -60,8 +60,12 @@ impl Objective {
     pub(crate) fn check(self) -> Result<(), InputError> {
         let check = InputError::check_parameter;
         match self {
-            Self::Quantile { alpha } => check("alpha", alpha, "between 0 and 1", alpha > 0.0 && alpha < 1.0),
-            Self::Multiclass { classes } => check("classes", classes as f64, "at least 2", classes >= 2),
+            Self::Quantile { alpha } => {
+                check("alpha", alpha, "between 0 and 1", alpha > 0.0 && alpha < 1.0)
+            }
+            Self::Multiclass { classes } => {
+                check("classes", classes as f64, "at least 2", classes >= 2)
+            }
             _ => Ok(()),
         }
     }
@@ -82,7 +86,13 @@ pub trait CustomObjective: fmt::Debug + Sync {
 
     /// Writes the first and second derivative of the loss by each score, without weights. Hessians
     /// must not be negative. All but `labels` hold the rows of output 0, then of output 1, and so on.
-    fn derivatives(&self, labels: &[f64], scores: &[f64], gradients: &mut [f32], hessians: &mut [f32]);
+    fn derivatives(
+        &self,
+        labels: &[f64],
+        scores: &[f64],
+        gradients: &mut [f32],
+        hessians: &mut [f32],
+    );
 
     /// One row's loss, for validation.
     fn loss(&self, label: f64, scores: &[f64]) -> f64;
@@ -130,12 +140,16 @@ impl Goal<'_> {
         let (range, is_class, expected) = match self {
             Self::BuiltIn(Objective::Poisson) => (0.0..=MAX_LABEL, false, "from 0 to 1e30".into()),
             Self::BuiltIn(Objective::Binary) => (0.0..=1.0, true, "0 or 1".into()),
-            Self::BuiltIn(Objective::Multiclass { classes }) => {
-                (0.0..=(classes - 1) as f64, true, format!("a whole number from 0 to {}", classes - 1))
-            }
+            Self::BuiltIn(Objective::Multiclass { classes }) => (
+                0.0..=(classes - 1) as f64,
+                true,
+                format!("a whole number from 0 to {}", classes - 1),
+            ),
             _ => (-MAX_LABEL..=MAX_LABEL, false, "a number from -1e30 to 1e30".into()),
         };
-        let is_valid = |&label: &f64| range.contains(&label) && (!is_class || f64::from(label as u32) == label);
+        let is_valid = |&label: &f64| {
+            range.contains(&label) && (!is_class || f64::from(label as u32) == label)
+        };
         match labels.iter().position(|label| !is_valid(label)) {
             Some(row) => Err(Error::Label { row, label: labels[row], expected }),
             None => Ok(()),
@@ -143,27 +157,49 @@ impl Goal<'_> {
     }
 
     /// The best constant for each output.
-    pub fn initial_scores(self, labels: &[f64], weights: &Weights, cluster: &dyn Cluster) -> Result<Vec<f64>, Error> {
+    pub fn initial_scores(
+        self,
+        labels: &[f64],
+        weights: &Weights,
+        cluster: &dyn Cluster,
+    ) -> Result<Vec<f64>, Error> {
         let objective = match self {
             Self::BuiltIn(objective) => objective,
-            Self::Custom(custom) => return Ok((0..custom.outputs()).map(|output| custom.initial_score(output)).collect()),
+            Self::Custom(custom) => {
+                return Ok((0..custom.outputs())
+                    .map(|output| custom.initial_score(output))
+                    .collect());
+            }
         };
         if let Some(alpha) = self.leaf_quantile() {
             let rows = labels.iter().enumerate().map(|(row, &label)| (label, weights.at(row)));
-            return Ok(vec![quantile(&mut rows.filter(|row| row.1 > 0.0).collect::<Vec<_>>(), alpha)]);
+            return Ok(vec![quantile(
+                &mut rows.filter(|row| row.1 > 0.0).collect::<Vec<_>>(),
+                alpha,
+            )]);
         }
         if let Objective::Multiclass { classes } = objective {
             let mut members = vec![Vec::new(); classes];
-            labels.iter().enumerate().for_each(|(row, &label)| members[label as usize].push(weights.at(row)));
+            labels
+                .iter()
+                .enumerate()
+                .for_each(|(row, &label)| members[label as usize].push(weights.at(row)));
             let share = |members: &Vec<f64>| exact::sum(members, cluster) / weights.total;
-            return Ok(members.iter().map(|members| libm::log(share(members).max(LEAST_PROBABILITY))).collect());
+            return Ok(members
+                .iter()
+                .map(|members| libm::log(share(members).max(LEAST_PROBABILITY)))
+                .collect());
         }
         let (largest, mean) = (exact::largest(labels, cluster), weights.mean(labels, cluster));
         Ok(vec![match objective {
-            _ if largest > 0.0 && largest < MAX_LABEL.recip() => return Err(Error::TinyLabels { largest }),
+            _ if largest > 0.0 && largest < MAX_LABEL.recip() => {
+                return Err(Error::TinyLabels { largest });
+            }
             Objective::Poisson if mean == 0.0 => return Err(Error::AllLabelsZero),
             Objective::Poisson => libm::log(mean),
-            Objective::Binary => libm::log(mean.max(LEAST_PROBABILITY) / (1.0 - mean).max(LEAST_PROBABILITY)),
+            Objective::Binary => {
+                libm::log(mean.max(LEAST_PROBABILITY) / (1.0 - mean).max(LEAST_PROBABILITY))
+            }
             _ => mean,
         }])
     }
@@ -175,9 +211,15 @@ impl Goal<'_> {
         match self {
             Self::BuiltIn(Objective::SquaredError) => error * error,
             Self::BuiltIn(Objective::AbsoluteError) => error.abs(),
-            Self::BuiltIn(Objective::Quantile { alpha }) => ((1.0 - alpha) * error).max(-alpha * error),
-            Self::BuiltIn(Objective::Poisson) => prediction - label * libm::log(prediction.max(f64::MIN_POSITIVE)),
-            Self::BuiltIn(Objective::Binary) => surprise(if label == 1.0 { prediction } else { 1.0 - prediction }),
+            Self::BuiltIn(Objective::Quantile { alpha }) => {
+                ((1.0 - alpha) * error).max(-alpha * error)
+            }
+            Self::BuiltIn(Objective::Poisson) => {
+                prediction - label * libm::log(prediction.max(f64::MIN_POSITIVE))
+            }
+            Self::BuiltIn(Objective::Binary) => {
+                surprise(if label == 1.0 { prediction } else { 1.0 - prediction })
+            }
             Self::BuiltIn(Objective::Multiclass { .. }) => surprise(predictions[label as usize]),
             Self::Custom(custom) => custom.loss(label, predictions),
         }

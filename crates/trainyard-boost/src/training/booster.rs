@@ -31,9 +31,16 @@ pub(super) struct Booster<'a> {
 
 impl<'a> Booster<'a> {
     pub fn new(prepared: &'a Prepared<'a>, model: &Model) -> Result<Self, Error> {
-        let Prepared { params, goal, cluster, training: Rows { data, binned, weights }, validation } = prepared;
+        let Prepared {
+            params,
+            goal,
+            cluster,
+            training: Rows { data, binned, weights },
+            validation,
+        } = prepared;
         let mut scores = cluster.agree(data.raw_scores(model))?;
-        let validation_scores = validation.as_ref().map_or(Ok(Vec::new()), |rows| rows.data.raw_scores(model));
+        let validation_scores =
+            validation.as_ref().map_or(Ok(Vec::new()), |rows| rows.data.raw_scores(model));
         let mut initial_scores = vec![0.0; model.output().width()];
         if model.rounds() == 0 {
             initial_scores = goal.initial_scores(data.labels, weights, *cluster)?;
@@ -55,7 +62,9 @@ impl<'a> Booster<'a> {
     pub fn round(&mut self, round: usize) -> Result<Round, Error> {
         let binned = &self.prepared.training.binned;
         // A tree forks hundreds of times, which is far cheaper from inside the pool.
-        if binned.rows().saturating_mul(binned.mappers().len()) > CHUNK && rayon::current_num_threads() > 1 {
+        if binned.rows().saturating_mul(binned.mappers().len()) > CHUNK
+            && rayon::current_num_threads() > 1
+        {
             rayon::scope(|_| self.grow_round(round))
         } else {
             self.grow_round(round)
@@ -77,20 +86,28 @@ impl<'a> Booster<'a> {
         let (gradients, hessians) = self.derivatives.of_output(output, scores);
         self.leaves.start(gradients, hessians, self.sampler.subset(tree))?;
         let initial_score = std::mem::take(&mut self.initial_scores[output]);
-        let units = Units { learning_rate: params.learning_rate, initial_score, weight_scale: training.weights.scale };
+        let units = Units {
+            learning_rate: params.learning_rate,
+            initial_score,
+            weight_scale: training.weights.scale,
+        };
         let grown = grow(&mut self.leaves, training.binned.mappers(), units)?;
 
         let leaves = &self.leaves;
         let value = |leaf: usize| -> Result<f64, Error> {
-            let residual = |row: usize| (training.data.labels[row] - scores[row], training.weights.at(row));
+            let residual =
+                |row: usize| (training.data.labels[row] - scores[row], training.weights.at(row));
             Ok(units.value(match goal.leaf_quantile() {
                 _ if grown.splits.is_empty() => 0.0,
-                Some(alpha) => quantile(&mut leaves.rows(leaf)?.map(residual).collect::<Vec<_>>(), alpha),
+                Some(alpha) => {
+                    quantile(&mut leaves.rows(leaf)?.map(residual).collect::<Vec<_>>(), alpha)
+                }
                 None => leaves.value(leaf)?,
             }))
         };
         let is_slow = goal.leaf_quantile().is_some() && scores.len() > CHUNK;
-        let all = (0..leaves.count()).into_par_iter().with_min_len(if is_slow { 1 } else { usize::MAX });
+        let all =
+            (0..leaves.count()).into_par_iter().with_min_len(if is_slow { 1 } else { usize::MAX });
         let values = all.map(value).collect::<Result<Vec<_>, _>>()?;
 
         if initial_score != 0.0 {
@@ -109,7 +126,11 @@ impl<'a> Booster<'a> {
         let Prepared { params, goal, cluster, validation, .. } = self.prepared;
         let Some(Rows { data, weights, .. }) = validation else { return Vec::new() };
         let scores = &self.validation_scores;
-        params.metrics.iter().map(|metric| metric.measure(*goal, scores, data.labels, weights, *cluster)).collect()
+        params
+            .metrics
+            .iter()
+            .map(|metric| metric.measure(*goal, scores, data.labels, weights, *cluster))
+            .collect()
     }
 
     /// Of the training and the validation rows. Their scores stand for the features.
@@ -120,7 +141,10 @@ impl<'a> Booster<'a> {
             digest(columns, rows, self.prepared.cluster)
         };
         let validation = self.prepared.validation.as_ref();
-        [of(&self.prepared.training, &self.scores), validation.map_or(0, |rows| of(rows, &self.validation_scores))]
+        [
+            of(&self.prepared.training, &self.scores),
+            validation.map_or(0, |rows| of(rows, &self.validation_scores)),
+        ]
     }
 }
 

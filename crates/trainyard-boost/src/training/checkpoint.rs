@@ -26,9 +26,18 @@ pub(super) struct Origin {
 }
 
 impl Checkpoint {
-    pub(super) fn new(model: &Model, params: &Params, first_round: usize, history: &History, digests: [u64; 2]) -> Self {
+    pub(super) fn new(
+        model: &Model,
+        params: &Params,
+        first_round: usize,
+        history: &History,
+        digests: [u64; 2],
+    ) -> Self {
         let history = history.evaluations().to_vec();
-        Self { model: model.clone(), origin: Origin { params: params.clone(), first_round, history, digests } }
+        Self {
+            model: model.clone(),
+            origin: Origin { params: params.clone(), first_round, history, digests },
+        }
     }
 
     /// The model so far.
@@ -39,7 +48,8 @@ impl Checkpoint {
     /// Whether the rounds that it mentions are those of its model.
     pub(super) fn is_consistent(&self) -> bool {
         let rounds = self.origin.first_round..=self.model.rounds();
-        !rounds.is_empty() && self.origin.history.iter().all(|evaluation| rounds.contains(&evaluation.rounds))
+        !rounds.is_empty()
+            && self.origin.history.iter().all(|evaluation| rounds.contains(&evaluation.rounds))
     }
 }
 
@@ -62,7 +72,11 @@ impl Origin {
 }
 
 /// A hash of some columns of `rows` rows that is the same however the rows are sharded.
-pub(super) fn digest<'a>(columns: impl Iterator<Item = &'a [f64]>, rows: usize, cluster: &dyn Cluster) -> u64 {
+pub(super) fn digest<'a>(
+    columns: impl Iterator<Item = &'a [f64]>,
+    rows: usize,
+    cluster: &dyn Cluster,
+) -> u64 {
     let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let first = cluster.shard(rows).rows.start as u64;
     let mut ours = 0u64;

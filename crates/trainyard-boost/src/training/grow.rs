@@ -37,9 +37,14 @@ pub(super) struct Grown {
 }
 
 /// Splits the started tree of `leaves` until it is full or nothing gains.
-pub(super) fn grow(leaves: &mut Leaves, mappers: &[BinMapper], units: Units) -> Result<Grown, Error> {
+pub(super) fn grow(
+    leaves: &mut Leaves,
+    mappers: &[BinMapper],
+    units: Units,
+) -> Result<Grown, Error> {
     // The bits of positive floats sort as they do.
-    let offer = |leaves: &Leaves, leaf| Some((leaves.best_split(leaf)?.gain.to_bits(), Reverse(leaf)));
+    let offer =
+        |leaves: &Leaves, leaf| Some((leaves.best_split(leaf)?.gain.to_bits(), Reverse(leaf)));
     let mut queue = BinaryHeap::from_iter(offer(leaves, 0));
     let (mut splits, mut nodes) = (Vec::new(), Vec::<Node>::new());
     let mut parents = vec![None];
@@ -52,7 +57,8 @@ pub(super) fn grow(leaves: &mut Leaves, mappers: &[BinMapper], units: Units) -> 
         let index = nodes.len();
         if let Some(parent) = parents[leaf].replace(index) {
             let Node { left, right, .. } = &mut nodes[parent];
-            *(if *left == Child::Leaf(leaf as u32) { left } else { right }) = Child::Node(index as u32);
+            *(if *left == Child::Leaf(leaf as u32) { left } else { right }) =
+                Child::Node(index as u32);
         }
         parents.push(Some(index));
         nodes.push(Node {
@@ -79,10 +85,16 @@ impl Grown {
 fn on_raw_values(test: &Test, mapper: &BinMapper) -> Rule {
     match *test {
         Test::AtMost { bin, missing_left } => {
-            let is_left = if mapper.missing_bin().is_some() { missing_left } else { mapper.bin(f64::NAN) <= bin };
+            let is_left = if mapper.missing_bin().is_some() {
+                missing_left
+            } else {
+                mapper.bin(f64::NAN) <= bin
+            };
             let missing = if is_left { Side::Left } else { Side::Right };
             Rule::Threshold { threshold: mapper.bounds()[bin as usize], missing }
         }
-        Test::OneOf(ref bins) => Rule::Categories(bins.iter().filter_map(|&bin| mapper.category(bin)).collect()),
+        Test::OneOf(ref bins) => {
+            Rule::Categories(bins.iter().filter_map(|&bin| mapper.category(bin)).collect())
+        }
     }
 }

@@ -29,7 +29,11 @@ impl History {
     /// Ignores a round that measured nothing.
     pub fn push(&mut self, evaluation: Evaluation) {
         let Some(&value) = evaluation.metrics.first() else { return };
-        if self.evaluations.get(self.best).is_some_and(|best| self.metric.prefers(value, best.metrics[0])) {
+        if self
+            .evaluations
+            .get(self.best)
+            .is_some_and(|best| self.metric.prefers(value, best.metrics[0]))
+        {
             self.best = self.evaluations.len();
         }
         self.evaluations.push(evaluation);

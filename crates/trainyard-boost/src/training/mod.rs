@@ -147,8 +147,14 @@ impl<'a> Training<'a> {
     }
 
     /// Hands `save` a checkpoint every so many `rounds`, on every rank. If it fails, training does.
-    pub fn checkpoint_every<E: fmt::Display>(self, rounds: usize, mut save: impl FnMut(&Checkpoint) -> Result<(), E> + 'a) -> Self {
-        let save = move |state: &Checkpoint| save(state).map_err(|error| Error::CheckpointNotSaved(error.to_string()));
+    pub fn checkpoint_every<E: fmt::Display>(
+        self,
+        rounds: usize,
+        mut save: impl FnMut(&Checkpoint) -> Result<(), E> + 'a,
+    ) -> Self {
+        let save = move |state: &Checkpoint| {
+            save(state).map_err(|error| Error::CheckpointNotSaved(error.to_string()))
+        };
         Self { checkpoints: Some((rounds, Box::new(save))), ..self }
     }
 
@@ -178,7 +184,8 @@ impl<'a> Training<'a> {
             }
             None => {
                 if model.rounds() > 0 {
-                    history.push(Evaluation { rounds: model.rounds(), metrics: booster.evaluate() });
+                    history
+                        .push(Evaluation { rounds: model.rounds(), metrics: booster.evaluate() });
                 }
                 model.rounds()
             }
@@ -186,7 +193,8 @@ impl<'a> Training<'a> {
 
         let planned_rounds = first_round.saturating_add(params.rounds);
         let ending = loop {
-            if params.early_stopping.is_some_and(|patience| history.rounds_since_best() >= patience) {
+            if params.early_stopping.is_some_and(|patience| history.rounds_since_best() >= patience)
+            {
                 break Ending::StoppedEarly;
             }
             if model.rounds() >= planned_rounds {
@@ -194,7 +202,8 @@ impl<'a> Training<'a> {
             }
             let round = booster.round(model.rounds())?;
             // Another sample may yet split, and a model needs one round to hold its initial scores.
-            let is_last = !round.has_split && params.row_fraction == 1.0 && params.feature_fraction == 1.0;
+            let is_last =
+                !round.has_split && params.row_fraction == 1.0 && params.feature_fraction == 1.0;
             if is_last && model.rounds() > 0 {
                 break Ending::NoSplit;
             }
@@ -204,11 +213,13 @@ impl<'a> Training<'a> {
             if let Some((every, save)) = &mut self.checkpoints
                 && (model.rounds() - first_round) % *every == 0
             {
-                let state = Checkpoint::new(&model, params, first_round, &history, booster.digests());
+                let state =
+                    Checkpoint::new(&model, params, first_round, &history, booster.digests());
                 cluster.agree(save(&state))?;
             }
             let progress = Progress { model: &model, planned_rounds, metrics: &metrics };
-            let mut cancelled = [self.on_round.as_mut().is_some_and(|call| call(progress).is_break()).into()];
+            let mut cancelled =
+                [self.on_round.as_mut().is_some_and(|call| call(progress).is_break()).into()];
             cluster.sum(&mut cancelled);
             if cancelled[0] > 0 {
                 break Ending::Cancelled;

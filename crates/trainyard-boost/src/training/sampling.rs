@@ -19,7 +19,12 @@ pub(super) struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(params: &'a Params, mappers: &[BinMapper], rows: std::ops::Range<usize>, weights: Option<&'a [f64]>) -> Self {
+    pub fn new(
+        params: &'a Params,
+        mappers: &[BinMapper],
+        rows: std::ops::Range<usize>,
+        weights: Option<&'a [f64]>,
+    ) -> Self {
         let weights = weights.filter(|weights| weights.contains(&0.0));
         Self {
             params,
@@ -35,12 +40,16 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn start_round(&mut self, round: usize) {
-        let Some(flags) = self.rows.as_mut().filter(|_| self.params.row_fraction < 1.0) else { return };
+        let Some(flags) = self.rows.as_mut().filter(|_| self.params.row_fraction < 1.0) else {
+            return;
+        };
         let draws = Draws { seed: self.params.seed, stream: 2 * round as u64 + 1 };
         let limit = (self.params.row_fraction * f64::from(u32::MAX)) as u32;
         flags.par_chunks_mut(CHUNK).enumerate().for_each(|(index, flags)| {
             let first = index * CHUNK;
-            for ((flag, draw), row) in flags.iter_mut().zip(draws.starting_at(self.first_row + first)).zip(first..) {
+            for ((flag, draw), row) in
+                flags.iter_mut().zip(draws.starting_at(self.first_row + first)).zip(first..)
+            {
                 *flag = (draw <= limit) & self.weights.is_none_or(|weights| weights[row] > 0.0);
             }
         });
@@ -48,10 +57,14 @@ impl<'a> Sampler<'a> {
 
     pub fn subset(&mut self, tree: usize) -> Subset<'_> {
         if let Some(flags) = &mut self.features {
-            let draws = Draws { seed: self.params.seed, stream: 2 * tree as u64 + 2 }.starting_at(0);
-            let mut wanted = ((self.params.feature_fraction * self.useful.len() as f64).round() as u64).max(1);
+            let draws =
+                Draws { seed: self.params.seed, stream: 2 * tree as u64 + 2 }.starting_at(0);
+            let mut wanted =
+                ((self.params.feature_fraction * self.useful.len() as f64).round() as u64).max(1);
             // Each is taken with the chance that leaves exactly the wanted number.
-            for ((&column, left), draw) in self.useful.iter().zip((1..=self.useful.len() as u64).rev()).zip(draws) {
+            for ((&column, left), draw) in
+                self.useful.iter().zip((1..=self.useful.len() as u64).rev()).zip(draws)
+            {
                 flags[column] = (u64::from(draw) * left) >> 32 < wanted;
                 wanted -= u64::from(flags[column]);
             }

@@ -29,7 +29,10 @@ pub(super) struct Prepared<'a> {
 
 impl<'a> Prepared<'a> {
     /// Also returns the model to add to, and the rest of its checkpoint if it came from one.
-    pub fn new<'b: 'a>(run: &mut Training<'b>, data: Dataset<'a>) -> Result<(Self, Model, Option<Origin>), Error> {
+    pub fn new<'b: 'a>(
+        run: &mut Training<'b>,
+        data: Dataset<'a>,
+    ) -> Result<(Self, Model, Option<Origin>), Error> {
         let Training { params, goal, cluster, .. } = *run;
         cluster.agree(run.check_settings())?;
         let columns = data.features.shape().columns;
@@ -38,7 +41,8 @@ impl<'a> Prepared<'a> {
         if cluster.size() > 1 {
             let every = run.checkpoints.as_ref().map(|(every, _)| every);
             let plan = (params, every, run.validation.is_some(), &origin);
-            let ours = format!("{plan:?} {:?} {:?} {}", model.schema(), model.output(), model.rounds());
+            let ours =
+                format!("{plan:?} {:?} {:?} {}", model.schema(), model.output(), model.rounds());
             let is_same = cluster.gather(ours.as_bytes())[0] == ours.as_bytes();
             cluster.agree(if is_same { Ok(()) } else { Err(Error::RanksDiffer) })?;
         }
@@ -50,8 +54,13 @@ impl<'a> Prepared<'a> {
             let weights = check_rows(data, goal, cluster)?;
             Ok(Rows { data, weights, binned: cluster.agree(data.bin_with(binned.mappers()))? })
         });
-        let validation = validation.transpose().map_err(|error| Error::Validation(Box::new(error)))?;
-        Ok((Self { params, goal, cluster, training: Rows { data, binned, weights }, validation }, model, origin))
+        let validation =
+            validation.transpose().map_err(|error| Error::Validation(Box::new(error)))?;
+        Ok((
+            Self { params, goal, cluster, training: Rows { data, binned, weights }, validation },
+            model,
+            origin,
+        ))
     }
 }
 
@@ -70,7 +79,12 @@ impl Training<'_> {
         params.check()?;
         params.metrics.iter().try_for_each(|metric| metric.check(goal))?;
         let every = self.checkpoints.as_ref().map(|(every, _)| *every);
-        InputError::check_parameter("rounds between checkpoints", 0.0, "at least 1", every != Some(0))?;
+        InputError::check_parameter(
+            "rounds between checkpoints",
+            0.0,
+            "at least 1",
+            every != Some(0),
+        )?;
         if params.early_stopping.is_some() && self.validation.is_none() {
             return Err(Error::NoValidation);
         }
@@ -88,16 +102,23 @@ impl Training<'_> {
         let (earlier, origin) = match std::mem::replace(&mut self.start, Start::Fresh) {
             Start::Fresh => (None, None),
             Start::Model(model) => (Some(model), None),
-            Start::Checkpoint(state) if state.is_consistent() => (Some(state.model), Some(state.origin)),
-            Start::Checkpoint(_) => return Err(InputError::Corrupt("a checkpoint's rounds are not its model's").into()),
+            Start::Checkpoint(state) if state.is_consistent() => {
+                (Some(state.model), Some(state.origin))
+            }
+            Start::Checkpoint(_) => {
+                return Err(InputError::Corrupt("a checkpoint's rounds are not its model's").into());
+            }
         };
         let inherited = earlier.as_ref().map(|model| model.schema().clone());
         let mut schema = self.schema.take().or(inherited).unwrap_or_else(|| Schema::new(columns));
         InputError::check_length("columns", schema.feature_count, columns)?;
         let mut categorical = self.params.bins.categorical.clone();
         if let Features::Binned(table) = features {
-            categorical = (0..columns).filter(|&column| table.mappers()[column].is_categorical()).collect();
-            if let Some(column) = schema.categorical.keys().find(|column| categorical.binary_search(column).is_err()) {
+            categorical =
+                (0..columns).filter(|&column| table.mappers()[column].is_categorical()).collect();
+            if let Some(column) =
+                schema.categorical.keys().find(|column| categorical.binary_search(column).is_err())
+            {
                 let cause = format!("column {column} has categories, but was binned as numbers");
                 return Err(crate::model::Error::InvalidSchema(cause).into());
             }
@@ -108,9 +129,10 @@ impl Training<'_> {
         let output = self.goal.output();
         match earlier {
             None => Ok((Model::new(schema, output)?, None)),
-            Some(model) if model.output() != output => {
-                Err(Error::Continue(format!("its objective is `{}`, not `{output}`", model.output())))
-            }
+            Some(model) if model.output() != output => Err(Error::Continue(format!(
+                "its objective is `{}`, not `{output}`",
+                model.output()
+            ))),
             Some(model) if *model.schema() != schema => {
                 Err(Error::Continue("its columns, categories or classes are different".into()))
             }

@@ -96,7 +96,12 @@ impl BinnedTable {
     /// Sends the rows down a tree, and adds `values[leaf]` to the score of each. `splits` are the
     /// leaves and rules that [`Leaves::split`](crate::Leaves::split) was given, in order, on a
     /// table with the same mappers.
-    pub fn add_to_scores(&self, splits: &[(usize, Rule)], values: &[f64], scores: &mut [f64]) -> Result<(), Error> {
+    pub fn add_to_scores(
+        &self,
+        splits: &[(usize, Rule)],
+        values: &[f64],
+        scores: &mut [f64],
+    ) -> Result<(), Error> {
         Error::check_length("leaf values", splits.len() + 1, values.len())?;
         Error::check_length("scores", self.rows, scores.len())?;
         let (mut partition, mut sides) = (Partition::new(self.rows), Vec::new());

@@ -72,6 +72,10 @@ impl BinMapper {
         }
         let all_rows = summary.missing_rows + summary.distinct.iter().map(|v| v.rows).sum::<u64>();
         let coded_rows: u64 = codes.iter().map(|code| code.rows).sum();
+        if codes.is_empty() && largest >= 0.0 {
+            // The sample missed every code, but the column is not constant.
+            codes.push(Distinct { value: largest + 0.0, rows: 0, mass: 0 });
+        }
         codes.sort_by_key(|code| Reverse(code.rows));
         let (mut kept, mut kept_rows) = (0, 0);
         for code in &codes {

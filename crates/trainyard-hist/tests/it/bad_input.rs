@@ -3,7 +3,8 @@
 use ndarray::{Array2, array};
 use serde_json::json;
 use trainyard_hist::{
-    BinMapper, BinParams, BinnedTable, Column, Error, Gradients, Leaves, Monotone, OrderedColumn, Rule, Shape, SplitParams, Subset, Table, Test, TreeParams,
+    BinMapper, BinParams, BinnedTable, Column, Error, Gradients, Leaves, Monotone, OrderedColumn,
+    Rule, Shape, SplitParams, Subset, Table, Test, TreeParams,
 };
 
 #[track_caller]
@@ -14,7 +15,9 @@ fn fails<T>(result: Result<T, Error>, cause: &str) {
 
 #[test]
 fn tables() {
-    let csr = |offsets, indices| Table::from_csr(Shape { rows: 2, columns: 3 }, offsets, indices, &[1.0, 2.0]);
+    let csr = |offsets, indices| {
+        Table::from_csr(Shape { rows: 2, columns: 3 }, offsets, indices, &[1.0, 2.0])
+    };
     fails(csr(&[0, 2], &[0, 1]), "2 offsets for 2 rows");
     fails(csr(&[0, 1, 2], &[0]), "1 indices for 2 values");
     fails(csr(&[0, 1, 1], &[0, 1]), "offsets run from 0 to 1");
@@ -36,13 +39,18 @@ fn binning() {
     fails(BinnedTable::fit(&table, None, &categorical(0)), "column 0 holds 2.5");
     fails(BinnedTable::fit(&table, None, &categorical(1)), "column 1 is out of range");
     fails(BinMapper::fit(&[1.0], 0), "max_bins must be at least 1");
-    fails(BinnedTable::fit(&table, None, &usual).unwrap().append(&array![[1.0, 2.0]]), "expected 1 columns");
+    fails(
+        BinnedTable::fit(&table, None, &usual).unwrap().append(&array![[1.0, 2.0]]),
+        "expected 1 columns",
+    );
 }
 
 #[test]
 fn saved_state() {
     let table = array![[1.0, 0.0], [2.0, 0.0], [3.0, 0.0], [4.0, 0.0], [5.0, 9.0]];
-    let saved = serde_json::to_value(BinnedTable::fit(&table, None, &BinParams::default()).unwrap()).unwrap();
+    let saved =
+        serde_json::to_value(BinnedTable::fit(&table, None, &BinParams::default()).unwrap())
+            .unwrap();
     for (place, value) in [
         ("/rows", json!(6)),
         ("/mappers/0/common_bin", json!(9)),
@@ -84,10 +92,17 @@ fn leaves() {
     let constrained = |monotone| with(SplitParams { monotone, ..SplitParams::default() });
     fails(with(SplitParams { l2: f64::NAN, ..SplitParams::default() }), "l2 must be");
     fails(constrained(vec![(1, Monotone::Increasing)]), "feature 1 holds categories");
-    fails(constrained(vec![(0, Monotone::Increasing), (0, Monotone::Decreasing)]), "both increase and decrease");
-    fails(Leaves::new(&binned, &TreeParams { max_leaves: 1, ..TreeParams::default() }), "max_leaves");
+    fails(
+        constrained(vec![(0, Monotone::Increasing), (0, Monotone::Decreasing)]),
+        "both increase and decrease",
+    );
+    fails(
+        Leaves::new(&binned, &TreeParams { max_leaves: 1, ..TreeParams::default() }),
+        "max_leaves",
+    );
 
-    let mut leaves = Leaves::new(&binned, &TreeParams { max_leaves: 2, ..TreeParams::default() }).unwrap();
+    let mut leaves =
+        Leaves::new(&binned, &TreeParams { max_leaves: 2, ..TreeParams::default() }).unwrap();
     let rule = |feature, bin| Rule { feature, test: Test::AtMost { bin, missing_left: false } };
     fails(leaves.split(0, &rule(0, 0)), "no tree has been started");
     fails(leaves.start(&[1.0], None, Subset::default()), "expected 2 rows");

@@ -19,7 +19,8 @@ fn compress(lines: ArrayView2<f64>) -> (Vec<usize>, Vec<u32>, Vec<f64>) {
 }
 
 fn one_column(values: &[f64], weights: Option<&[f64]>, params: &BinParams) -> BinMapper {
-    BinnedTable::fit(Table::from_columns(&[values]).unwrap(), weights, params).unwrap().mappers()[0].clone()
+    BinnedTable::fit(Table::from_columns(&[values]).unwrap(), weights, params).unwrap().mappers()[0]
+        .clone()
 }
 
 proptest! {
@@ -94,7 +95,9 @@ proptest! {
 #[test]
 fn a_sample_never_hides_a_rare_value() {
     let params = BinParams { sample_rows: 50, ..BinParams::default() };
-    for (usual, rare) in [(0.0, 1.0), (0.0, -1.0), (2.0, f64::NAN), (f64::NAN, 2.0), (f64::MAX, f64::INFINITY)] {
+    for (usual, rare) in
+        [(0.0, 1.0), (0.0, -1.0), (2.0, f64::NAN), (f64::NAN, 2.0), (f64::MAX, f64::INFINITY)]
+    {
         let mut values = vec![usual; 10_000];
         values[4321] = rare;
         let mapper = one_column(&values, None, &params);
@@ -103,7 +106,8 @@ fn a_sample_never_hides_a_rare_value() {
     for (usual, rare) in [(0.0, 1.0), (5.0, 2.0), (2.0, f64::NAN), (f64::NAN, 2.0), (-1.0, 0.0)] {
         let mut values = vec![usual; 10_000];
         values[4321] = rare;
-        let mapper = one_column(&values, None, &BinParams { categorical: vec![0], ..params.clone() });
+        let mapper =
+            one_column(&values, None, &BinParams { categorical: vec![0], ..params.clone() });
         assert_ne!(mapper.bin(usual), mapper.bin(rare), "categories {usual} and {rare}");
     }
 }
@@ -120,8 +124,16 @@ fn weighted_quantiles_hold_equal_weight() {
 
 #[test]
 fn rare_and_unseen_categories_join_the_missing_ones() {
-    let values = [[4.0; 9], [2e9; 9], [7.0, 7.0, 7.0, 7.0, 8.0, -1.0, -1.0, -1.0, f64::NAN]].concat();
-    let mapper = one_column(&values, None, &BinParams { categorical: vec![0], ..BinParams::default() });
-    assert_eq!([0, 1, 2, 3].map(|bin| mapper.category(bin)), [Some(4), Some(7), Some(2_000_000_000), None]);
-    assert_eq!([4.0, 7.0, 2e9, 8.0, 5.0, -1.0, f64::NAN].map(|code| mapper.bin(code)), [0, 1, 2, 3, 3, 3, 3]);
+    let values =
+        [[4.0; 9], [2e9; 9], [7.0, 7.0, 7.0, 7.0, 8.0, -1.0, -1.0, -1.0, f64::NAN]].concat();
+    let mapper =
+        one_column(&values, None, &BinParams { categorical: vec![0], ..BinParams::default() });
+    assert_eq!(
+        [0, 1, 2, 3].map(|bin| mapper.category(bin)),
+        [Some(4), Some(7), Some(2_000_000_000), None]
+    );
+    assert_eq!(
+        [4.0, 7.0, 2e9, 8.0, 5.0, -1.0, f64::NAN].map(|code| mapper.bin(code)),
+        [0, 1, 2, 3, 3, 3, 3]
+    );
 }

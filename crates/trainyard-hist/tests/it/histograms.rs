@@ -1,13 +1,23 @@
 //! The engine's histograms and rows against plain loops.
 
-use trainyard_hist::{BinParams, BinnedTable, Gradients, Leaves, Rule, SparseLayout, Subset, Sum, Test, TreeParams};
+use trainyard_hist::{
+    BinParams, BinnedTable, Gradients, Leaves, Rule, SparseLayout, Subset, Sum, Test, TreeParams,
+};
 
 use crate::support::{KINDS, derivatives, grow, mixed_params, mixed_table, on_threads, uniform};
 
-fn assert_plain_histogram(leaves: &Leaves, leaf: usize, binned: &BinnedTable, gradients: &Gradients) {
+fn assert_plain_histogram(
+    leaves: &Leaves,
+    leaf: usize,
+    binned: &BinnedTable,
+    gradients: &Gradients,
+) {
     let rows: Vec<_> = leaves.rows(leaf).unwrap().map(|row| row as u32).collect();
     assert!(rows.is_sorted());
-    assert_eq!(leaves.totals(leaf).unwrap(), gradients.scale().totals(gradients.sum(&rows).unwrap()));
+    assert_eq!(
+        leaves.totals(leaf).unwrap(),
+        gradients.scale().totals(gradients.sum(&rows).unwrap())
+    );
     let histogram = leaves.histogram(leaf).unwrap();
     for (feature, column) in binned.columns().iter().enumerate() {
         let mut plain = vec![Sum::default(); column.bin_count()];
@@ -19,9 +29,12 @@ fn assert_plain_histogram(leaves: &Leaves, leaf: usize, binned: &BinnedTable, gr
 #[test]
 fn every_store_and_cell_matches_a_plain_loop() {
     // Narrow cells, wide cells and no hessians; u8, u16 and u32 bins; one block and several.
-    for (rows, columns, max_bins, has_hessians) in
-        [(20_000, KINDS, 255, true), (700, 90, 255, true), (9000, KINDS, 1000, false), (70_000, 4, 70_000, true)]
-    {
+    for (rows, columns, max_bins, has_hessians) in [
+        (20_000, KINDS, 255, true),
+        (700, 90, 255, true),
+        (9000, KINDS, 1000, false),
+        (70_000, 4, 70_000, true),
+    ] {
         let table = mixed_table(rows, columns, 1);
         let params = BinParams { max_bins, min_rows_per_bin: 1, ..mixed_params(columns) };
         let binned = BinnedTable::fit(&table, None, &params).unwrap();
@@ -29,11 +42,15 @@ fn every_store_and_cell_matches_a_plain_loop() {
         let hessians = has_hessians.then_some(&hessians[..]);
         let rounded = Gradients::new(&gradients, hessians).unwrap();
         let bag: Vec<_> = (0..rows).map(|row| row % 7 != 0).collect();
-        for (sparse_layout, threads) in [(SparseLayout::Auto, 1), (SparseLayout::Rows, 3), (SparseLayout::Ordered, 2)] {
+        for (sparse_layout, threads) in
+            [(SparseLayout::Auto, 1), (SparseLayout::Rows, 3), (SparseLayout::Ordered, 2)]
+        {
             on_threads(threads, || {
                 let params = TreeParams { max_leaves: 3, sparse_layout, ..TreeParams::default() };
                 let mut leaves = Leaves::new(&binned, &params).unwrap();
-                leaves.start(&gradients, hessians, Subset { rows: Some(&bag), ..Subset::default() }).unwrap();
+                leaves
+                    .start(&gradients, hessians, Subset { rows: Some(&bag), ..Subset::default() })
+                    .unwrap();
                 let root = leaves.histogram(0).unwrap();
                 assert_eq!(grow(&mut leaves, |_, _| {}).len(), 2);
                 (0..3).for_each(|leaf| assert_plain_histogram(&leaves, leaf, &binned, &rounded));
@@ -53,10 +70,18 @@ fn threads_layouts_and_the_memory_limit_change_no_split() {
     let features: Vec<_> = (0..columns).map(|column| column % 4 != 1).collect();
     let run = |threads, sparse_layout, histogram_bytes| {
         on_threads(threads, || {
-            let params = TreeParams { max_leaves: 60, max_depth: Some(7), sparse_layout, histogram_bytes, ..TreeParams::default() };
+            let params = TreeParams {
+                max_leaves: 60,
+                max_depth: Some(7),
+                sparse_layout,
+                histogram_bytes,
+                ..TreeParams::default()
+            };
             let mut leaves = Leaves::new(&binned, &params).unwrap();
             [None, Some(&features[..])].map(|features| {
-                leaves.start(&gradients, Some(&hessians), Subset { features, ..Subset::default() }).unwrap();
+                leaves
+                    .start(&gradients, Some(&hessians), Subset { features, ..Subset::default() })
+                    .unwrap();
                 grow(&mut leaves, |_, _| {})
             })
         })
@@ -75,8 +100,11 @@ fn any_rule_moves_the_rows_that_fail_it() {
     let binned = BinnedTable::fit(&table, None, &mixed_params(KINDS)).unwrap();
     let mut leaves = Leaves::new(&binned, &TreeParams::default()).unwrap();
     let bag: Vec<_> = (0..rows).map(|row| row % 3 != 0).collect();
-    leaves.start(&derivatives(&table, 3).0, None, Subset { rows: Some(&bag), ..Subset::default() }).unwrap();
-    let at_most = |feature, bin, missing_left| Rule { feature, test: Test::AtMost { bin, missing_left } };
+    leaves
+        .start(&derivatives(&table, 3).0, None, Subset { rows: Some(&bag), ..Subset::default() })
+        .unwrap();
+    let at_most =
+        |feature, bin, missing_left| Rule { feature, test: Test::AtMost { bin, missing_left } };
     let splits = [
         (0, at_most(2, 100, true)),
         (1, at_most(5, 2, false)),
@@ -88,7 +116,9 @@ fn any_rule_moves_the_rows_that_fail_it() {
     for (leaf, rule) in &splits {
         let right = leaves.split(*leaf, rule).unwrap();
         let missing = binned.mappers()[rule.feature].missing_bin();
-        for (row, place) in expected.iter_mut().enumerate().filter(|(_, place)| **place == *leaf as f64) {
+        for (row, place) in
+            expected.iter_mut().enumerate().filter(|(_, place)| **place == *leaf as f64)
+        {
             let found = binned.columns()[rule.feature].get(row).unwrap();
             let is_left = match &rule.test {
                 Test::AtMost { missing_left, .. } if missing == Some(found) => *missing_left,

@@ -1,7 +1,10 @@
 //! The split search against trying every split in floating point.
 
 use proptest::prelude::*;
-use trainyard_hist::{BinMapper, BinParams, BinnedTable, Leaves, Monotone, SplitParams, Subset, Table, Test, Totals, TreeParams};
+use trainyard_hist::{
+    BinMapper, BinParams, BinnedTable, Leaves, Monotone, SplitParams, Subset, Table, Test, Totals,
+    TreeParams,
+};
 
 use crate::support::{KINDS, derivatives, grow, mixed_params, mixed_table, seeded};
 
@@ -21,14 +24,20 @@ fn value_and_score(totals: Totals, l1: f64, l2: f64) -> (f64, f64) {
 /// Every set of bins that may go left, with its L2 penalty.
 fn candidates(bins: &[Totals], mapper: &BinMapper, params: &SplitParams) -> Vec<(Vec<usize>, f64)> {
     if !mapper.is_categorical() {
-        let with_missing = |left: Vec<usize>| [left.clone(), left.into_iter().chain(mapper.missing_bin().map(|bin| bin as usize)).collect()];
+        let with_missing = |left: Vec<usize>| {
+            [
+                left.clone(),
+                left.into_iter().chain(mapper.missing_bin().map(|bin| bin as usize)).collect(),
+            ]
+        };
         let lefts = (0..mapper.bounds().len()).flat_map(|last| with_missing((0..=last).collect()));
         return lefts.map(|left| (left, params.l2)).collect();
     }
     if bins.len() <= params.max_one_hot_bins {
         return (0..bins.len() - 1).map(|bin| (vec![bin], params.l2)).collect();
     }
-    let mut ranked: Vec<_> = (0..bins.len() - 1).filter(|&bin| bins[bin].count >= params.min_category_rows).collect();
+    let mut ranked: Vec<_> =
+        (0..bins.len() - 1).filter(|&bin| bins[bin].count >= params.min_category_rows).collect();
     let ratio = |bin: usize| bins[bin].gradient / (bins[bin].hessian + params.category_smoothing);
     ranked.sort_by(|&a, &b| ratio(a).total_cmp(&ratio(b)));
     let mut sets = Vec::new();
@@ -37,7 +46,10 @@ fn candidates(bins: &[Totals], mapper: &BinMapper, params: &SplitParams) -> Vec<
         for size in 1..=params.max_category_set.min(ranked.len().div_ceil(2)) {
             let left = total(ranked[..size].iter().map(|&bin| &bins[bin]));
             let is_large = left.count >= params.min_rows && left.hessian >= params.min_hessian;
-            if is_large && (left.count - tried).min(total(bins).count - left.count) >= params.min_category_group {
+            if is_large
+                && (left.count - tried).min(total(bins).count - left.count)
+                    >= params.min_category_group
+            {
                 tried = left.count;
                 sets.push((ranked[..size].to_vec(), params.l2 + params.category_l2));
             }
@@ -47,17 +59,28 @@ fn candidates(bins: &[Totals], mapper: &BinMapper, params: &SplitParams) -> Vec<
     sets
 }
 
-fn best_gain(leaves: &Leaves, leaf: usize, binned: &BinnedTable, params: &SplitParams) -> Option<f64> {
+fn best_gain(
+    leaves: &Leaves,
+    leaf: usize,
+    binned: &BinnedTable,
+    params: &SplitParams,
+) -> Option<f64> {
     let histogram = leaves.histogram(leaf).unwrap();
     let own = value_and_score(leaves.totals(leaf).unwrap(), params.l1, params.l2).1;
     let mut gains = Vec::new();
     for (feature, mapper) in binned.mappers().iter().enumerate() {
         let bins: Vec<_> = histogram.totals(feature).collect();
         for (left, l2) in candidates(&bins, mapper, params) {
-            let sides = [true, false].map(|side| total((0..bins.len()).filter(|bin| left.contains(bin) == side).map(|bin| &bins[bin])));
+            let sides = [true, false].map(|side| {
+                total(
+                    (0..bins.len()).filter(|bin| left.contains(bin) == side).map(|bin| &bins[bin]),
+                )
+            });
             let [left, right] = sides.map(|side| value_and_score(side, params.l1, l2));
             let breaks = if left.0 > right.0 { Monotone::Increasing } else { Monotone::Decreasing };
-            if sides.iter().all(|side| side.count >= params.min_rows && side.hessian >= params.min_hessian)
+            if sides
+                .iter()
+                .all(|side| side.count >= params.min_rows && side.hessian >= params.min_hessian)
                 && !params.monotone.contains(&(feature, breaks))
             {
                 gains.push(left.1 + right.1 - own);
@@ -99,13 +122,21 @@ proptest! {
 #[test]
 fn ties_go_to_the_lower_feature_and_the_higher_threshold() {
     let values: Vec<_> = (0..60).map(f64::from).collect();
-    let binned = BinnedTable::fit(Table::from_columns(&[&values, &values]).unwrap(), None, &BinParams { min_rows_per_bin: 1, ..BinParams::default() }).unwrap();
+    let binned = BinnedTable::fit(
+        Table::from_columns(&[&values, &values]).unwrap(),
+        None,
+        &BinParams { min_rows_per_bin: 1, ..BinParams::default() },
+    )
+    .unwrap();
     let gradients: Vec<_> = (0..60).map(|row| if row < 30 { -1.0 } else { 1.0 }).collect();
     let bag: Vec<_> = (0..60).map(|row| !(20..40).contains(&row)).collect();
     let mut leaves = Leaves::new(&binned, &TreeParams::default()).unwrap();
     leaves.start(&gradients, None, Subset { rows: Some(&bag), ..Subset::default() }).unwrap();
     let split = leaves.best_split(0).unwrap();
-    assert_eq!((split.rule.feature, &split.rule.test), (0, &Test::AtMost { bin: 39, missing_left: false }));
+    assert_eq!(
+        (split.rule.feature, &split.rule.test),
+        (0, &Test::AtMost { bin: 39, missing_left: false })
+    );
     assert_eq!((split.gain, split.left.gradient, split.right.count), (40.0, -20.0, 20));
 }
 

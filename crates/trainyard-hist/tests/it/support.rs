@@ -56,7 +56,10 @@ pub fn derivatives(table: &Array2<f64>, seed: u64) -> (Vec<f32>, Vec<f32>) {
 }
 
 /// Splits leaves in the order of their numbers, for as long as any can be.
-pub fn grow(leaves: &mut Leaves, mut before_split: impl FnMut(&Leaves, usize)) -> Vec<(usize, Split)> {
+pub fn grow(
+    leaves: &mut Leaves,
+    mut before_split: impl FnMut(&Leaves, usize),
+) -> Vec<(usize, Split)> {
     let (mut splits, mut leaf) = (Vec::new(), 0);
     while leaf < leaves.count() {
         before_split(leaves, leaf);

@@ -1,0 +1,68 @@
+//! What can go wrong in building, loading or using a model.
+
+/// Why a model could not be built, read, written or used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Nodes and leaves do not make a tree, or do not fit the model's features.
+    #[error("invalid tree: {0}")]
+    InvalidTree(String),
+    /// The description of the features or classes contradicts itself.
+    #[error("invalid schema: {0}")]
+    InvalidSchema(String),
+    /// An [`Output`](super::Output) has a parameter that is absent or out of range.
+    #[error("invalid objective: {0}")]
+    InvalidOutput(String),
+    /// A round must have one tree for each output.
+    #[error("a round has {found} trees, but the model has {expected} outputs")]
+    RoundSize {
+        /// The number of trees given.
+        found: usize,
+        /// The model's number of outputs.
+        expected: usize,
+    },
+    /// The range of rounds is reversed or runs past the last round.
+    #[error("rounds {range:?} were asked of a model that has {rounds}")]
+    RoundRange {
+        /// The range given.
+        range: std::ops::Range<usize>,
+        /// The model's number of rounds.
+        rounds: usize,
+    },
+    /// The input has another number of columns than the model was trained on.
+    #[error("the input has {found} columns, but the model was trained on {expected}")]
+    ColumnCount {
+        /// The input's number of columns.
+        found: usize,
+        /// The model's number of features.
+        expected: usize,
+    },
+    /// The buffer for the results has the wrong size.
+    #[error("the score buffer is {found:?} rows by outputs, but must be {expected:?}")]
+    BufferShape {
+        /// The buffer's rows and outputs.
+        found: (usize, usize),
+        /// The input's rows and the model's outputs.
+        expected: (usize, usize),
+    },
+    /// No column has this feature's name.
+    #[error("the input has no column {0:?}")]
+    MissingColumn(String),
+    /// This name does not pair one column with one feature.
+    #[error("the name {0:?} fits more than one column or feature")]
+    AmbiguousColumn(String),
+    /// The text is not a whole LightGBM model.
+    #[error("malformed LightGBM model, line {line}: {cause}")]
+    Malformed {
+        /// Counted from 1.
+        line: usize,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// A LightGBM model uses something that is not implemented here.
+    #[error("LightGBM's {0} is not supported")]
+    Unsupported(String),
+    /// LightGBM's format cannot hold this model.
+    #[error("LightGBM's format cannot hold {0}")]
+    Unwritable(String),
+}

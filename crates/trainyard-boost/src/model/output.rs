@@ -1,0 +1,146 @@
+//! How raw scores become predictions.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+
+const MAX_OUTPUTS: usize = 100_000;
+
+/// What a model was trained for, which decides how raw scores become predictions.
+///
+/// It parses from and prints as LightGBM's objective string, such as `binary sigmoid:1`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Output {
+    /// An objective of the user's own: the raw scores.
+    Raw {
+        /// Scores for each row, at most 100,000.
+        outputs: usize,
+    },
+    /// The raw score.
+    SquaredError,
+    /// The raw score.
+    AbsoluteError,
+    /// The raw score.
+    Quantile,
+    /// The raw score.
+    Huber,
+    /// The raw score.
+    Fair,
+    /// The raw score.
+    Mape,
+    /// `exp(raw)`.
+    Poisson,
+    /// `exp(raw)`.
+    Gamma,
+    /// `exp(raw)`.
+    Tweedie,
+    /// The probability of class 1: `1 / (1 + exp(-sigmoid * raw))`.
+    Binary {
+        /// The slope, usually 1.
+        sigmoid: f64,
+    },
+    /// The softmax of the classes' raw scores.
+    Multiclass {
+        /// The number of classes, at most 100,000.
+        classes: usize,
+    },
+}
+
+const PLAIN_NAMES: [(&str, Output); 9] = [
+    ("regression", Output::SquaredError),
+    ("regression_l1", Output::AbsoluteError),
+    ("quantile", Output::Quantile),
+    ("huber", Output::Huber),
+    ("fair", Output::Fair),
+    ("mape", Output::Mape),
+    ("poisson", Output::Poisson),
+    ("gamma", Output::Gamma),
+    ("tweedie", Output::Tweedie),
+];
+
+impl Output {
+    /// The number of scores for each row, and so of trees in each round.
+    pub fn width(self) -> usize {
+        match self {
+            Self::Raw { outputs } => outputs,
+            Self::Multiclass { classes } => classes,
+            _ => 1,
+        }
+    }
+
+    /// Turns one row's raw scores into its predictions, with the same bits on every platform.
+    pub fn transform(self, scores: &mut [f64]) {
+        match self {
+            Self::Poisson | Self::Gamma | Self::Tweedie => {
+                scores.iter_mut().for_each(|score| *score = libm::exp(*score));
+            }
+            Self::Binary { sigmoid } => {
+                for score in scores {
+                    *score = 1.0 / (1.0 + libm::exp(-sigmoid * *score));
+                }
+            }
+            Self::Multiclass { .. } => {
+                let largest = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                scores.iter_mut().for_each(|score| *score = libm::exp(*score - largest));
+                let total: f64 = scores.iter().sum();
+                scores.iter_mut().for_each(|score| *score /= total);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn check(self) -> Result<(), Error> {
+        let cause = match self {
+            Self::Binary { sigmoid } if !(sigmoid > 0.0 && sigmoid.is_finite()) => {
+                format!("sigmoid is {sigmoid}, but must be positive and finite")
+            }
+            _ if !(1..=MAX_OUTPUTS).contains(&self.width()) => {
+                format!("{} outputs are not between 1 and {MAX_OUTPUTS}", self.width())
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::InvalidOutput(cause))
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Binary { sigmoid } => write!(f, "binary sigmoid:{sigmoid}"),
+            Self::Multiclass { classes } => write!(f, "multiclass num_class:{classes}"),
+            _ => {
+                let plain = PLAIN_NAMES.iter().find(|(_, output)| output == self);
+                f.write_str(plain.map_or("custom", |(name, _)| name))
+            }
+        }
+    }
+}
+
+impl FromStr for Output {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        fn parameter<T: FromStr>(name: &str, suffix: &str, key: &str) -> Result<T, Error> {
+            let value = suffix.trim().strip_prefix(key).and_then(|value| value.parse().ok());
+            value.ok_or_else(|| {
+                Error::InvalidOutput(format!("`{name}` needs `{key}NUMBER`, not {suffix:?}"))
+            })
+        }
+
+        let text = text.trim();
+        let (name, suffix) = text.split_once(' ').unwrap_or((text, ""));
+        let output = match name {
+            "binary" => Self::Binary { sigmoid: parameter(name, suffix, "sigmoid:")? },
+            "multiclass" => Self::Multiclass { classes: parameter(name, suffix, "num_class:")? },
+            _ => match PLAIN_NAMES.iter().find(|(name, _)| *name == text) {
+                Some(&(_, output)) => output,
+                None => return Err(Error::Unsupported(format!("objective `{text}`"))),
+            },
+        };
+        output.check().map(|()| output)
+    }
+}

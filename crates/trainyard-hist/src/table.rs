@@ -1,6 +1,6 @@
 //! Borrowed tables of raw values, in the layouts that users have.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayBase, ArrayView2, Ix2, ViewRepr};
 
 use crate::Error;
 
@@ -17,7 +17,8 @@ pub struct Shape {
 #[derive(Clone, Copy, Debug)]
 pub enum Table<'a, T> {
     /// A dense view in any memory order.
-    Dense(ArrayView2<'a, T>),
+    // An `ArrayView2`, spelled out: the alias would make every table's lifetime invariant.
+    Dense(ArrayBase<ViewRepr<&'a T>, Ix2, T>),
     /// One slice per column; see [`Table::from_columns`].
     Columns(Columns<'a, T>),
     /// Compressed sparse rows; see [`Table::from_csr`].

@@ -71,12 +71,7 @@ fn ordered_histograms() {
         let used = used.map(|flags| flags.into_iter().map(|flag| flag == 1).collect::<Vec<_>>());
         // The second tree must not see the first.
         for _ in 0..2 {
-            ordered
-                .start(
-                    read(&case["num_leaves"]),
-                    used.as_deref(),
-                )
-                .unwrap();
+            ordered.start(read(&case["num_leaves"]), used.as_deref()).unwrap();
             for split in case["splits"].as_array().unwrap() {
                 let marks: Vec<u8> = read(&split["marks"]);
                 ordered

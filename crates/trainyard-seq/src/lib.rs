@@ -32,6 +32,7 @@ mod error;
 mod grid;
 mod size;
 mod transform;
+mod vector;
 
 pub use batch::{Chunking, Layout, Packed, Ragged, pad};
 pub use error::{Error, Result};

@@ -1,7 +1,8 @@
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::{BLOCK_FRAMES, Frames, Transform, for_each_block, run, widened};
+use crate::vector::level;
 use crate::{Error, Result};
 
 const LANES: usize = 16;
@@ -112,7 +113,7 @@ impl Transform<f32> for Deltas {
         let width = out.ncols();
         run(self, frames, out, |frames, out| {
             for_each_block(out, width, BLOCK_FRAMES, |first, out| {
-                dispatch!(Level::new(), simd => self.write(simd, frames, first, out));
+                dispatch!(level(), simd => self.write(simd, frames, first, out));
             });
             Ok(())
         })

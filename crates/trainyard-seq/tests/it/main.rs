@@ -3,6 +3,8 @@
 mod batch;
 mod buffer;
 mod cmvn;
+mod kaldi;
+mod same_bits;
 mod scan;
 mod support;
 mod transform;

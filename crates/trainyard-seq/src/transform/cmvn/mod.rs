@@ -6,7 +6,7 @@ mod moments;
 mod sliding;
 mod stats;
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use self::lanes::{LANES, load, store};
@@ -15,6 +15,7 @@ pub use self::sliding::SlidingCmvn;
 pub use self::stats::CmvnStats;
 use super::{BLOCK_FRAMES, Frames, Transform, for_each_block, run};
 use crate::error::expect_width;
+use crate::vector::level;
 use crate::{Error, Result};
 
 /// Kaldi's floor, which keeps a constant column finite.
@@ -67,7 +68,7 @@ impl Cmvn {
     fn write(&self, frames: Frames<'_, f32>, out: &mut [f32]) {
         for_each_block(out, self.width, BLOCK_FRAMES, |first, out| {
             let values = frames.rows(first, frames.len);
-            dispatch!(Level::new(), simd => self.write_block(simd, values, out));
+            dispatch!(level(), simd => self.write_block(simd, values, out));
         });
     }
 

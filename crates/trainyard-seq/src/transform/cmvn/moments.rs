@@ -1,8 +1,9 @@
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::lanes::{LANES, Sums, load};
 use crate::transform::{BLOCK_FRAMES, Frames};
+use crate::vector::level;
 use crate::{Error, Result, size};
 
 /// Frames summed in registers before moving on to the next group of columns.
@@ -26,7 +27,7 @@ impl Moments {
     /// The moments of each block of `frames`, or an error for the first value that is not finite.
     pub fn of_blocks(frames: Frames<'_, f32>) -> Result<Vec<Self>> {
         let Frames { values, width, .. } = frames;
-        let of_block = |block| dispatch!(Level::new(), simd => Self::of(simd, block, width));
+        let of_block = |block| dispatch!(level(), simd => Self::of(simd, block, width));
         let block_len = BLOCK_FRAMES.saturating_mul(width);
         let blocks: Vec<_> = if values.len() > block_len && size::worth_threads(values.len()) {
             values.par_chunks(block_len).map(of_block).collect()
@@ -75,7 +76,7 @@ impl Moments {
 pub(super) fn require_finite(Frames { values, width, .. }: Frames<'_, f32>) -> Result<()> {
     // A fold without an early exit vectorises.
     let all_finite = || values.iter().fold(true, |all, value| all & value.is_finite());
-    if dispatch!(Level::new(), _ => all_finite()) {
+    if dispatch!(level(), _ => all_finite()) {
         return Ok(());
     }
     let at = values.iter().take_while(|value| value.is_finite()).count();

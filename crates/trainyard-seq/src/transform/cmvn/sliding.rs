@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::Normalize;
@@ -9,6 +9,7 @@ use super::moments::require_finite;
 use crate::Result;
 use crate::error::positive;
 use crate::transform::{BLOCK_FRAMES, Frames, Transform, for_each_block, run};
+use crate::vector::level;
 
 /// Kaldi's floor for sliding windows.
 const VARIANCE_FLOOR: f64 = 1e-10;
@@ -127,7 +128,7 @@ impl Transform<f32> for SlidingCmvn {
             // Each block starts by summing a whole window, so it must span several.
             let rows = self.window.max(self.min_window).saturating_mul(8).max(BLOCK_FRAMES);
             for_each_block(out, frames.width, rows, |first, out| {
-                dispatch!(Level::new(), simd => self.write(simd, frames, first, out));
+                dispatch!(level(), simd => self.write(simd, frames, first, out));
             });
             Ok(())
         })

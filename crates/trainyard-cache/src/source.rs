@@ -8,6 +8,8 @@ use crate::{Element, Segment, SourceError, TargetDim};
 pub type SegmentOf<'a, S> =
     Segment<'a, <S as Source<'a>>::Feature, <S as Source<'a>>::Target, <S as Source<'a>>::Dim>;
 
+type Outcome<'a, F, T, D> = Result<Segment<'a, F, T, D>, SourceError>;
+
 /// A corpus of segments that live for `'a`: a slice of them, an [`Indexed`] or a [`Stream`].
 pub trait Source<'a> {
     /// The element of features.
@@ -42,9 +44,7 @@ pub trait IntoSegment<'a> {
     type Dim: TargetDim;
 
     /// The segment, or why there is none.
-    fn into_segment(
-        self,
-    ) -> Result<Segment<'a, Self::Feature, Self::Target, Self::Dim>, SourceError>;
+    fn into_segment(self) -> Outcome<'a, Self::Feature, Self::Target, Self::Dim>;
 }
 
 impl<'a, F: Element, T: Element, D: TargetDim> IntoSegment<'a> for Segment<'a, F, T, D> {
@@ -62,7 +62,7 @@ impl<'a, F: Element, T: Element, D: TargetDim> IntoSegment<'a> for &'a Segment<'
     type Target = T;
     type Dim = D;
 
-    fn into_segment(self) -> Result<Segment<'a, F, T, D>, SourceError> {
+    fn into_segment(self) -> Outcome<'a, F, T, D> {
         Ok(self.view())
     }
 }
@@ -72,7 +72,7 @@ impl<'a, R: IntoSegment<'a>, E: Into<SourceError>> IntoSegment<'a> for Result<R,
     type Target = R::Target;
     type Dim = R::Dim;
 
-    fn into_segment(self) -> Result<Segment<'a, R::Feature, R::Target, R::Dim>, SourceError> {
+    fn into_segment(self) -> Outcome<'a, R::Feature, R::Target, R::Dim> {
         self.map_err(Into::into)?.into_segment()
     }
 }

@@ -1,6 +1,7 @@
 //! Corpora whose frames carry their own ids.
 
 use ndarray::{Array1, Array2};
+use proptest::test_runner::{Config, RngSeed};
 use trainyard_cache::{Batch, Capacity, Params, Segment};
 
 pub type Numbered = Segment<'static, u32, u32>;
@@ -31,4 +32,14 @@ pub fn shuffled(capacity: usize, batch_size: usize) -> Params {
 
 pub fn in_order(capacity: usize, batch_size: usize) -> Params {
     Params { shuffle: false, ..shuffled(capacity, batch_size) }
+}
+
+pub fn sorted<V: Ord>(values: impl IntoIterator<Item = V>) -> Vec<V> {
+    let mut values = Vec::from_iter(values);
+    values.sort();
+    values
+}
+
+pub fn quick() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

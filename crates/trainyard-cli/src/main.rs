@@ -1,0 +1,54 @@
+//! The `trainyard` program: arguments, progress and reports over the libraries.
+
+#![forbid(unsafe_code)]
+
+mod commands;
+#[allow(dead_code)]
+mod output;
+#[allow(dead_code)]
+mod progress;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Score and decode speech, shuffle frames, and train boosted trees.
+#[derive(Debug, Parser)]
+#[command(name = "trainyard", version, max_term_width = 100)]
+#[command(after_help = "A file may be gzipped. `-` is standard input or output.")]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// Threads to use; results do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
+    threads: Option<NonZeroUsize>,
+}
+
+fn run(cli: Cli) -> Result<()> {
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+    }
+    cli.command.run()
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        cause.downcast_ref().is_some_and(trainyard_io::Error::is_broken_pipe)
+            || cause.downcast_ref::<io::Error>().map(io::Error::kind)
+                == Some(io::ErrorKind::BrokenPipe)
+    })
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Err(error) if !is_closed_pipe(&error) => {
+            // If standard error is closed too, the status is all that is left to give.
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,82 @@
+//! Results go to standard output, and remarks to standard error.
+//!
+//! `println!` panics when its pipe is closed, so commands print through this module.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use trainyard_io::Output;
+use unicode_width::UnicodeWidthStr;
+
+/// Runs `write` on buffered standard output.
+pub fn print(write: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
+    let mut output = Output::create("-")?;
+    write(&mut output)?;
+    Ok(output.commit()?)
+}
+
+/// Prints `value` as JSON.
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value)?;
+    print(|out| Ok(writeln!(out, "{text}")?))
+}
+
+/// Tells the user something that is no part of the result.
+pub fn note(message: impl Display) {
+    // A remark that nobody reads is no reason to fail.
+    let _ = writeln!(io::stderr(), "note: {message}");
+}
+
+/// Fails if more than one of `inputs` is `-`, since the second would find nothing left.
+pub fn check_standard_input(inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+    let count = inputs.into_iter().filter(|path| path.as_ref() == Path::new("-")).count();
+    ensure!(count <= 1, "only one file can be `-`, standard input");
+    Ok(())
+}
+
+/// The side of its column that a cell keeps to.
+#[derive(Clone, Copy, Debug)]
+pub enum Align {
+    Left,
+    Right,
+}
+
+/// Writes `rows` under the titles of `columns`, lined up for a terminal.
+pub fn write_table<const N: usize>(
+    out: &mut impl Write,
+    columns: [(&str, Align); N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let titles = columns.map(|(title, _)| title.to_owned());
+    let rows: Vec<_> =
+        [titles].into_iter().chain(rows).map(|row| row.map(|cell| printable(&cell))).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    for row in &rows {
+        let mut line = String::new();
+        for ((cell, width), (_, align)) in row.iter().zip(widths).zip(columns) {
+            let padding = " ".repeat(width - cell.width());
+            line.extend(match align {
+                Align::Left => [cell, &padding, "  "],
+                Align::Right => [&padding, cell, "  "],
+            });
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+/// A user's text with its control characters spelled out, so that a terminal does not obey them.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

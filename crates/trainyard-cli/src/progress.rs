@@ -1,0 +1,19 @@
+//! Progress on standard error. It is drawn only on a terminal, and cleared when dropped.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// A bar for `total` steps, which are called `unit`.
+pub fn bar(unit: &'static str, total: u64) -> ProgressBar {
+    styled(ProgressBar::new(total), unit, "{bar:30} {human_pos}/{human_len} {prefix}, {eta} left")
+}
+
+/// A count of steps whose total is not known.
+pub fn counter(unit: &'static str) -> ProgressBar {
+    styled(ProgressBar::no_length(), unit, "{spinner} {human_pos} {prefix}, {elapsed}")
+}
+
+fn styled(bar: ProgressBar, unit: &'static str, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{template}  {{wide_msg}}"))
+        .expect("the templates above are valid");
+    bar.with_style(style).with_prefix(unit).with_finish(ProgressFinish::AndClear)
+}

@@ -16,6 +16,7 @@
 
 mod any_float;
 mod error;
+mod lightgbm;
 mod output;
 mod predict;
 mod schema;
@@ -49,12 +50,7 @@ impl TryFrom<Unchecked> for Model {
     type Error = Error;
 
     fn try_from(Unchecked { schema, output, trees }: Unchecked) -> Result<Self, Error> {
-        let mut model = Self::new(schema, output)?;
-        let mut trees = trees.into_iter();
-        while trees.len() > 0 {
-            model.push_round(trees.by_ref().take(output.width()).collect())?;
-        }
-        Ok(model)
+        Self::from_trees(schema, output, trees)
     }
 }
 
@@ -75,9 +71,18 @@ impl Model {
         Ok(Self { schema, output, trees: Vec::new() })
     }
 
+    fn from_trees(schema: Schema, output: Output, trees: Vec<Tree>) -> Result<Self, Error> {
+        let mut model = Self::new(schema, output)?;
+        let mut trees = trees.into_iter();
+        while trees.len() > 0 {
+            model.push_round(trees.by_ref().take(output.width()).collect())?;
+        }
+        Ok(model)
+    }
+
     /// The same trees with other names or category lists.
     pub fn with_schema(self, schema: Schema) -> Result<Self, Error> {
-        Unchecked { schema, output: self.output, trees: self.trees }.try_into()
+        Self::from_trees(schema, self.output, self.trees)
     }
 
     /// Appends one tree for each output. After an error the model is as it was.

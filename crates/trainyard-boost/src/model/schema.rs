@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
+use trainyard_hist::MAX_COLUMNS;
 
 use super::{Error, Output};
 
 /// A model's features and classes. [`Model::new`](super::Model::new) checks it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schema {
-    /// The number of columns, at most `i32::MAX`.
+    /// The number of columns, at most [`MAX_COLUMNS`].
     pub feature_count: usize,
     /// A distinct name for each column.
     pub feature_names: Option<Vec<String>>,
@@ -110,8 +111,8 @@ impl Schema {
     pub(super) fn check(&self, output: Output) -> Result<(), Error> {
         let invalid = |cause| Err(Error::InvalidSchema(cause));
         let count = self.feature_count;
-        if count > i32::MAX as usize {
-            return invalid(format!("{count} features are more than i32::MAX"));
+        if count > MAX_COLUMNS {
+            return invalid(format!("{count} features are more than {MAX_COLUMNS}"));
         }
         if let Some(names) = &self.feature_names {
             check_names("feature names", names, count)?;

@@ -1,0 +1,189 @@
+//! Writes LightGBM's text.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::{Debug, Write};
+
+use super::{
+    CATEGORICAL, CATEGORY_LISTS, END_OF_TREES, EXTRAS, Extras, MISSING_LEFT, NAN_IS_MISSING,
+    ZERO_IS_MISSING, default_name,
+};
+use crate::model::tree::ZERO_BAND;
+use crate::model::{Categories, Child, Error, Leaf, Model, Node, Output, Rule, Schema, Side, Tree};
+
+/// A set takes a bit for every code up to its largest. These are half a gigabyte of text.
+const MAX_SET_WORDS: usize = 1 << 28;
+
+impl Model {
+    /// The model as text that LightGBM loads and predicts the same with.
+    ///
+    /// White space in feature names becomes underscores, as in LightGBM.
+    pub fn to_lightgbm(&self) -> Result<String, Error> {
+        check_rules(&self.trees)?;
+        let trees: Vec<_> = self.trees.iter().enumerate().map(tree_text).collect();
+        let width = self.output.width();
+        let mut text = format!(
+            "tree\nversion=v4\nnum_class={width}\nnum_tree_per_iteration={width}\nlabel_index=0\n\
+             max_feature_idx={}\n",
+            self.schema.feature_count as i64 - 1
+        );
+        if !matches!(self.output, Output::Raw { .. }) {
+            text += &format!("objective={}\n", self.output);
+        }
+        text += &format!("feature_names={}\n", feature_names(&self.schema)?.join(" "));
+        text += &format!("feature_infos={}\n", feature_infos(self).join(" "));
+        push_list(&mut text, "tree_sizes", trees.iter().map(String::len));
+        text.push('\n');
+        text.extend(trees);
+        Ok(text + END_OF_TREES + "\n\n" + &footer(&self.schema))
+    }
+}
+
+fn check_rules(trees: &[Tree]) -> Result<(), Error> {
+    let mut words = 0;
+    for Node { feature, rule, .. } in trees.iter().flat_map(Tree::nodes) {
+        let cause = match rule {
+            &Rule::Threshold { threshold, .. }
+                if threshold != 0.0 && (-ZERO_BAND..ZERO_BAND).contains(&threshold) =>
+            {
+                format!("the threshold {threshold:e}, as it takes values within 1e-35 for zero")
+            }
+            Rule::Categories(codes) => {
+                words += word_count(codes);
+                if words <= MAX_SET_WORDS {
+                    continue;
+                }
+                "such large category codes in less than 500 MB; number them from 0".into()
+            }
+            _ => continue,
+        };
+        return Err(Error::Unwritable(format!("{cause} (feature {feature})")));
+    }
+    Ok(())
+}
+
+fn word_count(codes: &[u32]) -> usize {
+    codes.last().map_or(0, |&code| code as usize / 32) + 1
+}
+
+fn feature_names(schema: &Schema) -> Result<Vec<String>, Error> {
+    let Some(names) = &schema.feature_names else {
+        return Ok((0..schema.feature_count).map(default_name).collect());
+    };
+    let mut seen = HashSet::from([String::new()]);
+    let join = |name: &String| {
+        let word = name.replace(|letter: char| letter.is_whitespace() || letter == '\0', "_");
+        if seen.insert(word.clone()) {
+            return Ok(word);
+        }
+        let cause = format!("the feature name {name:?}, which is empty or the same as another");
+        Err(Error::Unwritable(cause + " once its spaces are underscores"))
+    };
+    names.iter().map(join).collect()
+}
+
+/// A model does not know its features' ranges, and LightGBM's prediction does not use them.
+fn feature_infos(model: &Model) -> Vec<String> {
+    let mut tested = BTreeMap::<usize, BTreeSet<u32>>::new();
+    for node in model.trees.iter().flat_map(Tree::nodes) {
+        if let Rule::Categories(codes) = &node.rule {
+            tested.entry(node.feature).or_default().extend(codes);
+        }
+    }
+    let info = |feature| {
+        let Some(categories) = model.schema.categorical.get(&feature) else {
+            return "[-inf:inf]".into();
+        };
+        let codes = match categories.list() {
+            Some(list) => (0..list.len() as u32).collect(),
+            None => tested.remove(&feature).unwrap_or_default(),
+        };
+        codes.iter().fold("-1".into(), |info: String, code| info + ":" + &code.to_string())
+    };
+    (0..model.schema.feature_count).map(info).collect()
+}
+
+fn footer(schema: &Schema) -> String {
+    let listed = schema.categorical.iter().filter_map(|(&column, categories)| match categories {
+        Categories::Codes => None,
+        Categories::Text(list) => Some((column, json(list))),
+        Categories::Literals(list) => Some((column, format!("[{}]", list.join(",")))),
+    });
+    let (columns, lists): (Vec<_>, Vec<_>) = listed.unzip();
+    let extras = Extras {
+        class_names: schema.class_names.clone(),
+        listed_columns: (!columns.is_empty()).then_some(columns),
+    };
+    let mut text = String::new();
+    if extras != Extras::default() {
+        text = format!("{EXTRAS}{}\n\n", json(&extras));
+    }
+    let lists = if lists.is_empty() { "null".into() } else { format!("[{}]", lists.join(",")) };
+    text + CATEGORY_LISTS + &lists + "\n"
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("texts and integers are valid JSON")
+}
+
+fn tree_text((index, tree): (usize, &Tree)) -> String {
+    let nodes = tree.nodes();
+    let (mut bounds, mut words) = (vec![0], Vec::<u32>::new());
+    let missing_bit = |side| if side == Side::Left { MISSING_LEFT } else { 0 };
+    let tests = nodes.iter().map(|node| match node.rule {
+        Rule::Threshold { threshold, missing } => {
+            (threshold, NAN_IS_MISSING | missing_bit(missing))
+        }
+        Rule::ThresholdOfNonzero { threshold, missing } => {
+            (threshold, ZERO_IS_MISSING | missing_bit(missing))
+        }
+        Rule::Categories(ref codes) => {
+            let start = words.len();
+            words.resize(start + word_count(codes), 0);
+            codes.iter().for_each(|code| words[start + *code as usize / 32] |= 1 << (code % 32));
+            bounds.push(words.len());
+            ((bounds.len() - 2) as f64, NAN_IS_MISSING | CATEGORICAL)
+        }
+    });
+    let (thresholds, kinds): (Vec<_>, Vec<_>) = tests.unzip();
+    let link = |child| match child {
+        Child::Node(index) => i64::from(index),
+        Child::Leaf(index) => !i64::from(index),
+    };
+
+    let (leaves, sets) = (tree.leaves().len(), bounds.len() - 1);
+    let mut text = format!("Tree={index}\nnum_leaves={leaves}\nnum_cat={sets}\n");
+    push_list(&mut text, "split_feature", nodes.iter().map(|node| node.feature));
+    push_list(&mut text, "split_gain", nodes.iter().map(|node| node.gain));
+    push_list(&mut text, "threshold", thresholds);
+    push_list(&mut text, "decision_type", kinds);
+    push_list(&mut text, "left_child", nodes.iter().map(|node| link(node.left)));
+    push_list(&mut text, "right_child", nodes.iter().map(|node| link(node.right)));
+    push_leaves(&mut text, "leaf", tree.leaves().iter());
+    push_leaves(&mut text, "internal", nodes.iter().map(|node| &node.unsplit));
+    if sets > 0 {
+        push_list(&mut text, "cat_boundaries", bounds);
+        push_list(&mut text, "cat_threshold", words);
+    }
+    text + "is_linear=0\nshrinkage=1\n\n\n"
+}
+
+fn push_leaves<'a>(
+    text: &mut String,
+    prefix: &str,
+    leaves: impl Iterator<Item = &'a Leaf> + Clone,
+) {
+    push_list(text, &format!("{prefix}_value"), leaves.clone().map(|leaf| leaf.value));
+    push_list(text, &format!("{prefix}_weight"), leaves.clone().map(|leaf| leaf.weight));
+    push_list(text, &format!("{prefix}_count"), leaves.map(|leaf| leaf.count.min(i32::MAX as u64)));
+}
+
+/// `Debug` gives a float the fewest digits that read back exactly, with an exponent if it is long.
+fn push_list(text: &mut String, key: &str, values: impl IntoIterator<Item: Debug>) {
+    *text += key;
+    text.push('=');
+    for (index, value) in values.into_iter().enumerate() {
+        let gap = if index == 0 { "" } else { " " };
+        write!(text, "{gap}{value:?}").expect("a string takes any text");
+    }
+    text.push('\n');
+}

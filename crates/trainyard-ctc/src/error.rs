@@ -1,6 +1,7 @@
 //! What can be wrong with the input to decoding, loss and forced alignment.
 
 use crate::ScoreKind;
+use crate::beam::MAX_WIDTH;
 
 /// Bad input to decoding, loss or forced alignment. Positions count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -40,6 +41,36 @@ pub enum Error {
     /// The target fits, but every alignment of it passes through a probability of zero.
     #[error("the scores give the target a probability of zero")]
     ImpossibleTarget,
+    /// Scores that were to be logits or log-probabilities look like plain probabilities.
+    #[error("the scores all lie between 0 and 1, so they look like plain probabilities")]
+    LooksLikeProbabilities,
+    /// A beam is empty or too wide.
+    #[error("the beam width must be from 1 to {MAX_WIDTH}, not {width}")]
+    InvalidBeamWidth { width: usize },
+    /// An n-best list is empty or longer than the beam.
+    #[error("n_best must be from 1 to the beam width, {width}, not {n_best}")]
+    InvalidNBest { n_best: usize, width: usize },
+    /// A language model's score is NaN, above its own `max_score`, or above 600.
+    #[error("the language model gave a score of {score}, where at most {limit} is allowed")]
+    InvalidModelScore { score: f64, limit: f64 },
+    /// The scores, or the language model, rule out everything in the beam.
+    #[error("after {frames} frames no hypothesis has a probability above zero")]
+    NoHypothesis { frames: usize },
+    /// No token of a vocabulary is plainly the blank, or several might be.
+    #[error("the blank must be named, since {}", doubt(candidates))]
+    UnclearBlank { candidates: Vec<(usize, String)> },
+    /// Several tokens of a vocabulary might be the word separator.
+    #[error("the word separator must be named, since {}", doubt(candidates))]
+    UnclearSeparator { candidates: Vec<(usize, String)> },
+    /// The word separator is the blank, or no token at all.
+    #[error("the word separator, {separator}, must be below {classes} and not the blank")]
+    InvalidSeparator { separator: usize, classes: usize },
+    /// A vocabulary does not have one token for each column, the blank's included.
+    #[error("the vocabulary has {tokens} tokens, but the scores have {classes} classes")]
+    VocabularyMismatch { tokens: usize, classes: usize },
+    /// A vocabulary lacks the tokens for a word.
+    #[error("the vocabulary cannot spell {word:?} from {character:?} on")]
+    Unspellable { word: String, character: char },
     /// One sequence of a batch is at fault.
     #[error("sequence {index}: {cause}")]
     Sequence { index: usize, cause: Box<Error> },
@@ -49,4 +80,12 @@ impl Error {
     pub(crate) fn in_sequence(self, index: usize) -> Self {
         Self::Sequence { index, cause: Box::new(self) }
     }
+}
+
+fn doubt(candidates: &[(usize, String)]) -> String {
+    if candidates.is_empty() {
+        return "no token has a name such as <blank>, <blk> or <pad>".to_owned();
+    }
+    let names = candidates.iter().take(5).map(|(id, token)| format!("{id} ({token:?})"));
+    format!("it could be {}", Vec::from_iter(names).join(" or "))
 }

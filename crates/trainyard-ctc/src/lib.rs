@@ -15,6 +15,7 @@
 mod align;
 mod argmax;
 mod batch;
+mod beam;
 mod error;
 mod greedy;
 mod lattice;
@@ -26,12 +27,15 @@ mod scores;
 mod softmax;
 mod spans;
 mod vector;
+mod vocabulary;
 
 pub use align::{ForcedAlignment, forced_align, forced_align_batch};
 pub use batch::Batch;
+pub use beam::{BeamSearch, Hypothesis, LanguageModel, NoLanguageModel};
 pub use error::Error;
 pub use greedy::{best_path, greedy, greedy_batch};
 pub use loss::{Loss, loss, loss_and_gradient, loss_and_gradient_batch, loss_batch};
 pub use scores::{ScoreKind, Scores};
 pub use spans::{GreedyStream, TokenSpan, greedy_tokens, greedy_tokens_batch};
 pub use vector::Float;
+pub use vocabulary::{Vocabulary, VocabularyOptions, WordBoundary, WordSpan};

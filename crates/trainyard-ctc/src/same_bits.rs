@@ -42,6 +42,7 @@ fn results<F: Float>(classes: usize) -> String {
             .map(|loss| (loss.value, loss.gradient.into_raw_vec_and_offset()));
         (
             greedy_tokens_batch(&batch, 0).unwrap(),
+            BeamSearch::new(20).unwrap().n_best(5).unwrap().decode_batch(&batch, 0).unwrap(),
             Vec::from_iter(losses),
             forced_align_batch(&batch, &targets, 0).unwrap(),
         )

@@ -74,6 +74,41 @@ impl<'a, F: Float> Scores<'a, F> {
         Self::new(values, ScoreKind::Probabilities)
     }
 
+    /// Scores that should be logits or log-probabilities, from a source that does not say which.
+    ///
+    /// Both are read rightly as logits, but plain probabilities would not be. So values that all
+    /// lie between 0 and 1, give or take rounding, are an [`Error::LooksLikeProbabilities`]. Rows
+    /// need not sum to 1 for that, since pruning and compression spoil the sums.
+    pub fn logits_or_log_probabilities(
+        values: impl Into<ArrayView2<'a, F>>,
+    ) -> Result<Self, Error> {
+        let scores = Self::logits(values);
+        let values = || scores.values.iter().map(|&value| value.into());
+        if values().all(|value| (-SLACK..=1.0 + SLACK).contains(&value))
+            && values().any(|value| value > 0.0)
+        {
+            return Err(Error::LooksLikeProbabilities);
+        }
+        Ok(scores)
+    }
+
+    /// Leaves out the closing frames that hold nothing but a filler: 0, or -100 or less.
+    ///
+    /// This is for padded scores whose true length is lost. A model's own output on padded
+    /// audio does not look like that, so pass lengths to [`Batch`](crate::Batch) if you have them.
+    pub fn without_padding(self) -> Self {
+        let is_padding = |frame: usize| {
+            let row = self.values.row(frame);
+            row.first().is_some_and(|&first| {
+                (first.into() == 0.0 || first.into() <= -100.0)
+                    && row.iter().all(|&value| value == first)
+            })
+        };
+        // With one class, a real frame is all one value too.
+        let last = (0..self.frames()).rfind(|&frame| self.classes() == 1 || !is_padding(frame));
+        self.slice(0..last.map_or(0, |last| last + 1))
+    }
+
     /// The number of rows.
     pub fn frames(&self) -> usize {
         self.values.nrows()
@@ -103,10 +138,14 @@ impl<'a, F: Float> Scores<'a, F> {
         }
     }
 
+    /// File formats such as Kaldi's keep no width for a sequence without frames.
+    pub(crate) fn is_shapeless(&self) -> bool {
+        self.values.dim() == (0, 0)
+    }
+
     pub(crate) fn check_blank(&self, blank: usize) -> Result<(), Error> {
         let classes = self.classes();
-        // File formats such as Kaldi's keep no width for a sequence without frames.
-        if blank < classes || self.values.dim() == (0, 0) {
+        if blank < classes || self.is_shapeless() {
             Ok(())
         } else {
             Err(Error::BlankOutOfRange { blank, classes })

@@ -72,23 +72,24 @@ fn finite_top<F: Float>(row: &[F], best: usize) -> f64 {
 }
 
 impl<F: Float> Scores<'_, F> {
-    /// Checks every score, and returns each frame's normaliser.
+    /// Each frame's normaliser. Only logits need one, so only they are read and checked.
     ///
-    /// For logits, `softmax` receives the probabilities of as many frames as it has room for.
+    /// For them, `softmax` receives the probabilities of as many frames as it has room for.
     pub(crate) fn normalisers(&self, softmax: &mut [F]) -> Result<Vec<Normaliser>, Error> {
         let mut normalisers = vec![Normaliser::NONE; self.frames()];
+        if self.kind != ScoreKind::Logits {
+            return Ok(normalisers);
+        }
         let mut outputs = softmax.chunks_exact_mut(self.classes().max(1));
         let (mut spare, mut work) = (Vec::new(), Softmax::default());
         dispatch!(level(), simd => {
             for (frame, normaliser) in normalisers.iter_mut().enumerate() {
                 let row = self.row(frame, &mut spare);
                 let best = self.best_class(simd, frame, row)?;
-                if self.kind == ScoreKind::Logits {
-                    let (weights, factor) = work.weights(simd, self.kind, row, best);
-                    *normaliser = Normaliser { top: finite_top(row, best), log_sum: -libm::log(factor) };
-                    for (output, weight) in outputs.next().unwrap_or_default().iter_mut().zip(weights) {
-                        *output = F::nearest(*weight * factor);
-                    }
+                let (weights, factor) = work.weights(simd, self.kind, row, best);
+                *normaliser = Normaliser { top: finite_top(row, best), log_sum: -libm::log(factor) };
+                for (output, weight) in outputs.next().unwrap_or_default().iter_mut().zip(weights) {
+                    *output = F::nearest(*weight * factor);
                 }
             }
             Ok(())

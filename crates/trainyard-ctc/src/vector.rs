@@ -3,6 +3,8 @@
 //! Whatever rounds does so in eight lanes of `f64` on every processor, without fused
 //! multiply-add or the platform's maths library, so that results have the same bits everywhere.
 
+use std::sync::OnceLock;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, SimdFloatElement, f32x4, f64x2, f64x8, u64x8};
 
@@ -34,13 +36,23 @@ impl Float for f64 {
     }
 }
 
-/// The widest instructions that this processor has.
+/// The processor's widest vectors, unless `TRAINYARD_SIMD` holds them to `avx2` or `baseline`.
+#[inline]
 pub(crate) fn level() -> Level {
+    static LEVEL: OnceLock<Level> = OnceLock::new();
     #[cfg(test)]
     if let Some(level) = crate::same_bits::LEVEL.get() {
         return level;
     }
-    Level::new()
+    *LEVEL.get_or_init(|| {
+        let widest = Level::new();
+        match std::env::var("TRAINYARD_SIMD").as_deref() {
+            Ok("baseline") => Level::baseline(),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Ok("avx2") => widest.as_avx2().map_or(widest, Level::Avx2),
+            _ => widest,
+        }
+    })
 }
 
 pub(crate) const LANES: usize = 8;
@@ -109,6 +121,18 @@ pub(crate) fn exp_parts<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
 pub(crate) fn exp<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
     let (factor, exponent) = exp_parts(x.max(-700.0));
     x.simd_lt(-700.0).select(f64x8::splat(simd, 0.0), factor * power_of_two(exponent))
+}
+
+/// A bit for each of at most 64 values, set if it is above `floor`.
+pub(crate) fn places_above(values: &[f64], floor: f64) -> u64 {
+    fearless_simd::dispatch!(level(), simd => {
+        let (whole, rest) = values.as_chunks();
+        let mut places = rest.iter().rfold(0, |places, &value| places << 1 | u64::from(value > floor));
+        for lanes in whole.iter().rev() {
+            places = places << LANES | f64x8::load_array_ref(simd, lanes).simd_gt(floor).to_bitmask();
+        }
+        places
+    })
 }
 
 #[cfg(test)]

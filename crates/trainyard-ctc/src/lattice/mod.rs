@@ -23,8 +23,8 @@ use crate::vector::LANES;
 /// A lattice with at most this many pairs, over all its steps, is traced in one stretch.
 const SMALL_LATTICE: usize = 1 << 18;
 
-/// Writes a frame's log-probability for each of [`Target::classes`].
-pub(crate) type Emissions<'a> = &'a dyn Fn(usize, &mut [f64]);
+/// Writes a frame's log-probability for each of [`Target::classes`], if those scores are valid.
+pub(crate) type Emissions<'a> = &'a dyn Fn(usize, &mut [f64]) -> Result<(), Error>;
 
 /// A way to combine the paths that meet in a state, and to go back along them.
 pub(crate) trait Walk {
@@ -93,7 +93,7 @@ impl<'a> Lattice<'a> {
     /// The logarithm of all complete paths, as `walk` combines them.
     pub fn forward<W: Walk>(&mut self, walk: &mut W) -> Result<f64, Error> {
         let mut cells = W::start(self.target.cells.len());
-        self.pass(walk, &mut cells, 0..self.target.frames + 1, &self.end(), None);
+        self.pass(walk, &mut cells, 0..self.target.frames + 1, &self.end(), None)?;
         self.total::<W>(&cells)
     }
 
@@ -107,7 +107,7 @@ impl<'a> Lattice<'a> {
         let mut checkpoints = vec![W::start(self.target.cells.len())];
         for index in 0..steps.div_ceil(stretch) - 1 {
             let mut cells = checkpoints[index].clone();
-            self.pass(walk, &mut cells, steps_of(index), &self.end(), None);
+            self.pass(walk, &mut cells, steps_of(index), &self.end(), None)?;
             checkpoints.push(cells);
         }
 
@@ -115,7 +115,7 @@ impl<'a> Lattice<'a> {
         for (index, mut cells) in checkpoints.into_iter().enumerate().rev() {
             let goal = Goal { step: steps_of(index).end - 1, pairs: walk.position() };
             traces.reserve_exact(steps_of(index).map(|step| goal.band(step).len()).sum());
-            self.pass(walk, &mut cells, steps_of(index), &goal, Some(&mut traces));
+            self.pass(walk, &mut cells, steps_of(index), &goal, Some(&mut traces))?;
             if goal.step == self.target.frames {
                 total = self.total::<W>(&cells)?;
             }
@@ -145,10 +145,10 @@ impl<'a> Lattice<'a> {
         steps: Range<usize>,
         goal: &Goal,
         mut traces: Option<&mut Vec<W::Trace>>,
-    ) {
+    ) -> Result<(), Error> {
         for index in steps {
             if index < self.target.frames {
-                (self.emissions)(index, &mut self.logs);
+                (self.emissions)(index, &mut self.logs)?;
             } else {
                 self.logs.fill(f64::NEG_INFINITY);
                 self.logs[Target::BLANK_SLOT] = 0.0;
@@ -156,5 +156,6 @@ impl<'a> Lattice<'a> {
             let step = Step { index, band: goal.band(index), logs: &self.logs };
             walk.advance(step, cells, traces.as_deref_mut());
         }
+        Ok(())
     }
 }

@@ -65,17 +65,23 @@ impl Target {
         (self.classes.len() + 1).next_power_of_two().max(LANES)
     }
 
-    /// The [`Emissions`](super::Emissions) of checked scores.
+    /// The [`Emissions`](super::Emissions) of scores, of which they check only those that they read.
     pub fn emissions<F: Float>(
         &self,
         scores: Scores<'_, F>,
         normalisers: &[Normaliser],
-    ) -> impl Fn(usize, &mut [f64]) {
+    ) -> impl Fn(usize, &mut [f64]) -> Result<(), Error> {
+        let (least, greatest) = scores.kind.limits();
         move |frame, logs| {
             let (row, normaliser) = (scores.values.row(frame), normalisers[frame]);
             for (log, &class) in logs.iter_mut().zip(&self.classes) {
-                *log = normaliser.log_probability(scores.kind, row[class]);
+                let score: f64 = row[class].into();
+                if !(least..=greatest).contains(&score) {
+                    return Err(scores.fault_in(frame));
+                }
+                *log = normaliser.log_probability(scores.kind, score);
             }
+            Ok(())
         }
     }
 }

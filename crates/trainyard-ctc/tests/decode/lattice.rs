@@ -152,4 +152,9 @@ fn refuses_bad_targets_and_scores() {
     assert_eq!(message(&[1, 0], 0), "label 1 of the target is the blank, class 0");
     assert_eq!(message(&[1], 3), "the blank is class 3, but there are only 3 classes");
     assert_eq!(message(&[1], 0), "frame 3, class 2: NaN is not a logit");
+    let error = loss(Scores::log_probabilities(&logits), &[2], 0).unwrap_err();
+    assert_eq!(error.to_string(), "frame 3, class 2: NaN is not a log-probability");
+    logits[[1, 0]] = -0.5;
+    let error = forced_align(Scores::probabilities(&logits), &[1], 0).unwrap_err();
+    assert_eq!(error.to_string(), "frame 1, class 0: -0.5 is not a probability");
 }

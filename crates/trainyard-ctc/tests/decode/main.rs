@@ -1,5 +1,10 @@
 //! Decoding, loss and forced alignment through the public interface.
 
+mod beam;
+mod cases;
+mod data;
 mod greedy;
 mod lattice;
 mod oracle;
+mod stream;
+mod vocabulary;

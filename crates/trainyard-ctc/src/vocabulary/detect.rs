@@ -1,0 +1,92 @@
+//! What the names of tokens make plain.
+
+use super::WordBoundary;
+use crate::Error;
+
+/// SentencePiece's stand-in for a space.
+pub(super) const WORD_START: char = '\u{2581}';
+
+const BLANKS: &[&str] = &["<blank>", "<blk>", "[blank]", "<ctc_blank>", "<ctc-blank>"];
+const PADDING: &[&str] = &["<pad>", "[pad]", ""];
+const SENTENCE_MARKS: &[&str] =
+    &["<s>", "</s>", "<sos>", "<bos>", "<eos>", "<sos/eos>", "[cls]", "[sep]"];
+const SPACES: &[&str] = &[" ", "<space>", "[space]", "<spc>"];
+
+fn is_one_of(token: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| token.eq_ignore_ascii_case(name))
+}
+
+fn named(tokens: &[String], names: &[&str]) -> Vec<usize> {
+    (0..tokens.len()).filter(|&id| is_one_of(&tokens[id], names)).collect()
+}
+
+fn with_names(tokens: &[String], ids: &[usize]) -> Vec<(usize, String)> {
+    ids.iter().map(|&id| (id, tokens[id].clone())).collect()
+}
+
+/// The tokens that are text, rather than the blank or a name in brackets.
+fn ordinary(tokens: &[String], blank: usize) -> impl Iterator<Item = &String> {
+    let bracketed = |token: &str| token.starts_with(['<', '[']) && token.ends_with(['>', ']']);
+    tokens
+        .iter()
+        .enumerate()
+        .filter(move |&(id, token)| id != blank && !bracketed(token))
+        .map(|(_, token)| token)
+}
+
+pub(super) fn is_silent(token: &str) -> bool {
+    is_one_of(token, PADDING) || is_one_of(token, SENTENCE_MARKS)
+}
+
+/// The byte of a piece such as `<0xE2>`.
+pub(super) fn byte_piece(token: &str) -> Option<u8> {
+    u8::from_str_radix(token.strip_prefix("<0x")?.strip_suffix('>')?, 16).ok()
+}
+
+pub(super) fn blank(tokens: &[String]) -> Result<usize, Error> {
+    let mut candidates = named(tokens, BLANKS);
+    if candidates.is_empty() {
+        candidates = named(tokens, PADDING);
+        // In a dictionary that starts `<s> <pad>`, fairseq's blank is the first and that of
+        // Transformers is the second.
+        if candidates == [1] && tokens[0] == "<s>" {
+            candidates.insert(0, 0);
+        }
+    }
+    match candidates[..] {
+        [blank] => Ok(blank),
+        _ => Err(Error::UnclearBlank { candidates: with_names(tokens, &candidates) }),
+    }
+}
+
+pub(super) fn boundary(tokens: &[String], blank: usize) -> Result<WordBoundary, Error> {
+    if ordinary(tokens, blank).any(|token| token.starts_with(WORD_START)) {
+        return Ok(WordBoundary::Pieces);
+    }
+    // Beside a real space, a bar is just a character.
+    for names in [SPACES, &["|"]] {
+        let mut candidates = named(tokens, names);
+        candidates.retain(|&id| id != blank);
+        match candidates[..] {
+            [] => {}
+            [separator] => return Ok(WordBoundary::Separator(separator)),
+            _ => {
+                return Err(Error::UnclearSeparator {
+                    candidates: with_names(tokens, &candidates),
+                });
+            }
+        }
+    }
+    let long = ordinary(tokens, blank).filter(|token| token.chars().count() > 1).count();
+    let mostly_long = 2 * long > ordinary(tokens, blank).count();
+    Ok(if mostly_long { WordBoundary::EveryToken } else { WordBoundary::Unmarked })
+}
+
+pub(super) fn recase(tokens: &[String], blank: usize) -> Option<fn(&str) -> String> {
+    let has = |case: fn(char) -> bool| ordinary(tokens, blank).any(|token| token.contains(case));
+    match (has(char::is_uppercase), has(char::is_lowercase)) {
+        (true, false) => Some(str::to_uppercase),
+        (false, true) => Some(str::to_lowercase),
+        _ => None,
+    }
+}

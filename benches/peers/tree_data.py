@@ -1,7 +1,8 @@
 """Writes one tree workload as npy files: `tree_data.py WORKLOAD`.
 
 A workload's folder holds `settings.json` and, for the parts `train` and `test`, `PART_y.npy` with
-either `PART_x.npy` or the CSR arrays `PART_offsets.npy`, `PART_indices.npy` and `PART_values.npy`.
+either `PART_x.npy` or the CSR arrays `PART_offsets.npy`, `PART_indices.npy` and `PART_values.npy`,
+and `train_weights.npy` if the rows have weights.
 """
 
 import gzip
@@ -9,7 +10,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,10 @@ class Settings:
     classes: int = 1
     categorical: list[int] = field(default_factory=list)
     columns: int = 0
+    bins: int = 255
+    is_weighted: bool = False
+    is_double: bool = False
+    order: str = "C"
 
 
 Workload = tuple[Any, Any, Settings]
@@ -47,10 +52,10 @@ def coin_flips(rng: np.random.Generator, logits: Any) -> Any:
     return logits - np.median(logits) + rng.logistic(size=len(logits)) > 0
 
 
-def small() -> Workload:
+def regression(rows: int, columns: int, **changes: Any) -> Workload:
     rng = np.random.default_rng(1)
-    x = rng.standard_normal((5_000, 20), dtype=np.float32)
-    return x, signal(x) + rng.normal(size=len(x)), Settings("regression", 100, 31)
+    x = rng.standard_normal((rows, columns), dtype=np.float32)
+    return x, signal(x) + rng.normal(size=rows), replace(Settings("regression", 100, 31), **changes)
 
 
 def dense(rows: int = 1_250_000) -> Workload:
@@ -103,13 +108,53 @@ def zipf_sparse() -> Workload:
     return x, coin_flips(rng, x @ weights), Settings("binary", 10, 63)
 
 
+def outliers() -> Workload:
+    x, y, settings = regression(250_000, 20)
+    # Only in the training part, or they would be all of the held-out loss.
+    y[:5] = 1e4
+    return x, y, settings
+
+
+def rare_class() -> Workload:
+    x, y, _ = regression(1_250_000, 20)
+    return x, y > np.quantile(y, 0.9999), Settings("binary", 30, 31)
+
+
+def many_classes() -> Workload:
+    x, y, _ = regression(50_000, 20)
+    return x, y.argsort().argsort() * 100 // len(y), Settings("multiclass", 5, 31, classes=100)
+
+
+def many_categories() -> Workload:
+    x, y, settings = regression(625_000, 20, rounds=20, categorical=[19])
+    rng = np.random.default_rng(6)
+    codes = rng.integers(100_000, size=len(y))
+    x[:, 19] = codes
+    return x, y + rng.normal(size=100_000)[codes], settings
+
+
+def column_major_doubles() -> Workload:
+    x, y, settings = regression(250_000, 28, rounds=30, is_double=True, order="F")
+    return x.astype(np.float64), y, settings
+
+
 WORKLOADS: dict[str, Callable[[], Workload]] = {
-    "small": small,
+    "small": lambda: regression(5_000, 20),
     "dense": dense,
     "dense-tenth": lambda: dense(125_000),
     "flights": flights,
     "fashion": fashion,
     "sparse": zipf_sparse,
+    "weights": lambda: regression(250_000, 20, is_weighted=True),
+    "outliers": outliers,
+    "rare": rare_class,
+    "200-rows": lambda: regression(250, 20),
+    "5000-columns": lambda: regression(5_000, 5_000, rounds=10),
+    "100-classes": many_classes,
+    "1000-leaves": lambda: regression(250_000, 20, rounds=20, leaves=1000),
+    "1000-bins": lambda: regression(250_000, 20, rounds=50, bins=1000),
+    "100000-categories": many_categories,
+    "column-major": column_major_doubles,
 }
 
 
@@ -128,7 +173,9 @@ def write(name: str) -> None:
             np.save(folder / f"{part}_indices.npy", table.indices.astype(np.uint32))
             np.save(folder / f"{part}_values.npy", table.data)
         else:
-            np.save(folder / f"{part}_x.npy", np.ascontiguousarray(table))
+            np.save(folder / f"{part}_x.npy", table.copy(settings.order))
+    if settings.is_weighted:
+        np.save(folder / "train_weights.npy", 10 ** np.random.default_rng(7).uniform(-6, 6, cut))
     settings.columns = x.shape[1]
     # Last, since it marks the folder as whole.
     (folder / "settings.json").write_text(json.dumps(asdict(settings)))

@@ -11,7 +11,7 @@ from scipy import sparse
 import protocol
 from tree_data import Settings
 
-BINS, LEARNING_RATE, MIN_ROWS = 255, 0.1, 20
+LEARNING_RATE, MIN_ROWS = 0.1, 20
 
 
 def load(folder: Path, part: str, settings: Settings) -> tuple[Any, Any]:
@@ -35,7 +35,7 @@ def loss(predictions: Any, y: Any, settings: Settings) -> float:
     return float(-np.log(predictions[np.arange(len(y)), y.astype(int)]).mean())
 
 
-def fit_lightgbm(x: Any, y: Any, settings: Settings) -> tuple[Any, protocol.Cost]:
+def fit_lightgbm(x: Any, y: Any, weights: Any, settings: Settings) -> tuple[Any, protocol.Cost]:
     import lightgbm
 
     params = {
@@ -44,13 +44,15 @@ def fit_lightgbm(x: Any, y: Any, settings: Settings) -> tuple[Any, protocol.Cost
         "num_leaves": settings.leaves,
         "learning_rate": LEARNING_RATE,
         "min_data_in_leaf": MIN_ROWS,
-        "max_bin": BINS,
+        "max_bin": settings.bins,
         "num_threads": protocol.threads(),
         "verbose": -1,
     }
 
     def binned() -> Any:
-        return lightgbm.Dataset(x, y, categorical_feature=settings.categorical, params=params)
+        return lightgbm.Dataset(
+            x, y, weight=weights, categorical_feature=settings.categorical, params=params
+        )
 
     fitted = protocol.measure(lambda: lightgbm.train(params, binned(), settings.rounds))
     protocol.measure(lambda: binned().construct())[1].report("bin")
@@ -75,7 +77,7 @@ def fit_xgboost_like(name: str, x: Any, y: Any, settings: Settings) -> tuple[Any
         "eta": LEARNING_RATE,
         "min_child_weight": float(MIN_ROWS * row_hessian),
         "lambda": 0.0,
-        "max_bin": BINS,
+        "max_bin": settings.bins,
         "nthread": protocol.threads(),
     }
     if settings.classes > 1:
@@ -87,7 +89,7 @@ def fit_xgboost_like(name: str, x: Any, y: Any, settings: Settings) -> tuple[Any
     matrix = library.DMatrix
     if name == "xgboost":
         matrix = library.QuantileDMatrix
-        options.update(max_bin=BINS, enable_categorical=True, nthread=protocol.threads())
+        options.update(max_bin=settings.bins, enable_categorical=True, nthread=protocol.threads())
     return protocol.measure(lambda: library.train(params, matrix(x, y, **options), settings.rounds))
 
 
@@ -98,7 +100,8 @@ def main() -> None:
     x, y = load(folder, "train", settings)
     test_x, test_y = load(folder, "test", settings)
     if peer == "lightgbm":
-        model, fit_cost = fit_lightgbm(x, y, settings)
+        weights = np.load(folder / "train_weights.npy") if settings.is_weighted else None
+        model, fit_cost = fit_lightgbm(x, y, weights, settings)
         model.save_model(folder / "lightgbm.txt")
     else:
         model, fit_cost = fit_xgboost_like(peer, x, y, settings)

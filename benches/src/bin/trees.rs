@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use ndarray::{Array1, Array2};
-use ndarray_npy::{ReadNpyExt, read_npy};
+use ndarray_npy::{ReadableElement, read_npy};
 use serde::Deserialize;
 use trainyard_benches::{arguments, inputs, measure};
-use trainyard_boost::{Dataset, Objective, Params, Shape, Table};
-use trainyard_hist::BinnedTable;
+use trainyard_boost::{Dataset, Features, Objective, Params, Shape, Table};
+use trainyard_hist::{BinnedTable, Value};
 
 #[derive(Deserialize)]
 struct Settings {
@@ -18,6 +18,9 @@ struct Settings {
     classes: usize,
     categorical: Vec<usize>,
     columns: usize,
+    bins: usize,
+    is_weighted: bool,
+    is_double: bool,
 }
 
 impl Settings {
@@ -30,29 +33,28 @@ impl Settings {
         };
         let mut params = Params { objective, rounds: self.rounds, ..Params::default() };
         params.tree.max_leaves = self.leaves;
+        params.bins.max_bins = self.bins;
         params.bins.categorical.clone_from(&self.categorical);
         Ok(params)
     }
 }
 
-enum Values {
-    Dense(Array2<f32>),
-    Csr(Shape, Vec<usize>, Vec<u32>, Vec<f32>),
+fn list<T: ReadableElement + Clone>(path: &Path) -> Result<Vec<T>> {
+    Ok(read_npy::<_, Array1<T>>(path).with_context(|| path.display().to_string())?.to_vec())
 }
 
-struct Part {
-    values: Values,
+enum Values<T> {
+    Dense(Array2<T>),
+    Csr(Shape, Vec<usize>, Vec<u32>, Vec<T>),
+}
+
+struct Part<T> {
+    values: Values<T>,
     labels: Vec<f64>,
 }
 
-impl Part {
+impl<T: Value + ReadableElement> Part<T> {
     fn load(folder: &Path, part: &str, columns: usize) -> Result<Self> {
-        fn list<T: Clone>(path: &Path) -> Result<Vec<T>>
-        where
-            Array1<T>: ReadNpyExt,
-        {
-            Ok(read_npy::<_, Array1<T>>(path).with_context(|| path.display().to_string())?.to_vec())
-        }
         let path = |name| folder.join(format!("{part}_{name}.npy"));
         let labels = list(&path("y"))?;
         let values = if path("x").exists() {
@@ -66,7 +68,7 @@ impl Part {
         Ok(Self { values, labels })
     }
 
-    fn table(&self) -> Result<Table<'_, f32>> {
+    fn table(&self) -> Result<Table<'_, T>> {
         Ok(match &self.values {
             Values::Dense(array) => array.into(),
             Values::Csr(shape, offsets, indices, values) => {
@@ -86,18 +88,23 @@ fn loss(objective: Objective, predictions: &Array2<f64>, labels: &[f64]) -> f64 
     losses.sum::<f64>() / labels.len() as f64
 }
 
-fn main() -> Result<()> {
-    let folder = inputs().join("trees").join(arguments()?.0);
-    let settings: Settings = serde_json::from_slice(&std::fs::read(folder.join("settings.json"))?)?;
+fn run<T: Value + ReadableElement>(folder: &Path, settings: &Settings) -> Result<()>
+where
+    for<'a> Table<'a, T>: Into<Features<'a>>,
+{
     let params = settings.params()?;
-    let train = Part::load(&folder, "train", settings.columns)?;
-    let test = Part::load(&folder, "test", settings.columns)?;
+    let train = Part::<T>::load(folder, "train", settings.columns)?;
+    let test = Part::<T>::load(folder, "test", settings.columns)?;
+    let weights =
+        settings.is_weighted.then(|| list(&folder.join("train_weights.npy"))).transpose()?;
 
-    let (model, fit_cost) =
-        measure(|| anyhow::Ok(params.fit(Dataset::new(train.table()?, &train.labels))?));
+    let (model, fit_cost) = measure(|| {
+        let data = Dataset::new(train.table()?, &train.labels);
+        anyhow::Ok(params.fit(weights.as_ref().map_or(data, |weights| data.weighted(weights)))?)
+    });
     let model = model?;
     let (binned, bin_cost) =
-        measure(|| anyhow::Ok(BinnedTable::fit(train.table()?, None, &params.bins)?));
+        measure(|| anyhow::Ok(BinnedTable::fit(train.table()?, weights.as_deref(), &params.bins)?));
     binned?;
     let (predictions, predict_cost) = measure(|| anyhow::Ok(model.predict(test.table()?)?));
     let held_out = loss(params.objective, &predictions?, &test.labels);
@@ -105,4 +112,10 @@ fn main() -> Result<()> {
     fit_cost.report("fit", held_out);
     predict_cost.report("predict", held_out);
     Ok(())
+}
+
+fn main() -> Result<()> {
+    let folder = inputs().join("trees").join(arguments()?.0);
+    let settings: Settings = serde_json::from_slice(&std::fs::read(folder.join("settings.json"))?)?;
+    if settings.is_double { run::<f64>(&folder, &settings) } else { run::<f32>(&folder, &settings) }
 }

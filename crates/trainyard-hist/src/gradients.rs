@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
 
+use crate::memory::resize_for_scattered_reads;
 use crate::vector::INTEGER_SHIFTER;
 use crate::{Alone, Cluster, Error, Scale, Shard, Sum, parallel, vector_level};
 
@@ -206,7 +207,7 @@ impl Input<'_> {
         out: &mut Vec<V>,
         encode: impl Fn(i64, i64) -> V + Copy + Sync,
     ) -> Sum {
-        out.resize(self.gradients.len(), V::default());
+        resize_for_scattered_reads(out, self.gradients.len(), V::default());
         let sums = parallel::map(
             out.chunks_mut(CHUNK).enumerate(),
             self.gradients.len() * 2,

@@ -1,4 +1,4 @@
-//! Cache lines: aligning to them, and fetching them early.
+//! Cache lines and pages: aligning to them, and fetching them early.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -15,14 +15,36 @@ impl Aligned {
     pub fn grown<T: Pod>(&mut self, count: usize) -> &mut [T] {
         let lines = (count * size_of::<T>()).div_ceil(size_of::<Line>());
         if lines > self.0.len() {
-            self.0.reserve_exact(lines - self.0.len());
-            self.0.resize(lines, Line::zeroed());
+            resize_for_scattered_reads(&mut self.0, lines, Line::zeroed());
         }
         &mut bytemuck::cast_slice_mut(&mut self.0)[..count]
     }
 
     pub fn values<T: Pod>(&self) -> &[T] {
         bytemuck::cast_slice(&self.0)
+    }
+}
+
+/// Resizes a vector, in huge pages where the system has them: with small ones, nearly every row of
+/// a leaf would miss the address cache.
+pub(crate) fn resize_for_scattered_reads<T: Clone>(values: &mut Vec<T>, length: usize, fill: T) {
+    values.reserve_exact(length.saturating_sub(values.len()));
+    #[cfg(target_os = "linux")]
+    ask_for_huge_pages(values.spare_capacity_mut());
+    values.resize(length, fill);
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn ask_for_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let bytes = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if bytes > 0 {
+        // SAFETY: the pages lie within `memory`, and this advice never changes their contents. A
+        // refusal costs only speed.
+        unsafe { libc::madvise(start.wrapping_add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -1,11 +1,13 @@
 //! Row-wise blocks of dense bins.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use fearless_simd::dispatch;
 
 use super::flush::{Cell, flush};
-use super::kernel::{DenseBin, MAX_FEATURES, Pass, WINDOW};
+use super::kernel::{DenseBin, PASS_WIDTH, Pass};
+use super::stage::Rows;
 use super::{Job, Planes, Scratch};
 use crate::gradients::{PACKED_ROWS, Values};
 use crate::memory::Aligned;
@@ -13,12 +15,10 @@ use crate::{Column, parallel, vector_level};
 
 /// Most bytes in a row of a block: one cache line.
 pub(super) const ROW_BYTES: usize = 64;
-/// The rows of a batch stay in the second-level cache for all its passes.
-const BATCH_BYTES: usize = 256 << 10;
+/// Rows staged at a time. They and the next batch stay in the second-level cache.
+const BATCH: usize = PACKED_ROWS / 8;
 /// The cells of a pass stay in the first-level cache.
 const PASS_BYTES: usize = 32 << 10;
-/// How far prefetching starts ahead of the first row.
-const LEAD: usize = 24;
 /// Rows transposed at a time.
 const TILE: usize = 512;
 
@@ -34,7 +34,7 @@ impl<B: DenseBin> Block<B> {
     pub fn new(columns: &[&Column], rows: usize) -> Self {
         let row_length = columns.len().next_power_of_two();
         let mut bins = Aligned::default();
-        let all = &mut bins.grown::<B>((rows + 1) * row_length + WINDOW)[..rows * row_length];
+        let all = &mut bins.grown::<B>(rows * row_length + PASS_WIDTH)[..rows * row_length];
         parallel::map(
             all.chunks_mut(TILE * row_length).enumerate(),
             rows * row_length,
@@ -73,47 +73,44 @@ impl<B: DenseBin> Block<B> {
         planes: &mut Planes,
     ) {
         let live = job.request.live;
-        let bytes =
-            size_of::<C>() * live.iter().map(|&position| job.feature(position).bins).sum::<usize>();
-        let passes =
-            bytes.div_ceil(PASS_BYTES).max(live.len().div_ceil(MAX_FEATURES)).min(live.len());
-        let batch = PACKED_ROWS.min(BATCH_BYTES / (self.row_length * size_of::<B>()));
-        let cells = scratch.dense_cells.grown::<C>(MAX_FEATURES * B::STRIDE);
-        let (gradient, weight) = planes.both_mut();
-        let mut fetched = LEAD;
-        // An empty leaf still has one batch, which clears the planes.
-        for first in
-            (job.positions.start..job.positions.end.max(job.positions.start + 1)).step_by(batch)
-        {
-            job.list_rows(first, 2 * batch, &mut scratch.rows);
-            let listed = &scratch.rows[..];
-            let rows = &listed[..batch.min(listed.len())];
-            for pass in 0..passes {
-                let features = &live[pass * live.len() / passes..(pass + 1) * live.len() / passes];
-                // Each pass fetches its share of the next batch, so that memory is never idle.
-                let wanted = rows.len() + (listed.len() - rows.len()) * (pass + 1) / passes;
-                let ahead = &listed[fetched.min(wanted)..wanted];
-                fetched = wanted;
-                Pass {
-                    bins: self.bins.values::<B>(),
-                    row_length: self.row_length,
-                    values,
-                    rows,
-                    ahead,
-                    features,
+        let row_bytes = self.row_length * size_of::<B>();
+        let table = Rows { bins: self.bins.values(), row_bytes, values };
+        let picks = std::array::from_fn(|byte| {
+            let position = live.get(byte / size_of::<B>()).map_or(0, |&position| position as usize);
+            (position * size_of::<B>() + byte % size_of::<B>()) as u8
+        });
+        let bins = live.iter().map(|&position| job.feature(position).bins).sum::<usize>();
+        let passes = (bins * size_of::<C>())
+            .div_ceil(PASS_BYTES)
+            .clamp((live.len() * size_of::<B>()).div_ceil(PASS_WIDTH), live.len());
+        let share = |pass: usize, count: usize| pass * count / passes..(pass + 1) * count / passes;
+        let cells = scratch.dense_cells.grown::<C>(live.len() * B::STRIDE);
+
+        let Range { start, end } = job.positions;
+        // An empty leaf is still flushed once, which clears the planes.
+        for unflushed in (start..end.max(start + 1)).step_by(PACKED_ROWS / BATCH * BATCH) {
+            for first in (unflushed..end).step_by(BATCH).take(PACKED_ROWS / BATCH) {
+                job.list_rows(first, 2 * BATCH, &mut scratch.rows);
+                let (rows, ahead) = scratch.rows.split_at(BATCH.min(scratch.rows.len()));
+                let staged = scratch.stage.fill(table, rows, &picks);
+                for pass in 0..passes {
+                    let features = share(pass, live.len());
+                    let bins = &staged.bins[features.start * size_of::<B>()..];
+                    let ahead = &ahead[share(pass, ahead.len())];
+                    Pass { staged: Rows { bins, ..staged }, ahead, table }
+                        .run::<B>(&mut cells[features.start * B::STRIDE..features.end * B::STRIDE]);
                 }
-                .run(cells);
-                dispatch!(vector_level(), simd => {
-                    for (&position, cells) in features.iter().zip(cells.chunks_exact_mut(B::STRIDE)) {
-                        let feature = job.feature(position);
-                        let range = feature.start..feature.end;
-                        let cells = &mut cells[..range.len()];
-                        let planes = [&mut gradient[range.clone()], &mut weight[range]];
-                        flush(simd, cells, layout, planes, first == job.positions.start);
-                    }
-                });
             }
-            fetched -= rows.len();
+            let (gradient, weight) = planes.both_mut();
+            dispatch!(vector_level(), simd => {
+                for (&position, cells) in live.iter().zip(cells.chunks_exact_mut(B::STRIDE)) {
+                    let feature = job.feature(position);
+                    let range = feature.start..feature.end;
+                    let cells = &mut cells[..range.len()];
+                    let planes = [&mut gradient[range.clone()], &mut weight[range]];
+                    flush(simd, cells, layout, planes, unflushed == start);
+                }
+            });
         }
     }
 }

@@ -1,15 +1,11 @@
 //! The innermost loop: add each row's value to one cell of each of a few features.
 
 use super::flush::Cell;
+use super::stage::Rows;
 use crate::column::Bin;
-use crate::memory::prefetch;
 
-/// Most features in a pass.
-pub(super) const MAX_FEATURES: usize = 16;
-/// A row's bins lie within this many of its first.
-pub(super) const WINDOW: usize = 64;
-/// Rows between two rounds of prefetching.
-const BURST: usize = 8;
+/// Most bytes of a row that one pass reads.
+pub(super) const PASS_WIDTH: usize = 16;
 
 /// A bin type of the dense store. Fixed limits let the compiler drop every bounds check on cells.
 pub(super) trait DenseBin: Bin {
@@ -28,59 +24,52 @@ impl DenseBin for u16 {
     const LIMIT: usize = 4096;
 }
 
-pub(super) struct Pass<'a, B, C> {
-    /// Row by row, with a [`WINDOW`] to spare at the end.
-    pub bins: &'a [B],
-    pub row_length: usize,
-    /// By row.
-    pub values: &'a [C],
-    pub rows: &'a [u32],
-    /// Rows to fetch from memory meanwhile.
+pub(super) struct Pass<'a, C> {
+    /// Starts at the first row's first feature, and has a [`PASS_WIDTH`] to spare at the end.
+    pub staged: Rows<'a, C>,
+    /// Rows of `table` to fetch from memory meanwhile.
     pub ahead: &'a [u32],
-    /// Increasing positions in a row.
-    pub features: &'a [u32],
+    pub table: Rows<'a, C>,
 }
 
-impl<B: DenseBin, C: Cell> Pass<'_, B, C> {
-    /// Adds onto `cells`, which has a stride for each of the features.
-    pub fn run(&self, cells: &mut [C]) {
-        let count = self.features.len();
-        let adjacent = (self.features[count - 1] - self.features[0]) as usize == count - 1;
+impl<C: Cell> Pass<'_, C> {
+    /// Adds onto `cells`, which has a stride for each feature.
+    pub fn run<B: DenseBin>(&self, cells: &mut [C]) {
         macro_rules! unrolled {
             ($($n:literal)*) => {
-                match count {
-                    $($n if adjacent => self.add::<$n, true>(cells),
-                      $n => self.add::<$n, false>(cells),)*
-                    _ => unreachable!("a pass has at most {MAX_FEATURES} features"),
+                match cells.len() / B::STRIDE {
+                    $($n => if const { $n * size_of::<B>() <= PASS_WIDTH } {
+                        return self.add::<B, $n>(cells);
+                    })*
+                    _ => {}
                 }
             };
         }
         unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+        unreachable!("a pass reads 1 to {PASS_WIDTH} bytes of a row");
     }
 
     #[inline(never)]
-    fn add<const N: usize, const ADJACENT: bool>(&self, cells: &mut [C]) {
-        let &Self { row_length, values, rows, ahead, features, .. } = self;
+    fn add<B: DenseBin, const N: usize>(&self, cells: &mut [C]) {
+        let &Self { staged, ahead, table } = self;
         let cells = &mut cells[..N * B::STRIDE];
-        let bins = &self.bins[features[0] as usize..];
-        let offsets: [usize; N] = std::array::from_fn(|index| {
-            if ADJACENT { index } else { (features[index] - features[0]) as usize % WINDOW }
-        });
-        let mut ahead =
-            ahead.chunks(ahead.len().div_ceil(rows.len().div_ceil(BURST).max(1)).max(1));
-        for burst in rows.chunks(BURST) {
-            for &row in ahead.next().unwrap_or_default() {
-                prefetch(bins, row as usize * row_length);
-                prefetch(values, row as usize);
+        // Fetches are spread evenly over the rows: in a burst, they would wait for each other.
+        let step = (ahead.len() << 16).div_ceil(staged.values.len().max(1));
+        // A row is read whole and one turn early, which leaves the load ports to the cells.
+        let mut next = (0, C::default());
+        let mut add = |(bins, value): (u128, C)| {
+            for index in 0..N {
+                let bin = (bins >> (8 * size_of::<B>() * index)) as usize % B::LIMIT;
+                cells[index * B::STRIDE + bin].add(value);
             }
-            for &row in burst {
-                let first = row as usize * row_length;
-                let (window, value) = (&bins[first..first + WINDOW], values[row as usize]);
-                for index in 0..N {
-                    let bin = window[offsets[index]].index() % B::LIMIT;
-                    cells[index * B::STRIDE + bin].add(value);
-                }
+        };
+        for (position, &value) in staged.values.iter().enumerate() {
+            if let Some(&row) = ahead.get((position * step) >> 16) {
+                table.prefetch(row as usize);
             }
+            let bins = u128::from_le_bytes(*staged.bins_from(position));
+            add(std::mem::replace(&mut next, (bins, value)));
         }
+        add(next);
     }
 }

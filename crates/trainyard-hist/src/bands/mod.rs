@@ -6,6 +6,7 @@ mod kernel;
 mod layout;
 mod planes;
 mod sparse;
+mod stage;
 
 use std::ops::Range;
 
@@ -74,7 +75,8 @@ pub(crate) struct Request<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     rows: Vec<u32>,
-    /// All zero between passes.
+    stage: stage::Stage,
+    /// All zero between jobs.
     dense_cells: Aligned,
     sparse_cells: Vec<Sum>,
 }

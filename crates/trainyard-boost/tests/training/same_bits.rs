@@ -1,0 +1,190 @@
+//! The model does not depend on threads, vector width, layout or shards.
+
+use std::process::Command;
+use std::sync::{Barrier, Mutex};
+
+use ndarray::s;
+use trainyard_boost::{
+    Dataset, Features, Metric, Objective, Params, Shape, Table, Trained, Training,
+};
+use trainyard_hist::{Alone, Cluster, SparseLayout};
+
+use crate::support::{Sample, bits, on_threads, params, sample};
+
+const OBJECTIVES: [Objective; 5] = [
+    Objective::SquaredError,
+    Objective::Binary,
+    Objective::Multiclass { classes: 3 },
+    Objective::Poisson,
+    Objective::Quantile { alpha: 0.7 },
+];
+
+/// Enough rows for narrow cells and for several threads; with and without weights and bagging.
+fn runs() -> impl Iterator<Item = (Sample, Params, bool)> {
+    OBJECTIVES.into_iter().flat_map(|objective| {
+        [false, true].map(|is_weighted| {
+            let fraction = if is_weighted { 0.8 } else { 1.0 };
+            let mut params = Params {
+                row_fraction: fraction,
+                feature_fraction: fraction,
+                ..params(objective, 3)
+            };
+            params.bins.sample_rows = 5000;
+            (sample(35_000, objective, 1), params, is_weighted)
+        })
+    })
+}
+
+fn fit<'a>(
+    features: impl Into<Features<'a>>,
+    data: &'a Sample,
+    params: &Params,
+    is_weighted: bool,
+) -> String {
+    let rows = Dataset::new(features, &data.labels);
+    bits(&params.fit(if is_weighted { rows.weighted(&data.weights) } else { rows }).unwrap())
+}
+
+#[test]
+fn any_number_of_threads() {
+    for (data, params, is_weighted) in runs() {
+        let [one, two, seven] = [1, 2, 7]
+            .map(|threads| on_threads(threads, || fit(&data.table, &data, &params, is_weighted)));
+        assert!(one == two && one == seven, "{params:?}");
+    }
+}
+
+#[test]
+fn dense_or_sparse_and_f32_or_f64() {
+    for (data, mut params, is_weighted) in runs().step_by(3) {
+        let (mut offsets, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        for row in data.table.rows() {
+            for (column, &value) in (0..).zip(row).filter(|entry| *entry.1 != 0.0) {
+                indices.push(column);
+                values.push(value as f32);
+            }
+            offsets.push(values.len());
+        }
+        let shape = Shape { rows: data.table.nrows(), columns: data.table.ncols() };
+        let dense = fit(&data.table, &data, &params, is_weighted);
+        params.tree.sparse_layout = SparseLayout::Ordered;
+        let sparse = Table::from_csr(shape, &offsets, &indices, &values).unwrap();
+        assert!(fit(sparse, &data, &params, is_weighted) == dense, "{params:?}");
+    }
+}
+
+/// The width is chosen once in a process, so this test runs itself again for each.
+#[test]
+fn any_vector_width() {
+    let models: String = runs()
+        .map(|(data, params, is_weighted)| fit(&data.table, &data, &params, is_weighted))
+        .collect();
+    if std::env::var_os("PRINT_MODELS").is_some() {
+        return println!("{models}");
+    }
+    for level in ["avx2", "baseline"] {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "same_bits::any_vector_width", "--nocapture"]);
+        let output = child.env("PRINT_MODELS", "1").env("TRAINYARD_SIMD", level).output().unwrap();
+        assert!(String::from_utf8(output.stdout).unwrap().contains(&models), "{level}");
+    }
+}
+
+/// A rank that is a thread.
+#[derive(Debug)]
+struct Rank<'a> {
+    rank: usize,
+    barrier: &'a Barrier,
+    posted: &'a Mutex<Vec<Vec<u8>>>,
+}
+
+impl Cluster for Rank<'_> {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn size(&self) -> usize {
+        self.posted.lock().unwrap().len()
+    }
+
+    fn sum(&self, values: &mut [i64]) {
+        let all = (self as &dyn Cluster).gather_values(values);
+        values
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, value)| *value = all.iter().map(|rank| rank[index]).sum());
+    }
+
+    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
+        self.posted.lock().unwrap()[self.rank] = bytes.to_vec();
+        self.barrier.wait();
+        let all = self.posted.lock().unwrap().clone();
+        self.barrier.wait();
+        all
+    }
+}
+
+fn on_ranks<R: Send>(ranks: usize, task: impl Fn(&Rank) -> R + Sync) -> Vec<R> {
+    let (barrier, posted, task) =
+        (&Barrier::new(ranks), &Mutex::new(vec![Vec::new(); ranks]), &task);
+    std::thread::scope(|scope| {
+        let spawn = |rank| {
+            scope.spawn(move || on_threads(1 + rank % 2, || task(&Rank { rank, barrier, posted })))
+        };
+        (0..ranks)
+            .map(spawn)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
+    })
+}
+
+#[test]
+fn uneven_and_empty_shards() {
+    for (data, mut params, is_weighted) in runs().take(8) {
+        if params.objective == Objective::Binary {
+            params.metrics.push(Metric::Auc);
+        }
+        let fit = |first: usize, end: usize, cluster: &dyn Cluster| -> Trained {
+            let rows = Dataset::new(data.table.slice(s![first..end, ..]), &data.labels[first..end]);
+            let rows = if is_weighted { rows.weighted(&data.weights[first..end]) } else { rows };
+            Training::new(&params).validation(rows).cluster(cluster).fit(rows).unwrap()
+        };
+        let (alone, cuts) = (fit(0, 35_000, &Alone), [0, 0, 13, 30_000, 35_000]);
+        for trained in on_ranks(4, |rank| fit(cuts[rank.rank], cuts[rank.rank + 1], rank)) {
+            assert!(
+                trained.history == alone.history && bits(&trained.model) == bits(&alone.model),
+                "{params:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_fault_on_one_rank_is_every_ranks_error() {
+    let data = sample(100, Objective::SquaredError, 2);
+    let messages = |spoil: fn(&mut Params, &mut Vec<f64>)| {
+        on_ranks(3, |rank| {
+            let (mut params, mut labels) =
+                (params(Objective::SquaredError, 2), data.labels.clone());
+            if rank.rank == 1 {
+                spoil(&mut params, &mut labels);
+            }
+            Training::new(&params)
+                .cluster(rank)
+                .fit(Dataset::new(&data.table, &labels))
+                .unwrap_err()
+                .to_string()
+        })
+    };
+    let all_say = |messages: Vec<String>, cause| {
+        assert!(messages.iter().all(|m| m.starts_with(cause)), "{messages:?}")
+    };
+    all_say(messages(|_, labels| labels[5] = f64::NAN), "rank 1: the label of row 5 is NaN");
+    all_say(messages(|params, _| params.seed = 1), "rank 1: the settings");
+    all_say(
+        messages(|params, _| params.objective = Objective::AbsoluteError),
+        "rank 1: the objective l1 cannot",
+    );
+}

@@ -1,0 +1,75 @@
+//! Seeded data and small helpers.
+
+use ndarray::Array2;
+use trainyard_boost::{Model, Objective, Params};
+use trainyard_hist::Draws;
+
+/// Uniform in `[0, 1)`.
+pub fn uniform(seed: u64) -> impl FnMut() -> f64 {
+    let mut draws = Draws { seed, stream: 99 }.starting_at(0);
+    move || f64::from(draws.next().unwrap() >> 8) / f64::from(1 << 24)
+}
+
+pub struct Sample {
+    /// Two plain columns, one with missing values, categories, and sparse columns.
+    pub table: Array2<f64>,
+    pub labels: Vec<f64>,
+    pub weights: Vec<f64>,
+}
+
+pub const CATEGORY_COLUMN: usize = 3;
+
+pub fn sample(rows: usize, objective: Objective, seed: u64) -> Sample {
+    let mut next = uniform(seed);
+    let table = Array2::from_shape_fn((rows, 24), |(_, column)| match (column, next(), next()) {
+        (0 | 1, value, _) => value - 0.5,
+        (2, value, chance) => [value, f64::NAN][usize::from(chance < 0.2)],
+        (CATEGORY_COLUMN, value, _) => (value * 12.0).floor(),
+        (_, value, chance) => [0.0, value - 0.25][usize::from(chance < 0.06)],
+    });
+    let label = |x: ndarray::ArrayView1<f64>| {
+        let signal =
+            3.0 * x[0] + 4.0 * x[0] * x[1] + f64::from(x[2].is_nan()) + x[3] % 2.0 + 3.0 * x[4];
+        let noisy = signal + next() - 1.2;
+        match objective {
+            Objective::Binary => f64::from(noisy > 0.0),
+            Objective::Multiclass { classes } => {
+                (noisy + 1.5).clamp(0.0, (classes - 1) as f64).floor()
+            }
+            Objective::Poisson => (noisy / 2.0).exp().round(),
+            _ => noisy,
+        }
+    };
+    let labels = table.rows().into_iter().map(label).collect();
+    Sample { table, labels, weights: (0..rows).map(|_| (next() * 4.0).floor() * 0.7).collect() }
+}
+
+pub fn params(objective: Objective, rounds: usize) -> Params {
+    let mut params = Params { objective, rounds, ..Params::default() };
+    params.bins.categorical = vec![CATEGORY_COLUMN];
+    params
+}
+
+pub fn column(values: &[f64]) -> Array2<f64> {
+    ndarray::aview1(values).insert_axis(ndarray::Axis(1)).to_owned()
+}
+
+pub fn predict(model: &Model, values: &[f64]) -> Vec<f64> {
+    model.predict(&column(values)).unwrap().into_iter().collect()
+}
+
+/// Tells models apart that `==` does not, as with the sign of a zero.
+pub fn bits(model: &Model) -> String {
+    serde_json::to_string(model).unwrap()
+}
+
+#[track_caller]
+pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+    let is_close = found.len() == expected.len()
+        && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(is_close, "{found:?} is not {expected:?}");
+}
+
+pub fn on_threads<R: Send>(threads: usize, task: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(task)
+}

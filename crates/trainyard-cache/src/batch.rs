@@ -57,16 +57,18 @@ impl<F, T> Default for Rows<F, T> {
 
 impl<F: Element, T: Element> Rows<F, T> {
     /// Takes over the allocations of a used batch.
-    pub fn reusing<D: TargetDim>(batch: Batch<F, T, D>) -> (Self, Vec<Origin>) {
+    pub fn reusing<D: TargetDim>(
+        features: Array2<F>,
+        targets: Array<T, D>,
+        weights: Option<Array1<f32>>,
+    ) -> Self {
         let mut rows = Self {
-            features: batch.features.into_raw_vec_and_offset().0,
-            targets: batch.targets.into_raw_vec_and_offset().0,
-            weights: batch.weights.map_or(Vec::new(), |w| w.into_raw_vec_and_offset().0),
+            features: features.into_raw_vec_and_offset().0,
+            targets: targets.into_raw_vec_and_offset().0,
+            weights: weights.map_or(Vec::new(), |w| w.into_raw_vec_and_offset().0),
         };
-        let mut origins = batch.origins;
         rows.clear();
-        origins.clear();
-        (rows, origins)
+        rows
     }
 
     pub fn clear(&mut self) {

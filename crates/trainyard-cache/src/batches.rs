@@ -2,14 +2,18 @@
 
 use std::fmt;
 use std::iter::FusedIterator;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::thread::Scope;
 
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::fill::{Fill, Pending};
+use crate::prefetch::Epoch;
 use crate::reader::Reader;
 use crate::share::{Place, Share};
 use crate::state::{FillMark, Kind, Saved, require};
-use crate::{Account, Batch, IntoSegment, Params, Source, State, Stream};
+use crate::{Account, Batch, IntoSegment, Params, Prefetch, Source, State, Stream};
 
 /// The batches of frames that a source gives.
 pub type BatchOf<'a, S> =
@@ -30,8 +34,8 @@ impl<'a, I: Iterator<Item: IntoSegment<'a>>> IntoBatches<'a> for I {}
 /// A segment that is bad or cannot be read yields an error in place of a batch. Iteration may go
 /// on after that, without the segment, whose frames the account shows as rejected.
 pub struct Batches<'a, S: Source<'a>> {
-    pub(crate) reader: Reader<S>,
-    pub(crate) fill: Fill<S::Feature, S::Target>,
+    reader: Reader<S>,
+    fill: Fill<S::Feature, S::Target>,
     share: Share,
     /// The next frame to enter a fill.
     place: Place,
@@ -106,6 +110,27 @@ impl<'a, S: Source<'a>> Batches<'a, S> {
         self.fill.recycle(batch);
     }
 
+    /// Moves the epoch to a background thread.
+    pub fn prefetch(self) -> Result<Prefetch<'static, BatchOf<'a, S>>>
+    where
+        Self: Send + 'static,
+        BatchOf<'a, S>: Send,
+    {
+        Prefetch::spawn(self)
+    }
+
+    /// Moves an epoch whose source borrows its data to a thread of this scope.
+    pub fn prefetch_scoped<'scope>(
+        self,
+        scope: &'scope Scope<'scope, '_>,
+    ) -> Result<Prefetch<'scope, BatchOf<'a, S>>>
+    where
+        Self: Send + 'scope,
+        BatchOf<'a, S>: Send,
+    {
+        Prefetch::spawn_scoped(self, scope)
+    }
+
     /// Reads until the fill is full or the share ends, then seals it. After an error it may be
     /// called again, and goes on with the next segment.
     fn load(&mut self) -> Result<()> {
@@ -141,8 +166,7 @@ impl<'a, S: Source<'a>> Batches<'a, S> {
         let index = self.reader.index(position);
         let Some(item) = self.reader.read(index) else { return Ok(false) };
         let cut = self.share.end.filter(|end| end.position == position).map(|end| end.frame);
-        let length = item.as_ref().map(|s| s.frames()).ok().or_else(|| self.reader.frames(index));
-        let frames = first..cut.or(length).unwrap_or(0);
+        let frames = first..cut.unwrap_or_else(|| self.reader.length_of(index, &item));
 
         match item.and_then(|segment| self.fill.admit(&segment, index).map(|()| segment)) {
             Ok(segment) => {
@@ -221,6 +245,24 @@ impl<'a, S: Source<'a>> Iterator for Batches<'a, S> {
 }
 
 impl<'a, S: Source<'a>> FusedIterator for Batches<'a, S> {}
+
+impl<'a, S: Source<'a>> Epoch<BatchOf<'a, S>> for Batches<'a, S> {
+    fn progress(&self) -> (State, Account) {
+        (self.state(), self.account())
+    }
+
+    fn queue(&self) -> usize {
+        self.fill.queue()
+    }
+
+    fn reuse(&mut self, batch: BatchOf<'a, S>) {
+        self.recycle(batch);
+    }
+
+    fn stop_flag(&self) -> Arc<AtomicBool> {
+        self.reader.stop.clone()
+    }
+}
 
 impl<'a, S: Source<'a>> fmt::Debug for Batches<'a, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -13,9 +13,15 @@
 //! }
 //! # Ok::<(), trainyard_cache::Error>(())
 //! ```
+//!
+//! | Type | Serves |
+//! |---|---|
+//! | [`Batches`] | an epoch of frames from a [`Source`], with sharding, resuming and prefetching |
+//! | [`SequenceBatches`] | the same for whole sequences, bucketed by length |
+//! | [`Cache`] | frames that the caller pushes in |
+//! | [`FullShuffle`] | a uniform shuffle of more frames than fit in memory |
 
 #![forbid(unsafe_code)]
-#![allow(dead_code)]
 
 mod account;
 mod batch;
@@ -27,9 +33,11 @@ mod fill;
 mod full_shuffle;
 mod mixing;
 mod params;
+mod prefetch;
 mod random;
 mod reader;
 mod segment;
+mod sequences;
 mod share;
 mod source;
 mod state;
@@ -42,6 +50,8 @@ pub use error::{Error, SegmentName, SourceError};
 pub use full_shuffle::{FullShuffle, FullShuffleParams, Shuffled};
 pub use mixing::Mixing;
 pub use params::{Capacity, Context, Params, SequenceParams, Shard};
+pub use prefetch::Prefetch;
 pub use segment::{Element, Layout, Segment, TargetDim};
+pub use sequences::{SequenceBatch, SequenceBatchOf, SequenceBatches};
 pub use source::{Indexed, IntoSegment, SegmentOf, Source, Stream};
 pub use state::State;

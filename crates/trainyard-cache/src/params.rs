@@ -10,6 +10,8 @@ use crate::error::{Error, Result};
 pub(crate) const MAX_FRAMES: usize = 1 << 31;
 const MAX_CONTEXT: usize = 1 << 16;
 const MAX_QUEUE: usize = 1 << 16;
+/// The most batches that are queued unless the user asks for more.
+pub(crate) const DEFAULT_QUEUE: usize = 256;
 const MAX_WORLD_SIZE: usize = 1 << 24;
 
 /// How much the cache holds, and so how far frames mix.
@@ -78,9 +80,10 @@ pub struct Params {
     pub context: Context,
     /// This process's part of each epoch. Default all of it.
     pub shard: Shard,
-    /// Batches that prefetching keeps ready. A capacity in bytes always sets their room aside,
-    /// so that the order is the same with and without prefetching. Default 2.
-    pub queue: usize,
+    /// Batches that prefetching keeps ready while the next fill is read. A capacity in bytes
+    /// always sets their room aside, so that the order is the same with and without prefetching.
+    /// By default one fill's batches, or a quarter of a capacity in bytes, and at most 256.
+    pub queue: Option<usize>,
 }
 
 impl Default for Params {
@@ -93,7 +96,7 @@ impl Default for Params {
             drop_last: false,
             context: Context::default(),
             shard: Shard::default(),
-            queue: 2,
+            queue: None,
         }
     }
 }
@@ -107,7 +110,7 @@ impl Params {
         }
         within("context.left", self.context.left, 0..=MAX_CONTEXT)?;
         within("context.right", self.context.right, 0..=MAX_CONTEXT)?;
-        within("queue", self.queue, 0..=MAX_QUEUE)?;
+        within("queue", self.queue.unwrap_or(0), 0..=MAX_QUEUE)?;
         self.shard.check()
     }
 
@@ -134,8 +137,8 @@ pub struct SequenceParams {
     /// this. Default 16,384.
     pub max_frames: usize,
     /// Sequences are sorted by length in pools of about this many frames. A larger pool pads
-    /// less; a smaller one varies the batches more between epochs. A stream holds one pool in
-    /// memory. Default 1,048,576.
+    /// less; a smaller one varies the batches more between epochs. One pool is held in memory,
+    /// unless the source can be indexed and knows its lengths. Default 1,048,576.
     pub pool_frames: usize,
     /// Shuffle each pool's batches, and the segments of a source that can be indexed. Default on.
     pub shuffle: bool,
@@ -143,8 +146,9 @@ pub struct SequenceParams {
     pub seed: u64,
     /// This process's part of each epoch. Default all of it.
     pub shard: Shard,
-    /// Batches that prefetching keeps ready. Default 2.
-    pub queue: usize,
+    /// Batches that prefetching keeps ready. By default 2, or if pools are held in memory one
+    /// pool's batches, and at most 256.
+    pub queue: Option<usize>,
 }
 
 impl Default for SequenceParams {
@@ -158,7 +162,7 @@ impl SequenceParams {
     pub(crate) fn check(&self) -> Result<()> {
         within("max_frames", self.max_frames, 1..=MAX_FRAMES)?;
         within("pool_frames", self.pool_frames, 1..=MAX_FRAMES)?;
-        within("queue", self.queue, 0..=MAX_QUEUE)?;
+        within("queue", self.queue.unwrap_or(0), 0..=MAX_QUEUE)?;
         self.shard.check()
     }
 

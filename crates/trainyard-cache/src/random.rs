@@ -10,7 +10,7 @@ use crate::digest::mix;
 pub(crate) enum Purpose {
     SegmentOrder,
     Fill { rank: usize, number: u64 },
-    Pool { number: u64 },
+    Pool { start: usize },
     FullShuffle,
 }
 
@@ -22,7 +22,7 @@ impl Random {
         let (tag, rank, stream) = match purpose {
             Purpose::SegmentOrder => (0, 0, 0),
             Purpose::Fill { rank, number } => (1, rank as u64, number),
-            Purpose::Pool { number } => (2, 0, number),
+            Purpose::Pool { start } => (2, 0, start as u64),
             Purpose::FullShuffle => (3, 0, 0),
         };
         let words = [seed, epoch, tag, rank].map(u64::to_le_bytes);

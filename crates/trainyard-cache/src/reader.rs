@@ -109,6 +109,11 @@ impl<'a, S: Source<'a>> Reader<S> {
         if self.is_past_count(index) { None } else { self.source.frames(index) }
     }
 
+    /// The frames that were read at this index, or those declared if reading failed.
+    pub fn length_of(&self, index: usize, item: &Result<SegmentOf<'a, S>>) -> usize {
+        item.as_ref().map_or_else(|_| self.frames(index).unwrap_or(0), |segment| segment.frames())
+    }
+
     /// The declared lengths, in the order of the epoch.
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
         (0..self.outline.count.unwrap_or(0)).map(|at| self.frames(self.index(at)).unwrap_or(0))

@@ -121,7 +121,7 @@ impl<R> Indexed<R> {
         Self { count, lengths: None, read }
     }
 
-    /// Segments with these numbers of frames, which sharding and sequence batches need.
+    /// Segments with these numbers of frames, which sharding needs.
     pub fn with_lengths<I>(lengths: impl Into<Vec<usize>>, read: R) -> Self
     where
         R: FnMut(usize) -> I,

@@ -30,7 +30,7 @@ pub(crate) struct Saved {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
     Frames(Params, FillMark),
-    Sequences(SequenceParams),
+    Sequences(SequenceParams, PoolMark),
 }
 
 /// The fill from which the last batch ended.
@@ -41,6 +41,17 @@ pub(crate) struct FillMark {
     /// Errors reported while it was read, which resuming does not report again.
     pub errors: u64,
     pub served: usize,
+}
+
+/// The last batch of sequences.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PoolMark {
+    /// The position at which its plan begins.
+    pub start: usize,
+    /// Its number in that plan.
+    pub step: usize,
+    /// Errors reported while it was built, which resuming does not report again.
+    pub errors: u64,
 }
 
 impl State {
@@ -69,7 +80,7 @@ impl Saved {
     pub fn wrong_kind(&self) -> Error {
         let (saved, given) = match self.kind {
             Kind::Frames(..) => ("frames", "sequences"),
-            Kind::Sequences(_) => ("sequences", "frames"),
+            Kind::Sequences(..) => ("sequences", "frames"),
         };
         Error::SettingsChanged { name: "batches", saved: saved.into(), given: given.into() }
     }
@@ -93,17 +104,21 @@ impl TryFrom<Saved> for State {
     fn try_from(saved: Saved) -> Result<Self> {
         let Saved { steps, account, .. } = saved;
         require(account.adds_up(), "its account does not add up")?;
-        let (most_per_step, fill) = match saved.kind {
-            Kind::Frames(params, fill) => params.check().map(|()| (params.batch_size, fill))?,
-            Kind::Sequences(params) => {
-                params.check().map(|()| (params.max_frames, FillMark::default()))?
+        let (most_per_step, number, start) = match saved.kind {
+            Kind::Frames(params, fill) => {
+                params.check()?;
+                require(fill.served as u64 <= account.served, "one fill served more than all")?;
+                (params.batch_size, fill.number, fill.start.position)
+            }
+            Kind::Sequences(params, pool) => {
+                params.check()?;
+                (params.max_frames, pool.step as u64, pool.start)
             }
         };
-        let counts = [steps, account.read, fill.number, fill.start.position as u64];
+        let counts = [steps, account.read, number, start as u64];
         require(counts.iter().all(|&count| count < Account::LIMIT), "a count is out of range")?;
         let most = steps.saturating_mul(most_per_step as u64);
         require(account.served <= most, "it served more frames than its batches hold")?;
-        require(fill.served as u64 <= account.served, "one fill served more than all did")?;
         require(saved.layout.is_none_or(|layout| layout.fits(1, 1)), "its frames are too wide")?;
         Ok(Self(saved))
     }

@@ -92,6 +92,11 @@ impl<F: Element, T: Element> Fill<F, T> {
         self.size.map(|size| size.frames)
     }
 
+    /// Batches that prefetching may keep ready. There is room for none until the layout is known.
+    pub fn queue(&self) -> usize {
+        self.size.map_or(0, |size| size.queue)
+    }
+
     pub fn is_full(&self) -> bool {
         self.capacity() == Some(self.slots.len())
     }
@@ -203,7 +208,9 @@ impl<F: Element, T: Element> Fill<F, T> {
     /// Builds the next batch in the memory of a used one.
     pub fn recycle<D: TargetDim>(&mut self, batch: Batch<F, T, D>) {
         if self.staged() == 0 {
-            (self.staged, self.origins) = Rows::reusing(batch);
+            self.staged = Rows::reusing(batch.features, batch.targets, batch.weights);
+            self.origins = batch.origins;
+            self.origins.clear();
         }
     }
 

@@ -7,7 +7,7 @@ use ndarray::{Array2, array};
 use proptest::prelude::*;
 use trainyard_cache::{Account, Error, FullShuffle, FullShuffleParams, Segment};
 
-use crate::common::{ids, numbered, quick, sorted};
+use crate::common::{assert_uniform_over_120, ids, numbered, quick, sorted};
 
 /// Memory for this many of the frames that [`numbered`] makes.
 fn room_for(frames: usize, seed: u64) -> FullShuffleParams {
@@ -56,9 +56,7 @@ fn every_order_is_equally_likely() {
         for seed in 0..6000 {
             *counts.entry(shuffle(&[2, 3], &room_for(room, seed))).or_default() += 1.0;
         }
-        let chi_squared: f64 = counts.values().map(|count| (count - 50.0).powi(2) / 50.0).sum();
-        // With 119 degrees of freedom, chance exceeds 185 once in 10,000 times.
-        assert!(counts.len() == 120 && chi_squared < 185.0, "room {room}: {chi_squared}");
+        assert_uniform_over_120(counts.into_values());
     }
 }
 

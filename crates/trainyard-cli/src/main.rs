@@ -5,8 +5,8 @@
 mod commands;
 #[allow(dead_code)]
 mod output;
-#[allow(dead_code)]
 mod progress;
+mod tables;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;

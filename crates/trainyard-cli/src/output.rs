@@ -80,3 +80,26 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// A number to six significant digits.
+pub fn brief(value: f64) -> String {
+    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    let is_plain = rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs());
+    if is_plain { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+/// A share as a percentage that shows zero only for zero.
+pub fn percent(share: f64) -> String {
+    if share > 0.0 && share < 0.0005 { "<0.1%".into() } else { format!("{:.1}%", 100.0 * share) }
+}
+
+/// The first `most` of a user's `names`, each cut to a length that fits a line.
+pub fn listed(names: &[String], most: usize) -> String {
+    const LETTERS: usize = 24;
+    let cut = |name: &String| match name.char_indices().nth(LETTERS) {
+        Some((end, _)) => printable(&name[..end]) + "…",
+        None => printable(name),
+    };
+    let rest = (names.len() > most).then(|| "…".to_owned());
+    names.iter().take(most).map(cut).chain(rest).collect::<Vec<_>>().join(", ")
+}

@@ -1,5 +1,7 @@
 //! Progress on standard error. It is drawn only on a terminal, and cleared when dropped.
 
+use std::time::Duration;
+
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A bar for `total` steps, which are called `unit`.
@@ -10,6 +12,15 @@ pub fn bar(unit: &'static str, total: u64) -> ProgressBar {
 /// A count of steps whose total is not known.
 pub fn counter(unit: &'static str) -> ProgressBar {
     styled(ProgressBar::no_length(), unit, "{spinner} {human_pos} {prefix}, {elapsed}")
+}
+
+/// A sign of life during `work` that has no steps to count.
+pub fn spinner(work: &'static str) -> ProgressBar {
+    let spinner = styled(ProgressBar::no_length(), work, "{spinner} {prefix}, {elapsed}");
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(200));
+    }
+    spinner
 }
 
 fn styled(bar: ProgressBar, unit: &'static str, template: &str) -> ProgressBar {

@@ -35,6 +35,9 @@ pub enum Error {
     /// [`Options`](crate::table::Options).
     #[error("{place}: {cause}")]
     AmbiguousTable { place: Place, cause: String },
+    /// See [`EmptyRows::Refuse`](crate::table::EmptyRows::Refuse).
+    #[error("{place}: this row is empty; it may be spacing, or a row of missing values")]
+    EmptyRow { place: Place },
     /// A cell that is neither a number nor missing stands in a column of numbers.
     #[error("{place}: {cell:?} is not a plain number, but the column {column:?} holds numbers")]
     NotANumber { place: Place, column: String, cell: String },

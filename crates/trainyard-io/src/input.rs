@@ -127,10 +127,19 @@ impl Input {
     }
 
     /// The same input as UTF-8 without a byte-order mark.
-    pub(crate) fn into_text(self) -> Self {
+    pub fn into_text(self) -> Self {
         let (path, longest) = (self.path.clone(), self.longest.saturating_mul(2));
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self);
         Self::stream(path, text, longest)
+    }
+
+    /// The rest of the input as text of at most `limit` bytes; `what` completes the message "over
+    /// the limit of N ...".
+    pub fn read_text(&mut self, limit: u64, what: &'static str) -> Result<String> {
+        let mut text = String::new();
+        let read = self.take(limit + 1).read_to_string(&mut text).map_err(Fault::from);
+        let checked = read.and_then(|bytes| Fault::check(bytes as u64, limit, what));
+        checked.map(|()| text).map_err(|fault| self.place().error(fault))
     }
 
     /// A seekable file with the same bytes, for formats that keep their index at the end.
@@ -148,7 +157,8 @@ impl Input {
         spool().map_err(|fault| place.error(fault))
     }
 
-    pub(crate) fn place(&self) -> Place {
+    /// The file, for messages.
+    pub fn place(&self) -> Place {
         Place::file(&self.path)
     }
 

@@ -37,6 +37,8 @@ pub struct Kind {
 impl Kind {
     /// A boosted model.
     pub const MODEL: Self = Self::new("model", 1);
+    /// Boosting between two rounds.
+    pub const CHECKPOINT: Self = Self::new("checkpoint", 1);
     /// Binned training data.
     pub const BINNED_DATA: Self = Self::new("binned data", 1);
     /// The state of a frame cache.

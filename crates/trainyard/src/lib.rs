@@ -21,6 +21,7 @@
 //! | `hist` | bins, histograms and split search |
 //! | `boost` | gradient-boosted trees |
 //! | `io` | file formats and snapshots |
+//! | `tabular` | boosted trees straight from table files |
 
 #![forbid(unsafe_code)]
 
@@ -36,6 +37,8 @@ pub use trainyard_hist as hist;
 pub use trainyard_io as io;
 #[cfg(feature = "seq")]
 pub use trainyard_seq as seq;
+#[cfg(feature = "tabular")]
+pub use trainyard_tabular as tabular;
 
 // Only doc tests read the pages, so the package builds without them.
 #[cfg(doctest)]

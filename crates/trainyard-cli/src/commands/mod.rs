@@ -1,18 +1,30 @@
 //! One module for each command, with its `Args` and its `run`.
 
+mod bins;
 mod completions;
+mod export;
+mod predict;
+mod train;
 
 use anyhow::Result;
 
 #[derive(Debug, clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 pub enum Command {
+    Train(train::Args),
+    Predict(predict::Args),
+    Export(export::Args),
+    Bins(bins::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Train(args) => train::run(args),
+            Self::Predict(args) => predict::run(args),
+            Self::Export(args) => export::run(args),
+            Self::Bins(args) => bins::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -1,5 +1,8 @@
 //! The program from end to end: one module for each command.
 
+mod bins;
+mod export;
 mod frame;
-#[allow(dead_code)]
+mod predict;
 mod support;
+mod train;

@@ -34,7 +34,8 @@ pub(super) struct Texts {
 pub(super) enum Want {
     Numbers,
     Texts,
-    /// Numbers, if there are at least [`VOTERS`] and nothing else; otherwise texts.
+    /// Numbers, if there are at least [`VOTERS`] and nothing else; otherwise texts. Truth
+    /// values are texts.
     Either,
 }
 
@@ -42,6 +43,7 @@ pub(super) enum Want {
 pub(super) struct Builder {
     pub name: String,
     kind: Kind,
+    truths_are_words: bool,
     numbers: Numbers,
     codes: Vec<u32>,
     texts: IndexSet<String, RandomState>,
@@ -60,8 +62,9 @@ enum Kind {
 
 impl Builder {
     pub fn new(name: &str, kind: &Type, spelling: &Spelling) -> Result<Self, Fault> {
+        let truths_are_words = *kind == Type::Label;
         let kind = match kind {
-            Type::Auto => Kind::Untouched,
+            Type::Auto | Type::Label => Kind::Untouched,
             Type::Number => Kind::Numbers,
             Type::Text => Kind::Text { is_guess: false },
             Type::Known(names) => {
@@ -77,7 +80,8 @@ impl Builder {
             }
         };
         let (numbers, codes, texts) = Default::default();
-        Ok(Self { name: name.to_owned(), kind, numbers, codes, texts, votes: [0; 2], counted: 0 })
+        let (name, votes) = (name.to_owned(), [0; 2]);
+        Ok(Self { name, kind, truths_are_words, numbers, codes, texts, votes, counted: 0 })
     }
 
     pub fn want(&self) -> Want {
@@ -107,7 +111,7 @@ impl Builder {
         self.codes.extend(codes.iter().map(|&code| own[code as usize]));
         while matches!(self.kind, Kind::Unsettled) && self.counted < self.codes.len() {
             let text = &self.texts[self.codes[self.counted] as usize];
-            self.vote(spelling.meaning(text));
+            self.vote(self.ballot(text, spelling));
             self.counted += 1;
             if self.votes[0] + self.votes[1] == VOTERS {
                 self.settle();
@@ -145,6 +149,12 @@ impl Builder {
         Ok(Column { name: self.name.clone(), values, categories: Some(categories) })
     }
 
+    /// What a cell counts as when the column's type is voted on.
+    fn ballot(&self, text: &str, spelling: &Spelling) -> Meaning {
+        let is_word = self.truths_are_words && cell::is_truth(text.as_bytes());
+        if is_word { Meaning::Word } else { spelling.meaning(text) }
+    }
+
     fn vote(&mut self, meaning: Meaning) {
         self.votes[usize::from(meaning == Meaning::Word)] +=
             usize::from(meaning != Meaning::Missing);
@@ -157,7 +167,7 @@ impl Builder {
 
     /// Words at the top of a sorted file must not hide a column of numbers.
     fn confirm_text(&mut self, spelling: &Spelling, rows: &Rows) -> Result<()> {
-        let meanings: Vec<Meaning> = self.texts.iter().map(|text| spelling.meaning(text)).collect();
+        let meanings: Vec<_> = self.texts.iter().map(|text| self.ballot(text, spelling)).collect();
         let codes = mem::take(&mut self.codes);
         codes[self.counted..].iter().for_each(|&code| self.vote(meanings[code as usize]));
         (self.codes, self.counted) = (codes, 0);

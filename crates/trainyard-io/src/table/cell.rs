@@ -72,7 +72,7 @@ impl Spelling {
         if self.is_missing(cell, || is_any(cell, &MISSING) || is_any(cell, &MISSING_NUMBERS)) {
             return Meaning::Missing;
         }
-        if is_any(cell, &["true", "false"]) {
+        if is_truth(cell.as_bytes()) {
             return Meaning::Number(if cell.len() == 4 { 1.0 } else { 0.0 });
         }
         let reading = match self.mark {
@@ -106,7 +106,7 @@ impl Spelling {
         if !cell.is_ascii() {
             return cell.nfc().collect();
         }
-        if is_any(cell, &["true", "false"]) {
+        if is_truth(cell.as_bytes()) {
             return cell.to_ascii_lowercase().into();
         }
         let mark = if self.mark == Mark::Known(DecimalMark::Comma) { ',' } else { '.' };
@@ -135,6 +135,10 @@ pub(super) fn spell(value: f64) -> String {
 /// The cell's value with a decimal point, and with a decimal comma.
 pub(super) fn readings(cell: &str) -> [Option<f64>; 2] {
     [DecimalMark::Point, DecimalMark::Comma].map(|mark| number(cell, mark))
+}
+
+pub(super) fn is_truth(cell: &[u8]) -> bool {
+    cell.eq_ignore_ascii_case(b"true") || cell.eq_ignore_ascii_case(b"false")
 }
 
 fn is_any(cell: &str, spellings: &[&str]) -> bool {

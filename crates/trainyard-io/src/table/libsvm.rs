@@ -23,6 +23,27 @@ pub struct Sparse {
     pub rows: Rows,
 }
 
+impl Sparse {
+    /// Makes the table `columns` wide, dropping the entries that lie past that.
+    pub fn set_columns(&mut self, columns: usize) {
+        if std::mem::replace(&mut self.columns, columns) <= columns {
+            return;
+        }
+        let is_kept = |index: &u32| (*index as usize) < columns;
+        let (mut start, mut kept) = (0, 0);
+        for end in &mut self.offsets {
+            kept += self.indices[start..*end].partition_point(is_kept);
+            start = std::mem::replace(end, kept);
+        }
+        let mut flags = self.indices.iter().map(is_kept);
+        match &mut self.values {
+            Numbers::F32(values) => values.retain(|_| flags.next() == Some(true)),
+            Numbers::F64(values) => values.retain(|_| flags.next() == Some(true)),
+        }
+        self.indices.retain(is_kept);
+    }
+}
+
 /// A LibSVM file. Comments after `#` and `qid:` entries are skipped.
 #[derive(Debug)]
 pub struct Reader {
@@ -49,18 +70,20 @@ impl Reader {
 
     /// Reads all rows.
     pub fn read(mut self) -> Result<Sparse> {
-        self.read_about(usize::MAX)
+        self.read_about(usize::MAX, usize::MAX)
     }
 
-    /// Reads a few megabytes at a time. It ends after its first error.
-    pub fn chunks(self) -> impl Iterator<Item = Result<Sparse>> + Send {
-        super::until_empty(self, |reader| reader.read_about(CHUNK_VALUES), |chunk| &chunk.rows)
+    /// Reads a few megabytes or about `most_rows` at a time, whichever is less. It ends after its
+    /// first error.
+    pub fn chunks(self, most_rows: usize) -> impl Iterator<Item = Result<Sparse>> + Send {
+        let read = move |reader: &mut Self| reader.read_about(CHUNK_VALUES, most_rows.max(1));
+        super::until_empty(self, read, |chunk| &chunk.rows)
     }
 
-    fn read_about(&mut self, enough_values: usize) -> Result<Sparse> {
+    fn read_about(&mut self, enough_values: usize, enough_rows: usize) -> Result<Sparse> {
         let (mut labels, mut offsets, mut indices) = (Vec::new(), vec![0], Vec::new());
         let (mut values, mut rows) = (Numbers::default(), Rows::new(self.blocks.path(), true));
-        while labels.len() + indices.len() < enough_values {
+        while labels.len() + indices.len() < enough_values && labels.len() < enough_rows {
             let blocks = self.blocks.next(|text, _| parse(text))?;
             if blocks.is_empty() {
                 break;

@@ -77,8 +77,21 @@ pub struct Options {
     pub decimal_mark: Option<DecimalMark>,
     /// What marks a missing value besides an empty cell, in place of the usual spellings.
     pub missing: Option<Vec<String>>,
-    /// Reads a row of bare separators as missing values. By default it is skipped.
-    pub keep_empty_rows: bool,
+    /// What a row of bare separators is.
+    pub empty_rows: EmptyRows,
+}
+
+/// A row of bare separators may be a spreadsheet's spacing, or a row whose values are all missing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EmptyRows {
+    /// It is no row.
+    #[default]
+    Skip,
+    /// It is a row of missing values.
+    Keep,
+    /// It is [`Error::EmptyRow`](crate::Error::EmptyRow) if data follows, whose position would be
+    /// in doubt. Otherwise it is no row.
+    Refuse,
 }
 
 /// How a column's cells are read.
@@ -87,6 +100,8 @@ pub enum Type {
     /// Numbers if all cells are numbers, text if most are words. Between the two lies
     /// [`Error::NotANumber`](crate::Error::NotANumber), so one stray word never makes categories.
     Auto,
+    /// Like `Auto`, but `true` and `false` stay words, where `Auto` makes them 1 and 0.
+    Label,
     /// Numbers; any word is an error.
     Number,
     /// Categories, whose names are the column's different texts, sorted.

@@ -11,6 +11,7 @@ use crate::error::{Error, Place, Result, excerpt};
 pub(super) struct Names {
     pub all: Vec<String>,
     pub are_given: bool,
+    pub row_index: Option<usize>,
     by_folded: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
@@ -18,11 +19,12 @@ impl Names {
     /// Columns without a name get LightGBM's: `Column_0` for the first.
     pub fn new(given: Option<Vec<String>>, width: usize) -> Self {
         let are_given = given.is_some();
+        let row_index = given.as_deref().and_then(row_index);
         let mut all = given.unwrap_or_else(|| vec![String::new(); width]);
         for (index, name) in all.iter_mut().enumerate() {
             *name = if name.is_empty() { format!("Column_{index}") } else { name.nfc().collect() };
         }
-        Self { all, are_given, by_folded: OnceLock::new() }
+        Self { all, are_given, row_index, by_folded: OnceLock::new() }
     }
 
     pub fn find(&self, name: &str, place: impl Fn() -> Place) -> Result<usize> {
@@ -63,6 +65,14 @@ impl Names {
         let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
         format!("the table has {}{more}", shown.join(", "))
     }
+}
+
+/// pandas and R save the rows' numbers in an unnamed first column; Arrow has a name for them.
+fn row_index(names: &[String]) -> Option<usize> {
+    let is_index = |(position, name): (usize, &String)| {
+        (position == 0 && matches!(name.as_str(), "" | "Unnamed: 0")) || name == "__index_level_0__"
+    };
+    names.iter().enumerate().position(is_index)
 }
 
 /// LightGBM saves a name's spaces as underscores, so the two are one here.

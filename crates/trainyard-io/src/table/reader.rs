@@ -64,6 +64,11 @@ impl Reader {
         Self { path, names: Names::new(names, width), spelling, has_lines, source }
     }
 
+    /// The file, for messages.
+    pub fn place(&self) -> Place {
+        Place::file(&self.path)
+    }
+
     /// The columns' names. One that has none is `Column_N`, counted from 0.
     pub fn names(&self) -> &[String] {
         &self.names.all
@@ -72,6 +77,11 @@ impl Reader {
     /// Whether the file names its columns.
     pub fn has_names(&self) -> bool {
         self.names.are_given
+    }
+
+    /// The column in which pandas or R saved the rows' index, known by its lack of a name.
+    pub fn row_index(&self) -> Option<usize> {
+        self.names.row_index
     }
 
     /// The index of the column with this name. If none has it exactly, letter case is ignored and
@@ -85,15 +95,17 @@ impl Reader {
         self.start(columns)?.read(usize::MAX)
     }
 
-    /// Like [`read`](Self::read), a few megabytes at a time. It ends after its first error.
+    /// Like [`read`](Self::read), a few megabytes or about `most_rows` at a time, whichever is
+    /// less. It ends after its first error.
     ///
     /// Give the types where they are known: [`Type::Auto`] is settled within the first chunk, and
     /// each chunk of a [`Type::Text`] column has only its own categories.
     pub fn chunks(
         self,
         columns: &[(usize, Type)],
+        most_rows: usize,
     ) -> Result<impl Iterator<Item = Result<Table>> + Send + use<>> {
-        let rows = CHUNK_VALUES.div_ceil(columns.len().max(8));
+        let rows = CHUNK_VALUES.div_ceil(columns.len().max(8)).min(most_rows.max(1));
         let read = move |reading: &mut Reading| reading.read(rows);
         Ok(super::until_empty(self.start(columns)?, read, |table| &table.rows))
     }

@@ -28,6 +28,11 @@ impl Rows {
         self.count == 0
     }
 
+    /// The file as a whole, for messages.
+    pub fn file(&self) -> Place {
+        Place::file(&self.path)
+    }
+
     /// The file and line of a row, for messages. In a Parquet file it is the row's own number.
     pub fn place(&self, row: usize) -> Place {
         let run = self.runs[..self.runs.partition_point(|run| run.0 <= row)].last();

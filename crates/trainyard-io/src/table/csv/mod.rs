@@ -11,20 +11,29 @@ use super::builder::{Piece, Texts, VOTERS, Want};
 use super::cell::{self, Meaning, Spelling};
 use super::digits::plain_number;
 use super::reader::{Header, Source};
-use super::{Options, Rows};
+use super::{EmptyRows, Options, Rows};
 use crate::Input;
-use crate::error::Result;
+use crate::error::{Error, Place, Result};
 use crate::lines::as_text;
 
 struct Csv {
     blocks: Blocks,
     parser: Parser,
+    /// The line of the first empty row, if data may not follow it.
+    empty_line: Option<u64>,
+}
+
+struct Block {
+    records: Vec<Record>,
+    pieces: Vec<Piece>,
+    /// As in [`Csv`], but counted within the block.
+    empty_line: Option<u32>,
 }
 
 struct Parser {
     separator: u8,
     width: usize,
-    keeps_empty_rows: bool,
+    empty_rows: EmptyRows,
     spelling: Spelling,
 }
 
@@ -35,19 +44,26 @@ pub(super) fn open(mut text: Input, options: &Options) -> Result<(Header, Box<dy
     // Wide records need larger blocks, or each column's piece would be a few cells.
     let block_bytes = (2 * VOTERS * layout.record_bytes).clamp(BLOCK_BYTES, MOST_BLOCK_BYTES);
     let header = Header { names, width, spelling: spelling.clone(), has_lines: true };
-    let parser = Parser { separator, width, keeps_empty_rows: options.keep_empty_rows, spelling };
+    let parser = Parser { separator, width, empty_rows: options.empty_rows, spelling };
     let blocks = Blocks::new(text, layout.first_line, block_bytes);
-    Ok((header, Box::new(Csv { blocks, parser })))
+    Ok((header, Box::new(Csv { blocks, parser, empty_line: None })))
 }
 
 impl Source for Csv {
     fn next(&mut self, wanted: &[(usize, Want)], rows: &mut Rows) -> Result<Vec<Vec<Piece>>> {
         let blocks = self.blocks.next(|text, is_last| self.parser.parse(text, is_last, wanted))?;
-        let pieces = blocks.into_iter().map(|(first_line, (records, pieces))| {
-            rows.extend(records.iter().map(|record| first_line + u64::from(record.line)));
-            pieces
+        let pieces = blocks.into_iter().map(|(first_line, block)| {
+            let line = |before: u32| first_line + u64::from(before);
+            self.empty_line = self.empty_line.or(block.empty_line.map(line));
+            if let Some((empty, last)) = self.empty_line.zip(block.records.last())
+                && empty < line(last.line)
+            {
+                return Err(Error::EmptyRow { place: Place::line(self.blocks.path(), empty) });
+            }
+            rows.extend(block.records.iter().map(|record| line(record.line)));
+            Ok(block.pieces)
         });
-        Ok(pieces.collect())
+        pieces.collect()
     }
 }
 
@@ -57,15 +73,20 @@ impl Parser {
         text: &[u8],
         is_last: bool,
         wanted: &[(usize, Want)],
-    ) -> Result<Parsed<(Vec<Record>, Vec<Piece>)>, LineFault> {
+    ) -> Result<Parsed<Block>, LineFault> {
         let split = Split::new(text, self.separator, is_last)?;
-        let records = self.data_records(&split)?;
+        let (records, empty_line) = self.data_records(&split)?;
         if is_last {
             refuse_totals(&split, &records)?;
         }
         let piece = |&(column, want): &(usize, Want)| {
             let is_enough = |values: &Vec<f64>| {
-                want == Want::Numbers || values.iter().filter(|v| !v.is_nan()).nth(VOTERS).is_some()
+                let mut present = records.iter().zip(values).filter(|(_, value)| !value.is_nan());
+                let field = |record| unquoted(&text[split.span(record, column)]);
+                want == Want::Numbers
+                    || present
+                        .nth(VOTERS)
+                        .is_some_and(|(&record, _)| !cell::is_truth(&field(record)))
             };
             let numbers = (want != Want::Texts).then(|| self.numbers(&split, &records, column));
             // As texts, cells that are no numbers reach the builder, which knows what to say.
@@ -75,12 +96,13 @@ impl Parser {
             }
         };
         let pieces = wanted.iter().map(piece).collect::<Result<_, _>>()?;
-        Ok(Parsed { value: (records, pieces), bytes: split.bytes, lines: split.lines })
+        let value = Block { records, pieces, empty_line };
+        Ok(Parsed { value, bytes: split.bytes, lines: split.lines })
     }
 
-    /// The records that are not empty. Each has at least `width` fields.
-    fn data_records(&self, split: &Split) -> Result<Vec<Record>, LineFault> {
-        let mut records = Vec::with_capacity(split.records.len());
+    /// The records that are data, each of at least `width` fields, and [`Block::empty_line`].
+    fn data_records(&self, split: &Split) -> Result<(Vec<Record>, Option<u32>), LineFault> {
+        let (mut records, mut empty_line) = (Vec::with_capacity(split.records.len()), None);
         for &record in &split.records {
             let width = record.width as usize;
             let is_empty_from =
@@ -88,9 +110,15 @@ impl Parser {
             if is_empty_from(0) {
                 // `""` is how a table of one column spells a missing value.
                 let is_quoted = || split.text[split.span(record, 0)].contains(&b'"');
-                let is_row = if width == 1 { is_quoted() } else { self.keeps_empty_rows };
-                if !is_row || width < self.width {
-                    continue;
+                match self.empty_rows {
+                    _ if width < self.width || (width == 1 && !is_quoted()) => continue,
+                    _ if width == 1 => {}
+                    EmptyRows::Keep => {}
+                    EmptyRows::Skip => continue,
+                    EmptyRows::Refuse => {
+                        empty_line.get_or_insert(record.line);
+                        continue;
+                    }
                 }
             }
             if width < self.width || !is_empty_from(self.width) {
@@ -99,7 +127,7 @@ impl Parser {
             }
             records.push(record);
         }
-        Ok(records)
+        Ok((records, empty_line))
     }
 
     /// `None` if some cell is neither a number nor missing.

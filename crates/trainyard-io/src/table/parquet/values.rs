@@ -27,6 +27,8 @@ pub(super) fn read(
     match reader {
         _ if column.max_rep_level() > 0 => Err("lists and maps cannot be read".into()),
         ColumnReader::BoolColumnReader(reader) => {
+            let cells =
+                Cells { want: if want == Want::Either { Want::Texts } else { want }, ..cells };
             cells.numbers(reader, |&value| value.into(), bool::to_string)
         }
         ColumnReader::Int32ColumnReader(reader) if kind == UINT_32 => {

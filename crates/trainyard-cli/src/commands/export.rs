@@ -1,0 +1,22 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use trainyard_tabular::load_model;
+
+use crate::tables::check_not_replacing;
+
+/// Write a model in LightGBM's text format
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  trainyard export churn.model churn.txt")]
+pub struct Args {
+    /// A model from `train`
+    model: PathBuf,
+    /// The file to write
+    out: PathBuf,
+}
+
+pub fn run(Args { model, out }: Args) -> Result<()> {
+    check_not_replacing(&out, [&*model])?;
+    let text = load_model(&model)?.to_lightgbm().with_context(|| model.display().to_string())?;
+    Ok(trainyard_io::write_file(out, text)?)
+}

@@ -1,0 +1,164 @@
+//! What `train` says before and after it fits.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+use trainyard_boost::model::Importance;
+use trainyard_boost::{Ending, Params, Trained};
+use trainyard_tabular::Examples;
+
+use crate::output::{self, Align, brief, listed, percent};
+
+/// Longer lists are cut; JSON has them whole.
+const SHOWN: usize = 30;
+
+/// The objective and the columns' types. `is_chosen` is whether the labels decided the objective.
+pub fn setup(examples: &Examples, is_chosen: bool) -> String {
+    let Examples { schema, objective, plan, rows, .. } = examples;
+    let labels = match &schema.class_names {
+        Some(names) => format!("the labels are {} classes: {}", names.len(), listed(names, 10)),
+        None => "the labels are numbers".into(),
+    };
+    let mut text = format!("{} rows, {} features\n", rows.len(), schema.feature_count);
+    text += &format!(
+        "objective: {objective}, {} {labels}\n",
+        if is_chosen { "because" } else { "and" }
+    );
+    if let Some(few) = examples.possible_classes().filter(|_| is_chosen) {
+        let count = few.len();
+        text += &format!(
+            "  (if their {count} whole values are classes, give --objective multiclass)\n"
+        );
+    }
+    let is_wide = schema.feature_count > SHOWN;
+    let shown: Vec<usize> = if is_wide {
+        schema.categorical.keys().copied().collect()
+    } else {
+        (0..schema.feature_count).collect()
+    };
+    let feature = |feature| {
+        let kind = match schema.categorical.get(&feature).map(|categories| categories.list()) {
+            None => "number".into(),
+            Some(None) => "category codes".into(),
+            Some(Some(list)) => format!("category ({}): {}", list.len(), listed(list, 4)),
+        };
+        [plan.name(feature), kind]
+    };
+    let numbers = schema.feature_count - shown.len();
+    let rest = (numbers > 0).then(|| [format!("{numbers} others"), "number".into()]);
+    let roles = roles(examples).map(|(name, role)| [name.clone(), role.into()]);
+    let columns = shown.into_iter().map(feature).chain(rest).chain(roles);
+    text + "\n" + &table([("column", Align::Left), ("type", Align::Left)], columns) + "\n"
+}
+
+/// The rounds, the validation metrics and the features' importance.
+pub fn outcome(examples: &Examples, params: &Params, trained: &Trained, path: &Path) -> String {
+    let ending = match trained.ending {
+        Ending::NoSplit => " (no further split was possible; see --min-rows)",
+        Ending::StoppedEarly => " (the best; training stopped early)",
+        Ending::Finished | Ending::Cancelled => "",
+    };
+    let mut text = format!("rounds: {}{ending}\n", trained.model.rounds());
+    if let Some(values) = final_metrics(trained) {
+        text += &format!("validation: {}\n", metrics(params, values));
+    }
+    text += &format!("model: {}\n", path.display());
+    let ranked = ranked(trained);
+    let total: f64 = ranked.iter().map(|(_, importance)| importance.gain).sum();
+    let row = |&(feature, Importance { gain, count }): &(usize, Importance)| {
+        let share = if total > 0.0 { gain / total } else { 0.0 };
+        let bar = "█".repeat((30.0 * share).round() as usize);
+        [examples.plan.name(feature), count.to_string(), percent(share), bar]
+    };
+    if !ranked.is_empty() {
+        let titles = [
+            ("importance", Align::Left),
+            ("splits", Align::Right),
+            ("gain", Align::Right),
+            ("", Align::Left),
+        ];
+        text = text + "\n" + &table(titles, ranked.iter().take(SHOWN).map(row));
+    }
+    text
+}
+
+pub fn metrics(params: &Params, values: &[f64]) -> String {
+    let pairs = params.metrics.iter().zip(values);
+    pairs
+        .map(|(metric, &value)| format!("{metric} {}", brief(value)))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn json(examples: &Examples, params: &Params, trained: &Trained) -> Value {
+    let Examples { schema, objective, plan, rows, .. } = examples;
+    let feature = |feature| match schema.categorical.get(&feature) {
+        None => json!({"name": plan.name(feature), "type": "number"}),
+        Some(categories) => {
+            let count = categories.list().map(<[_]>::len);
+            json!({"name": plan.name(feature), "type": "category", "categories": count})
+        }
+    };
+    let roles = roles(examples).map(|(name, role)| json!({"name": name, "type": role}));
+    let named = |values: &[f64]| -> Map<_, _> {
+        params
+            .metrics
+            .iter()
+            .map(ToString::to_string)
+            .zip(values.iter().map(|&value| value.into()))
+            .collect()
+    };
+    let history = trained.history.iter();
+    let importance = ranked(trained).into_iter().map(|(feature, Importance { gain, count })| {
+        json!({"name": plan.name(feature), "gain": gain, "splits": count})
+    });
+    json!({
+        "objective": objective.to_string(),
+        "classes": schema.class_names,
+        "rows": rows.len(),
+        "columns": (0..schema.feature_count).map(feature).chain(roles).collect::<Value>(),
+        "rounds": trained.model.rounds(),
+        "ending": match trained.ending {
+            Ending::Finished => "finished",
+            Ending::NoSplit => "no_split",
+            Ending::StoppedEarly => "stopped_early",
+            Ending::Cancelled => "cancelled",
+        },
+        "validation": final_metrics(trained).map(named),
+        "history": history
+            .map(|step| json!({"rounds": step.rounds, "validation": named(&step.metrics)}))
+            .collect::<Value>(),
+        "importance": importance.collect::<Value>(),
+        "params": params,
+    })
+}
+
+/// The columns that are no features.
+fn roles(Examples { plan, .. }: &Examples) -> impl Iterator<Item = (&String, &'static str)> {
+    let label = plan.label.iter().map(|name| (name, "label"));
+    let weight = plan.weight.iter().map(|name| (name, "weight"));
+    label.chain(weight).chain(plan.ignored.iter().map(|name| (name, "ignored")))
+}
+
+/// The metrics of the model as it was saved.
+fn final_metrics(trained: &Trained) -> Option<&[f64]> {
+    let last = trained.history.iter().find(|step| step.rounds == trained.model.rounds())?;
+    Some(&last.metrics)
+}
+
+/// The features that are split on, by falling gain.
+fn ranked(trained: &Trained) -> Vec<(usize, Importance)> {
+    let all = trained.model.importance().into_iter().enumerate();
+    let mut used: Vec<_> = all.filter(|(_, importance)| importance.count > 0).collect();
+    used.sort_by(|a, b| b.1.gain.total_cmp(&a.1.gain));
+    used
+}
+
+fn table<const N: usize>(
+    titles: [(&str, Align); N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let mut text = Vec::new();
+    output::write_table(&mut text, titles, rows).expect("memory takes any text");
+    String::from_utf8_lossy(&text).into_owned()
+}

@@ -1,0 +1,195 @@
+//! What the commands on tables share: their flags, and the advice that goes with their errors.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::ValueEnum;
+use trainyard_boost::BinParams;
+use trainyard_boost::model::Error as ModelError;
+use trainyard_io::Error as IoError;
+use trainyard_io::table::{DecimalMark, EmptyRows, Format, Options};
+use trainyard_tabular::{Error, Roles};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Columns (by name, or by number from 0 if there is no header)")]
+pub struct RoleFlags {
+    /// The column to predict; a LibSVM file has its own
+    #[arg(long, value_name = "COL")]
+    label: Option<String>,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Columns of numbers that are categories
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    categorical: Vec<String>,
+}
+
+impl RoleFlags {
+    pub fn roles(self) -> Roles {
+        let Self { label, weight, ignore, categorical } = self;
+        Roles { label, weight, ignore, categorical, monotone: Vec::new() }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Bins")]
+pub struct BinFlags {
+    /// Most bins for a column
+    #[arg(long, value_name = "N", default_value_t = BinParams::default().max_bins)]
+    max_bins: usize,
+    /// Rarer values share a bin
+    #[arg(long, value_name = "N", default_value_t = BinParams::default().min_rows_per_bin)]
+    min_rows_per_bin: usize,
+    /// Most rows that bins are fitted to
+    #[arg(long, value_name = "N", default_value_t = BinParams::default().sample_rows)]
+    sample_rows: usize,
+    /// Give bins equal weight instead of equal numbers of rows
+    #[arg(long)]
+    weighted_quantiles: bool,
+    /// Seed of every random draw
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl BinFlags {
+    pub fn params(&self) -> BinParams {
+        let Self { max_bins, min_rows_per_bin, sample_rows, weighted_quantiles, seed } = *self;
+        BinParams {
+            max_bins,
+            min_rows_per_bin,
+            sample_rows,
+            weighted_quantiles,
+            seed,
+            ..BinParams::default()
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Reading (learned from the file unless given)")]
+pub struct ReadFlags {
+    /// The kind of file
+    #[arg(long)]
+    format: Option<FormatName>,
+    /// Whether there is a row of names
+    #[arg(long)]
+    header: Option<Answer>,
+    /// The character between fields, or `tab`
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    separator: Option<u8>,
+    /// The decimal mark
+    #[arg(long)]
+    decimal: Option<MarkName>,
+    /// The words that mean a missing value, in place of the usual ones; "" for none
+    #[arg(long, value_name = "WORDS", value_delimiter = ',', value_parser = missing_word)]
+    missing: Option<Vec<String>>,
+    /// Whether a row of bare separators is spacing to skip, or missing values to keep
+    #[arg(long)]
+    empty_rows: Option<EmptyName>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum FormatName {
+    #[value(alias = "tsv")]
+    Csv,
+    Libsvm,
+    Parquet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Answer {
+    Yes,
+    No,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum MarkName {
+    Point,
+    Comma,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum EmptyName {
+    Skip,
+    Keep,
+}
+
+fn separator(text: &str) -> Result<u8> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        [byte] => Ok(*byte),
+        _ => Err(anyhow!("give one ASCII character, or `tab`")),
+    }
+}
+
+/// A model does not keep these words. Where the flag is forgotten, a word stops prediction, but a
+/// number would be taken at its value.
+fn missing_word(word: &str) -> Result<String> {
+    let is_number = word.parse().is_ok_and(|value: f64| !value.is_nan());
+    ensure!(!is_number, "a number cannot mean a missing value; trees can split it off as it is");
+    Ok(word.trim().to_owned())
+}
+
+impl ReadFlags {
+    /// `empty_rows` holds unless the flag is given.
+    pub fn options(self, empty_rows: EmptyRows) -> Options {
+        Options {
+            format: self.format.map(|name| match name {
+                FormatName::Csv => Format::Csv,
+                FormatName::Libsvm => Format::LibSvm,
+                FormatName::Parquet => Format::Parquet,
+            }),
+            header: self.header.map(|answer| answer == Answer::Yes),
+            separator: self.separator,
+            decimal_mark: self.decimal.map(|name| match name {
+                MarkName::Point => DecimalMark::Point,
+                MarkName::Comma => DecimalMark::Comma,
+            }),
+            missing: self.missing,
+            empty_rows: self.empty_rows.map_or(empty_rows, |name| match name {
+                EmptyName::Skip => EmptyRows::Skip,
+                EmptyName::Keep => EmptyRows::Keep,
+            }),
+        }
+    }
+}
+
+/// Adds the flags that would settle an error, where there are any.
+pub fn advise(error: Error) -> anyhow::Error {
+    let advice = match error {
+        Error::Io(IoError::AmbiguousTable { .. }) => "see --header and --decimal",
+        Error::Io(IoError::EmptyRow { .. }) => "give --empty-rows skip or --empty-rows keep",
+        Error::Io(IoError::NotANumber { .. }) => {
+            "correct the cell or list it with --missing; \
+             for training there are also --categorical and --ignore"
+        }
+        // Left as it is, so that a closed pipe is still known as one.
+        Error::Io(error) => return error.into(),
+        Error::NoLabel { .. } => "give --label",
+        Error::AmbiguousLabels { .. } => "if all are classes, give --objective multiclass",
+        Error::Model { cause: ModelError::ColumnCount { .. }, .. } => {
+            "without names on both sides, columns go by position; --ignore leaves some out"
+        }
+        other => return other.into(),
+    };
+    anyhow!("{error}\nhint: {advice}")
+}
+
+/// Fails if writing `output` would replace one of `others`.
+pub fn check_not_replacing<'a>(
+    output: &Path,
+    others: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let is_file = output != Path::new("-") && (output.is_file() || !output.exists());
+    let is_used = others.into_iter().any(|other| resolved(other) == resolved(output));
+    ensure!(
+        !(is_file && is_used),
+        "{}: writing this would replace another of the command's files",
+        output.display()
+    );
+    Ok(())
+}

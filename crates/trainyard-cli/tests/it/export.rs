@@ -1,0 +1,25 @@
+use crate::support::Folder;
+use crate::train::CHURN;
+
+#[test]
+fn the_text_predicts_as_the_model_does() {
+    let folder = Folder::with_samples();
+    folder.run(&format!("{CHURN} --categorical support_calls --model m")).ok();
+    assert_eq!(folder.run("export m m.txt").ok(), "");
+    let text = folder.run("export m -").ok();
+    assert_eq!(text.as_bytes(), folder.read("m.txt"));
+    assert!(text.starts_with("tree\n") && text.contains("[\"basic\",\"family\",\"premium\"]"));
+    let expected = folder.run("predict m samples/customers.csv").ok();
+    assert_eq!(folder.run("predict m.txt samples/customers.csv").ok(), expected);
+    let run = folder.pipe("predict - samples/customers.csv", text.replace('\n', "\r\n"));
+    assert_eq!(run.ok(), expected);
+}
+
+#[test]
+fn a_failure_leaves_the_files_as_they_were() {
+    let folder = Folder::new();
+    folder.write("m", "no model").write("m.txt", "old");
+    folder.run("export m m.txt").fails(&["m: neither"]);
+    folder.run("export m m").fails(&["would replace"]);
+    assert_eq!(folder.read("m.txt"), b"old");
+}

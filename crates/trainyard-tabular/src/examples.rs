@@ -1,0 +1,124 @@
+//! Labelled rows in the form that training takes.
+
+use trainyard_boost::model::Schema;
+use trainyard_boost::{BinParams, Dataset, Error as TrainingError, Objective};
+use trainyard_hist::Error as InputError;
+use trainyard_io::IntoInput;
+use trainyard_io::table::{Options, Rows};
+
+use crate::labels::{self, Labels};
+use crate::values::{Slices, Values};
+use crate::{Cells, Error, Frame, Plan, Result, Roles, Task, features};
+
+/// Rows to train or validate on, with categories and classes as numbers.
+#[derive(Clone, Debug)]
+pub struct Examples {
+    /// The names behind those numbers, for `Training::schema`.
+    pub schema: Schema,
+    /// What the labels were prepared for.
+    pub objective: Objective,
+    /// Which column was taken for what.
+    pub plan: Plan,
+    /// The rows' count and places.
+    pub rows: Rows,
+    values: Values,
+    labels: Vec<f64>,
+    weights: Option<Vec<f64>>,
+}
+
+impl Examples {
+    /// Examples for a new model.
+    ///
+    /// Without a `task`, labels that are words are classes, and so are numbers if there are just two
+    /// whole ones. Other numbers get the squared error.
+    pub fn new(frame: Frame, task: Option<Task>) -> Result<Self> {
+        let Frame { cells, label, weights, rows, plan } = frame;
+        let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
+        let Labels { values: labels, objective, class_names } = labels::learn(label, &rows, task)?;
+        let (schema, values) = features::learn(cells, &plan);
+        let schema = Schema { class_names, ..schema };
+        Ok(Self { schema, objective, plan, rows, values, labels, weights })
+    }
+
+    /// Reads examples for a `schema` that is settled: to validate on, or to go on training with.
+    pub fn read_for(
+        schema: &Schema,
+        objective: Objective,
+        input: impl IntoInput,
+        options: &Options,
+        roles: &Roles,
+    ) -> Result<Self> {
+        let Frame { cells, label, weights, rows, plan } =
+            Frame::read_for(Some(schema), input, options, roles)?;
+        let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
+        let labels = labels::encode(label, &rows, schema)?;
+        let values = match cells {
+            Cells::Columns(columns) => features::encode(columns, schema),
+            Cells::Sparse(sparse, _) => Values::Sparse(sparse),
+        };
+        Ok(Self { schema: schema.clone(), objective, plan, rows, values, labels, weights })
+    }
+
+    /// Replaces the values with their bins, which frees most of the memory and changes no model.
+    /// Going on from a model or a checkpoint needs the values.
+    pub fn bin(&mut self, params: &BinParams) -> Result<()> {
+        let categorical = self.schema.categorical.keys().copied().collect();
+        let params = BinParams { categorical, ..params.clone() };
+        self.values = Values::Binned(self.values.bin(self.weights.as_deref(), &params)?);
+        Ok(())
+    }
+
+    /// The labels' different values, if they are taken as amounts but are so few and whole that
+    /// they may be classes.
+    pub fn possible_classes(&self) -> Option<Vec<f64>> {
+        const MOST: usize = 20;
+        let few = labels::few_whole_numbers(&self.labels, MOST)?;
+        (self.schema.class_names.is_none() && few.len() > 1).then_some(few)
+    }
+
+    /// Borrows the rows.
+    pub fn view(&self) -> View<'_> {
+        View { slices: self.values.slices(), examples: self }
+    }
+
+    /// An error from training on these rows, with lines and names in place of indices.
+    pub fn locate(&self, error: TrainingError) -> Error {
+        let about = |feature, cause: &str| {
+            let cause = format!("the column {:?} {cause}", self.plan.name(feature));
+            Error::unfit(self.rows.file(), cause)
+        };
+        match error {
+            TrainingError::Label { row, label, expected } => {
+                let cause = format!("the label is {label}, but must be {expected}");
+                Error::unfit(self.rows.place(row), cause)
+            }
+            TrainingError::Input(InputError::MonotoneCategory(feature)) => {
+                about(feature, "holds categories, which have no order to constrain")
+            }
+            TrainingError::Input(InputError::MonotoneBothWays(feature)) => {
+                about(feature, "cannot be both increasing and decreasing")
+            }
+            TrainingError::AllLabelsZero
+            | TrainingError::TinyLabels { .. }
+            | TrainingError::Input(InputError::AllWeightsZero) => {
+                Error::unfit(self.rows.file(), error.to_string())
+            }
+            other => other.into(),
+        }
+    }
+}
+
+/// Borrowed [`Examples`].
+#[derive(Debug)]
+pub struct View<'a> {
+    slices: Slices<'a>,
+    examples: &'a Examples,
+}
+
+impl View<'_> {
+    /// The rows, for `Training::fit` or `Training::validation`.
+    pub fn dataset(&self) -> Result<Dataset<'_>> {
+        let dataset = Dataset::new(self.slices.features()?, &self.examples.labels);
+        Ok(self.examples.weights.as_ref().map_or(dataset, |weights| dataset.weighted(weights)))
+    }
+}

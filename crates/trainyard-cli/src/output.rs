@@ -19,8 +19,10 @@ pub fn print(write: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
 
 /// Prints `value` as JSON.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let text = serde_json::to_string_pretty(value)?;
-    print(|out| Ok(writeln!(out, "{text}")?))
+    print(|out| {
+        serde_json::to_writer_pretty(&mut *out, value).map_err(io::Error::from)?;
+        Ok(writeln!(out)?)
+    })
 }
 
 /// Tells the user something that is no part of the result.

@@ -47,9 +47,6 @@ pub enum Error {
     /// Two utterances of one transcript share an id.
     #[error("{place}: the id {id:?} was already used on line {first_line}")]
     DuplicateId { place: Place, id: String, first_line: u64 },
-    /// A reference utterance has no hypothesis.
-    #[error("{place}: no hypothesis for {id:?} ({count} missing in all)")]
-    MissingHypothesis { place: Place, id: String, count: usize },
     /// The file does not begin as a snapshot does.
     #[error("{place}: not a trainyard snapshot")]
     NotSnapshot { place: Place },

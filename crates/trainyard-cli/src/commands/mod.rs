@@ -4,6 +4,7 @@ mod bins;
 mod completions;
 mod export;
 mod predict;
+mod score;
 mod train;
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ use anyhow::Result;
 #[derive(Debug, clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 pub enum Command {
+    Score(score::Args),
     Train(train::Args),
     Predict(predict::Args),
     Export(export::Args),
@@ -21,6 +23,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Score(args) => score::run(args),
             Self::Train(args) => train::run(args),
             Self::Predict(args) => predict::run(args),
             Self::Export(args) => export::run(args),

@@ -4,5 +4,6 @@ mod bins;
 mod export;
 mod frame;
 mod predict;
+mod score;
 mod support;
 mod train;

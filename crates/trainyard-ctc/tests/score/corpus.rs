@@ -19,6 +19,7 @@ fn extra_and_duplicate_ids_are_errors_that_give_their_line() {
         message(options, twice, once),
         "reference \"u1\" (line 2): its id is already on line 1"
     );
+    assert_eq!(message(options, twice, twice), message(options, twice, once));
     assert_eq!(
         message(options, once, twice),
         "hypothesis \"u1\" (line 2): its id is already on line 1"

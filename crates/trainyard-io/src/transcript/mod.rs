@@ -6,22 +6,23 @@
 //! let reference = Input::from_bytes("ref", "utt1 good morning\nutt2 thank you\n")?;
 //! let hypothesis = Input::from_bytes("hyp", "utt2 thank ewe\nutt1 good morning\n")?;
 //! let (reference, hypotheses) = transcript::read_set(reference, [hypothesis], None)?;
-//! let paired = transcript::pair(&reference, &hypotheses[0], transcript::Missing::Error)?;
-//! assert_eq!((paired.pairs[1].reference.text, paired.pairs[1].hypothesis), ("thank you", "thank ewe"));
+//! assert_eq!(reference.format(), transcript::Format::Kaldi);
+//! let first = hypotheses[0].utterances().next().unwrap();
+//! assert_eq!((first.id, first.text), ("utt2", "thank ewe"));
 //! # Ok::<(), trainyard_io::Error>(())
 //! ```
 
 mod detect;
 mod first_word;
-mod pairing;
+mod ids;
 mod parse;
 
 use std::fmt;
 use std::io::Write;
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-pub use pairing::{Missing, Pair, Paired, pair};
 use parse::{RawFile, Role};
 
 use crate::error::{Place, Result};
@@ -67,7 +68,7 @@ impl FromStr for Format {
 /// One utterance of a [`Transcript`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Utterance<'a> {
-    /// Its id or, in a file without ids, its line number.
+    /// Its id or, in a file without ids, its position counted from 1.
     pub id: &'a str,
     /// Its words as written, trimmed. trn's alternatives are left in place.
     pub text: &'a str,
@@ -112,16 +113,11 @@ impl Transcript {
 
     /// The utterances.
     pub fn utterances(&self) -> impl ExactSizeIterator<Item = Utterance<'_>> + Clone {
-        (0..self.spans.len()).map(|index| self.utterance(index))
-    }
-
-    fn utterance(&self, index: usize) -> Utterance<'_> {
-        let Span { id_start, text_start, end, line } = self.spans[index];
-        Utterance {
+        self.spans.iter().map(|&Span { id_start, text_start, end, line }| Utterance {
             id: &self.buffer[id_start..text_start],
             text: &self.buffer[text_start..end],
             line,
-        }
+        })
     }
 }
 
@@ -149,7 +145,8 @@ pub fn read_for_keys<'a>(
 /// Reads a reference and its hypotheses, using all of them as evidence of the format.
 ///
 /// With `format` `None`, files with ids may differ in format. If it stays in doubt whether first
-/// words are ids, the error is [`AmbiguousFormat`](crate::Error::AmbiguousFormat).
+/// words are ids, the error is [`AmbiguousFormat`](crate::Error::AmbiguousFormat). Files without
+/// ids must be equally long, so that their positions match as ids do.
 pub fn read_set(
     reference: impl IntoInput,
     hypotheses: impl IntoIterator<Item = impl IntoInput>,
@@ -167,10 +164,12 @@ pub fn read_set(
         Some(format) => vec![format; files.len()],
         None => detect::formats(&files, [])?,
     };
-    let reference = files[0].parse(formats[0], Role::Reference)?;
-    let rest = files.iter().zip(formats).skip(1);
-    let hypotheses = rest.map(|(file, format)| file.parse(format, Role::Hypothesis));
-    Ok((reference, hypotheses.collect::<Result<_>>()?))
+    let roles = iter::once(Role::Reference).chain(iter::repeat(Role::Hypothesis));
+    let parsed = files.into_iter().zip(formats).zip(roles);
+    let mut set: Vec<_> =
+        parsed.map(|((file, format), role)| file.parse(format, role)).collect::<Result<_>>()?;
+    ids::line_up(&mut set)?;
+    Ok((set.remove(0), set))
 }
 
 /// Writes an utterance as a line of Kaldi text. Any whitespace in `text` becomes single spaces.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::pairing::index_by_id;
+use super::ids::check_distinct;
 use super::{Format, Span, Transcript};
 use crate::error::{Fault, Place, Result};
 use crate::lines::{Lines, split_first_word};
@@ -112,11 +112,8 @@ impl RawFile {
             }
             transcript.push(id.as_deref(), text.trim(), line);
         }
-        // Ids in rising order, as Kaldi keeps them, cannot repeat.
-        let fold_case = format == Format::Trn;
-        let is_rising = transcript.utterances().is_sorted_by(|a, b| a.id < b.id);
-        if fold_case || !is_rising {
-            index_by_id(&transcript, fold_case)?;
+        if transcript.has_ids {
+            check_distinct(&transcript)?;
         }
         Ok(transcript)
     }
@@ -127,7 +124,7 @@ impl Transcript {
         let id_start = self.buffer.len();
         match id {
             Some(id) => self.buffer.push_str(id),
-            None => _ = write!(self.buffer, "{line}"),
+            None => _ = write!(self.buffer, "{}", self.spans.len() + 1),
         }
         let text_start = self.buffer.len();
         self.buffer.push_str(text);

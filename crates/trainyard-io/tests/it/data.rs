@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use ndarray::{Array2, ArrayD};
 use serde_json::Value;
 use trainyard_io::kaldi::{self, Compression, Encoding, Object, Reader, Writer};
-use trainyard_io::transcript::{self, Format, Missing};
+use trainyard_io::transcript::{self, Format};
 use trainyard_io::{Error, npy, sequences, vocabulary};
 
 pub fn data(path: &str) -> PathBuf {
@@ -167,14 +167,12 @@ fn real_transcripts_are_recognised_with_and_without_ids() {
         let content = |name| crate::input(fs::read(data("transcripts").join(name)).unwrap());
         let (reference, rest) =
             transcript::read_set(content(reference), [content(hypothesis)], None).unwrap();
-        let pairs = transcript::pair(&reference, &rest[0], Missing::Error).unwrap().pairs;
-        assert_eq!((reference.format(), pairs.len()), (format, count));
+        assert_eq!((reference.format(), rest[0].utterances().len()), (format, count));
 
-        let (references, hypotheses): (String, String) = pairs
-            .iter()
-            .map(|pair| (format!("{}\n", pair.reference.text), format!("{}\n", pair.hypothesis)))
-            .unzip();
-        let bare = transcript::read_set(crate::input(references), [crate::input(hypotheses)], None);
+        let [references, hypotheses] = [&reference, &rest[0]].map(|file| {
+            crate::input(file.utterances().flat_map(|one| [one.text, "\n"]).collect::<String>())
+        });
+        let bare = transcript::read_set(references, [hypotheses], None);
         assert_eq!(bare.unwrap().0.format(), Format::Lines);
     }
 }

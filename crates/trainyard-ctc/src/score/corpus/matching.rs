@@ -43,13 +43,29 @@ pub(super) fn by_id<'a>(
     references: impl IntoIterator<Item = Transcript<'a>>,
     hypotheses: impl IntoIterator<Item = Transcript<'a>>,
 ) -> Result<Matched<'a>, Error> {
-    let references = references.into_iter();
+    let mut references = references.into_iter().peekable();
+    let mut hypotheses = hypotheses.into_iter().peekable();
     let expected = references.size_hint().0;
     let folding = Folding::of_ids(options);
     let mut ids = Ids::default();
     let mut slots: Vec<[Option<Transcript<'a>>; 2]> = Vec::with_capacity(expected);
-    let mut by_id: HashMap<Cow<'a, str>, usize> =
-        HashMap::with_capacity_and_hasher(expected, Default::default());
+
+    // While both sides list the same rising ids, as Kaldi's files do, none can repeat.
+    let mut last = None;
+    while let (Some(reference), Some(hypothesis)) = (references.peek(), hypotheses.peek()) {
+        let id = Some(normalize(reference.id, folding));
+        if reference.id != hypothesis.id || id <= last {
+            break;
+        }
+        last = id;
+        slots.push([references.next(), hypotheses.next()]);
+    }
+    let mut by_id = HashMap::<Cow<'a, str>, usize>::default();
+    if references.peek().or(hypotheses.peek()).is_some() {
+        by_id.reserve(expected);
+        let matched = slots.iter().flat_map(|[reference, _]| reference);
+        by_id.extend(matched.map(|reference| normalize(reference.id, folding)).zip(0..));
+    }
     let references = references.map(|transcript| (Side::Reference, transcript));
     let hypotheses = hypotheses.into_iter().map(|transcript| (Side::Hypothesis, transcript));
     for (side, transcript) in references.chain(hypotheses) {

@@ -1,0 +1,153 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use trainyard_ctc::score::{Bootstrap, Costs, Missing, Options, Rules, Surplus, Unit};
+use trainyard_io::transcript::Format;
+
+/// Count word or character errors, as Kaldi, sclite or jiwer does
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  trainyard score ref.txt hyp.txt
+  trainyard score ref.txt hyp.txt --unit char --align
+  trainyard score ref.trn old.trn new.trn --rules sclite --html report.html")]
+pub struct Args {
+    /// What was said: Kaldi text, trn, JSON Lines or a sentence a line
+    #[arg(value_name = "REF")]
+    pub(super) reference: PathBuf,
+    /// What a system wrote
+    #[arg(value_name = "HYP")]
+    hypothesis: PathBuf,
+    /// What a second system wrote, for a paired test against the first
+    #[arg(value_name = "HYP2")]
+    second: Option<PathBuf>,
+    /// The format of all the files [default: told from their content]
+    #[arg(long, value_name = "F", ignore_case = true)]
+    #[arg(value_parser = named::<Format>(["kaldi", "trn", "jsonl", "lines"]))]
+    pub(super) format: Option<Format>,
+
+    /// What to count; the space between two words is a character
+    #[arg(long, default_value = "word", ignore_case = true, help_heading = "Counting")]
+    #[arg(value_parser = named::<Unit>(["word", "char"]))]
+    pub(super) unit: Unit,
+    /// Whose way of splitting errors into substitutions, deletions and insertions
+    #[arg(long, default_value = "kaldi", ignore_case = true, help_heading = "Counting")]
+    #[arg(value_parser = ["kaldi", "sclite", "jiwer"])]
+    rules: String,
+    /// The costs of a substitution, a deletion and an insertion [default: those of --rules]
+    #[arg(long, value_name = "S,D,I", value_parser = costs, help_heading = "Counting")]
+    costs: Option<Costs>,
+    /// What to do with a reference that has no hypothesis
+    #[arg(long, default_value = "error", ignore_case = true, help_heading = "Counting")]
+    #[arg(value_parser = named::<Missing>(["error", "skip", "empty"]), value_name = "POLICY")]
+    missing: Missing,
+    /// What to do with a hypothesis that has no reference
+    #[arg(long, default_value = "error", ignore_case = true, help_heading = "Counting")]
+    #[arg(value_parser = named::<Surplus>(["error", "skip"]), value_name = "POLICY")]
+    extra: Surplus,
+    /// Fold the case of text and ids
+    #[arg(long, help_heading = "Counting")]
+    ignore_case: bool,
+    /// Let `(uh)` in a reference match `uh` or be left out, as `sclite -D` does
+    #[arg(long, help_heading = "Counting")]
+    optional_words: bool,
+
+    /// Show each utterance's alignment
+    #[arg(long, help_heading = "Output")]
+    pub(super) align: bool,
+    /// Show only the alignments that have errors
+    #[arg(long, requires = "align", help_heading = "Output")]
+    pub(super) only_errors: bool,
+    /// Show the N commonest substitutions, deletions and insertions
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    pub(super) confusions: Option<usize>,
+    /// Show each speaker's totals; the speaker is the id up to its first `-` or `_`
+    #[arg(long, help_heading = "Output")]
+    pub(super) speakers: bool,
+    /// Show the rate's confidence interval, which JSON and HTML always have
+    #[arg(long, help_heading = "Output")]
+    pub(super) interval: bool,
+    /// Also write a self-contained report
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(super) html: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, help_heading = "Output")]
+    pub(super) json: bool,
+
+    /// The seed of the interval and the paired test
+    #[arg(long, value_name = "N", help_heading = "Resampling")]
+    #[arg(default_value_t = Bootstrap::default().seed)]
+    seed: u64,
+    /// How many corpora they draw
+    #[arg(long, value_name = "N", help_heading = "Resampling")]
+    #[arg(default_value_t = Bootstrap::default().resamples)]
+    resamples: usize,
+    /// The share of those that an interval covers
+    #[arg(long, value_name = "X", help_heading = "Resampling")]
+    #[arg(default_value_t = Bootstrap::default().confidence)]
+    confidence: f64,
+}
+
+impl Args {
+    pub(super) fn hypotheses(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.hypothesis].into_iter().chain(&self.second)
+    }
+
+    /// Everything but the syntax, which follows from the files.
+    pub(super) fn options(&self) -> Result<Options> {
+        let rules: Rules = self.rules.parse()?;
+        let Self { unit, ignore_case, optional_words, missing, extra, .. } = *self;
+        Ok(Options {
+            rules: self.costs.map_or(Ok(rules), |costs| rules.with_costs(costs))?,
+            unit,
+            ignore_case,
+            optional_words,
+            missing,
+            extra,
+            ..Options::default()
+        })
+    }
+
+    pub(super) fn bootstrap(&self) -> Bootstrap {
+        Bootstrap { seed: self.seed, resamples: self.resamples, confidence: self.confidence }
+    }
+
+    /// The rate's name, and what it counts.
+    pub(super) fn names(&self) -> (&'static str, &'static str) {
+        match self.unit {
+            Unit::Word => ("WER", "words"),
+            Unit::Char => ("CER", "characters"),
+        }
+    }
+
+    /// The settings that decide the counts, in words.
+    pub(super) fn settings(&self) -> String {
+        let costs = self.costs.map(|Costs { substitution, deletion, insertion }| {
+            format!(", costs {substitution},{deletion},{insertion}")
+        });
+        format!(
+            "{} rules{}{}{}",
+            self.rules.to_lowercase(),
+            costs.unwrap_or_default(),
+            if self.ignore_case { ", case ignored" } else { "" },
+            if self.optional_words { ", optional words" } else { "" },
+        )
+    }
+}
+
+/// Parses as the library does, while help and completions list the names.
+fn named<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err: ToString> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names)
+        .try_map(|name| name.parse::<T>().map_err(|cause| cause.to_string()))
+}
+
+fn costs(text: &str) -> Result<Costs> {
+    let costs: Result<Vec<u32>, _> = text.split(',').map(|cost| cost.trim().parse()).collect();
+    let Ok(&[substitution, deletion, insertion]) = costs.as_deref() else {
+        bail!("expected three whole numbers, such as 4,3,3");
+    };
+    Ok(Costs { substitution, deletion, insertion })
+}

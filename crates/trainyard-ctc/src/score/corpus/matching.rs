@@ -67,7 +67,7 @@ pub(super) fn by_id<'a>(
         by_id.extend(matched.map(|reference| normalize(reference.id, folding)).zip(0..));
     }
     let references = references.map(|transcript| (Side::Reference, transcript));
-    let hypotheses = hypotheses.into_iter().map(|transcript| (Side::Hypothesis, transcript));
+    let hypotheses = hypotheses.map(|transcript| (Side::Hypothesis, transcript));
     for (side, transcript) in references.chain(hypotheses) {
         let slot = *by_id.entry(normalize(transcript.id, folding)).or_insert_with(|| {
             slots.push([None; 2]);

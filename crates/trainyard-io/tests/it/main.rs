@@ -1,10 +1,14 @@
 //! Tests of the public interface.
 
+mod csv;
 mod data;
 mod files;
 mod kaldi;
+mod libsvm;
 mod limits;
 mod npy;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod snapshot;
 mod transcript;
 mod vocabulary;

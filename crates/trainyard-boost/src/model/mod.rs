@@ -36,6 +36,8 @@ pub struct Model {
     schema: Schema,
     output: Output,
     trees: Vec<Tree>,
+    #[serde(skip)]
+    engines: predict::Engines,
 }
 
 #[derive(Deserialize)]
@@ -68,7 +70,7 @@ impl Model {
     pub fn new(schema: Schema, output: Output) -> Result<Self, Error> {
         output.check()?;
         schema.check(output)?;
-        Ok(Self { schema, output, trees: Vec::new() })
+        Ok(Self { schema, output, trees: Vec::new(), engines: Default::default() })
     }
 
     fn from_trees(schema: Schema, output: Output, trees: Vec<Tree>) -> Result<Self, Error> {
@@ -106,6 +108,7 @@ impl Model {
                 )));
             }
         }
+        trees.iter().for_each(|tree| self.engines.push(tree));
         self.trees.extend(trees);
         Ok(())
     }
@@ -113,6 +116,7 @@ impl Model {
     /// Keeps at most the first `rounds` rounds.
     pub fn truncate(&mut self, rounds: usize) {
         self.trees.truncate(rounds.saturating_mul(self.output.width()));
+        self.engines.truncate(self.trees.len());
     }
 
     /// The number of rounds.

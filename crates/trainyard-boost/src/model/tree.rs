@@ -40,26 +40,6 @@ pub enum Rule {
     Categories(Vec<u32>),
 }
 
-impl Rule {
-    /// Whether `value` goes left.
-    #[inline]
-    pub(super) fn sends_left(&self, value: f64) -> bool {
-        match *self {
-            Self::Threshold { threshold, missing } => {
-                (value <= threshold) | (value.is_nan() & (missing == Side::Left))
-            }
-            Self::ThresholdOfNonzero { threshold, missing } => {
-                if value.abs() > ZERO_BAND {
-                    value <= threshold
-                } else {
-                    missing == Side::Left
-                }
-            }
-            Self::Categories(ref codes) => codes.binary_search(&category_code(value)).is_ok(),
-        }
-    }
-}
-
 /// The whole part of `value`, or a number past every valid code.
 #[inline]
 pub(super) fn category_code(value: f64) -> u32 {
@@ -197,19 +177,5 @@ impl Tree {
 
     pub(super) fn root(&self) -> Child {
         if self.nodes.is_empty() { Child::Leaf(0) } else { Child::Node(0) }
-    }
-
-    /// The value of the leaf that a row reaches.
-    #[inline]
-    pub(super) fn walk(&self, value_of: impl Fn(usize) -> f64) -> f64 {
-        let mut at = self.root();
-        loop {
-            let node = match at {
-                Child::Node(index) => &self.nodes[index as usize],
-                Child::Leaf(index) => return self.leaves[index as usize].value,
-            };
-            let goes_left = node.rule.sends_left(value_of(node.feature));
-            at = std::hint::select_unpredictable(goes_left, node.left, node.right);
-        }
     }
 }

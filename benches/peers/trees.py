@@ -12,6 +12,8 @@ import protocol
 from tree_data import Settings
 
 LEARNING_RATE, MIN_ROWS = 0.1, 20
+# Rows that are predicted one call at a time; `trees.rs` has the same number.
+SINGLE_ROWS = 100
 
 
 def load(folder: Path, part: str, settings: Settings) -> tuple[Any, Any]:
@@ -110,6 +112,9 @@ def main() -> None:
     held_out = loss(predictions, test_y, settings)
     fit_cost.report("fit", held_out)
     predict_cost.report("predict", held_out)
+    if not sparse.issparse(test_x):
+        rows = [row[None].copy() for row in test_x[:SINGLE_ROWS]]
+        protocol.measure(lambda: [predict(row) for row in rows])[1].report("row_by_row")
 
 
 if __name__ == "__main__":

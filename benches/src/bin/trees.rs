@@ -10,6 +10,9 @@ use trainyard_benches::{arguments, inputs, measure};
 use trainyard_boost::{Dataset, Features, Objective, Params, Shape, Table};
 use trainyard_hist::{BinnedTable, Value};
 
+/// Rows that are predicted one call at a time; `trees.py` has the same number.
+const SINGLE_ROWS: usize = 100;
+
 #[derive(Deserialize)]
 struct Settings {
     objective: String,
@@ -111,6 +114,14 @@ where
     bin_cost.report("bin", ());
     fit_cost.report("fit", held_out);
     predict_cost.report("predict", held_out);
+    if let Values::Dense(table) = &test.values {
+        let rows: Vec<_> = table.rows().into_iter().take(SINGLE_ROWS).map(|x| x.to_vec()).collect();
+        let mut scores = vec![0.0; model.output().width()];
+        let (result, cost) =
+            measure(|| rows.iter().try_for_each(|row| model.predict_row(row, &mut scores)));
+        result?;
+        cost.report("row_by_row", ());
+    }
     Ok(())
 }
 

@@ -8,3 +8,6 @@ mod seq {}
 
 #[doc = include_str!("../../../docs/scoring.md")]
 mod scoring {}
+
+#[doc = include_str!("../../../docs/models.md")]
+mod models {}

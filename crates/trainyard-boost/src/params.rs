@@ -5,7 +5,8 @@ use trainyard_hist::{BinParams, Error as InputError, TreeParams};
 
 use crate::{Dataset, Error, Metric, Model, Objective, Training};
 
-/// Everything that decides the model besides the data. The defaults are LightGBM's.
+/// Everything that decides the model besides the data. The defaults are LightGBM's, but for a
+/// limit on the step of classifiers (see `tree`).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Params {
     /// The loss to minimise. Default squared error.
@@ -17,7 +18,8 @@ pub struct Params {
     /// How columns are binned, and which hold categories.
     pub bins: BinParams,
     /// The size of the trees, and their splits. Where the mean weight is below 1, `min_hessian`,
-    /// `category_smoothing` and `category_l2` shrink with it.
+    /// `category_smoothing` and `category_l2` shrink with it. For the Poisson, binary and
+    /// multiclass objectives, no `max_step` means 4 over the learning rate.
     pub tree: TreeParams,
     /// Each row's chance to be used in a round. Default 1.
     pub row_fraction: f64,

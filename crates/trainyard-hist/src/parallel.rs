@@ -7,7 +7,9 @@ pub(crate) const TASK_WORK: usize = 40_000;
 
 /// Whether `work` cell updates should be shared between threads.
 pub(crate) fn is_worthwhile(work: usize) -> bool {
-    work >= 2 * TASK_WORK && rayon::current_num_threads() > 1
+    // From outside the pool, a fork puts the caller to sleep and has to wake two threads.
+    let tasks = if rayon::current_thread_index().is_some() { 2 } else { 16 };
+    work >= tasks * TASK_WORK && rayon::current_num_threads() > 1
 }
 
 /// Runs `task` on every item, and returns the results in order.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::column::{Bin, with_bins};
+use crate::memory::prefetch;
 use crate::pool::Pool;
 use crate::{Column, parallel, vector_level};
 
@@ -124,6 +125,8 @@ impl Partition {
         let Some(size) = self.chunks.first().map(|chunk| chunk.rows.len()) else { return };
         let work = 2 * scores.len();
         parallel::map(self.chunks.iter().zip(scores.chunks_mut(size)), work, |(chunk, scores)| {
+            // Scores come from memory, and far faster in order than leaf by leaf.
+            (0..scores.len()).step_by(8).for_each(|row| prefetch(scores, row));
             for (leaf, &value) in values.iter().enumerate() {
                 for &offset in &chunk.order[chunk.leaf(leaf)] {
                     scores[usize::from(offset)] += value;

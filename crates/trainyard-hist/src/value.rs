@@ -27,7 +27,7 @@ impl Value for f64 {
 pub(crate) mod sealed {
     /// Integers sort about twice as fast as floats.
     pub trait Sortable {
-        type Key: Copy + Default + Ord + Send;
+        type Key: radsort::Key + Copy + Default + Ord + Send;
         fn key(self) -> Self::Key;
         fn from_key(key: Self::Key) -> f64;
     }

@@ -136,6 +136,12 @@ impl Goal<'_> {
         }
     }
 
+    /// Whether a score is the logarithm of a mean or of odds.
+    pub fn has_logarithmic_scores(self) -> bool {
+        use Objective::{Binary, Multiclass, Poisson};
+        matches!(self, Self::BuiltIn(Poisson | Binary | Multiclass { .. }))
+    }
+
     pub fn check_labels(self, labels: &[f64]) -> Result<(), Error> {
         let (range, is_class, expected) = match self {
             Self::BuiltIn(Objective::Poisson) => (0.0..=MAX_LABEL, false, "from 0 to 1e30".into()),

@@ -12,6 +12,13 @@ use crate::objective::Derivatives;
 use crate::quantile::quantile;
 use crate::{CHUNK, Error, Model};
 
+/// The most that one tree adds to a logarithm by default. Newton's step for a leaf of a rare class
+/// is about one over its probability, and would send it to 0 or 1 for good.
+const MAX_LOGARITHMIC_CHANGE: f64 = 4.0;
+
+/// With up to this many values, threads cost a round more than they save.
+const SMALL_TABLE: usize = 1 << 18;
+
 pub(super) struct Round {
     pub trees: Vec<Tree>,
     pub has_split: bool,
@@ -50,7 +57,7 @@ impl<'a> Booster<'a> {
         let rows = cluster.shard(binned.rows()).rows;
         Ok(Self {
             prepared,
-            leaves: Leaves::on_shard(binned, &scaled_to_weights(prepared), *cluster)?,
+            leaves: Leaves::on_shard(binned, &tree_params(prepared), *cluster)?,
             derivatives: Derivatives::new(*goal, data.labels, weights.values.as_deref()),
             sampler: Sampler::new(params, binned.mappers(), rows, weights.values.as_deref()),
             initial_scores,
@@ -62,9 +69,8 @@ impl<'a> Booster<'a> {
     pub fn round(&mut self, round: usize) -> Result<Round, Error> {
         let binned = &self.prepared.training.binned;
         // A tree forks hundreds of times, which is far cheaper from inside the pool.
-        if binned.rows().saturating_mul(binned.mappers().len()) > CHUNK
-            && rayon::current_num_threads() > 1
-        {
+        let values = binned.rows().saturating_mul(binned.mappers().len());
+        if (binned.rows() > CHUNK || values > SMALL_TABLE) && rayon::current_num_threads() > 1 {
             rayon::scope(|_| self.grow_round(round))
         } else {
             self.grow_round(round)
@@ -152,11 +158,14 @@ fn of_output<'a>(scores: &'a mut [f64], output: usize, rows: &Rows) -> &'a mut [
     &mut scores[output * rows.binned.rows()..][..rows.binned.rows()]
 }
 
-/// The tree parameters in the unit of the scaled weights.
-fn scaled_to_weights(prepared: &Prepared) -> TreeParams {
+/// The tree parameters with their defaults filled in, in the unit of the scaled weights.
+fn tree_params(prepared: &Prepared) -> TreeParams {
     let weights = &prepared.training.weights;
     let mut tree = prepared.params.tree.clone();
     let split = &mut tree.split;
+    if prepared.goal.has_logarithmic_scores() {
+        split.max_step.get_or_insert(MAX_LOGARITHMIC_CHANGE / prepared.params.learning_rate);
+    }
     // These have defaults meant for weights of 1, which would forbid all splits on tiny ones.
     let at_most_mean = weights.scale.min(weights.total / weights.rows as f64);
     for setting in [&mut split.min_hessian, &mut split.category_smoothing, &mut split.category_l2] {

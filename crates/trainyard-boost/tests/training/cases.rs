@@ -83,6 +83,17 @@ fn vanishing_hessians_leave_finite_probabilities() {
 }
 
 #[test]
+fn a_rare_class_converges_to_its_share() {
+    // Half of the first 20 rows, and none of the other 99,980.
+    let x: Vec<_> = (0..100_000).map(|row| f64::from(row < 20)).collect();
+    let y: Vec<_> = (0..100_000).map(|row| f64::from(row < 10)).collect();
+    for objective in [Objective::Binary, Objective::Poisson] {
+        let model = fit(&Params { objective, ..Params::default() }, &x, &y, None);
+        assert_close(&predict(&model, &[0.0, 1.0]), &[0.0, 0.5], 0.01);
+    }
+}
+
+#[test]
 fn thresholds_keep_all_their_digits() {
     let x = [16_777_216.0, 16_777_217.0];
     for model in with_reloads(fit(&exact(), &x, &[0.0, 1.0], None)) {

@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 
 use super::flush::{Cell, flush};
 use super::kernel::{DenseBin, PASS_WIDTH, Pass};
-use super::stage::Rows;
+use super::stage::{BATCH, Rows};
 use super::{Job, Planes, Scratch};
 use crate::gradients::{PACKED_ROWS, Values};
 use crate::memory::Aligned;
@@ -15,8 +15,6 @@ use crate::{Column, parallel, vector_level};
 
 /// Most bytes in a row of a block: one cache line.
 pub(super) const ROW_BYTES: usize = 64;
-/// Rows staged at a time. They and the next batch stay in the second-level cache.
-const BATCH: usize = PACKED_ROWS / 8;
 /// The cells of a pass stay in the first-level cache.
 const PASS_BYTES: usize = 32 << 10;
 /// Rows transposed at a time.
@@ -75,15 +73,7 @@ impl<B: DenseBin> Block<B> {
         let live = job.request.live;
         let row_bytes = self.row_length * size_of::<B>();
         let table = Rows { bins: self.bins.values(), row_bytes, values };
-        let picks = std::array::from_fn(|byte| {
-            let position = live.get(byte / size_of::<B>()).map_or(0, |&position| position as usize);
-            (position * size_of::<B>() + byte % size_of::<B>()) as u8
-        });
-        let bins = live.iter().map(|&position| job.feature(position).bins).sum::<usize>();
-        let passes = (bins * size_of::<C>())
-            .div_ceil(PASS_BYTES)
-            .clamp((live.len() * size_of::<B>()).div_ceil(PASS_WIDTH), live.len());
-        let share = |pass: usize, count: usize| pass * count / passes..(pass + 1) * count / passes;
+        let Plan { picks, passes } = Plan::new::<B, C>(job);
         let cells = scratch.dense_cells.grown::<C>(live.len() * B::STRIDE);
 
         let Range { start, end } = job.positions;
@@ -92,12 +82,11 @@ impl<B: DenseBin> Block<B> {
             for first in (unflushed..end).step_by(BATCH).take(PACKED_ROWS / BATCH) {
                 job.list_rows(first, 2 * BATCH, &mut scratch.rows);
                 let (rows, ahead) = scratch.rows.split_at(BATCH.min(scratch.rows.len()));
-                let staged = scratch.stage.fill(table, rows, &picks);
-                for pass in 0..passes {
-                    let features = share(pass, live.len());
-                    let bins = &staged.bins[features.start * size_of::<B>()..];
-                    let ahead = &ahead[share(pass, ahead.len())];
-                    Pass { staged: Rows { bins, ..staged }, ahead, table }
+                scratch.stage.fill(table, rows, &picks);
+                for (pass, (first_byte, features)) in passes.iter().enumerate() {
+                    let (bins, values) = (scratch.stage.bins(*first_byte), scratch.stage.values());
+                    let ahead = &ahead[share(0..ahead.len(), pass, passes.len())];
+                    Pass { bins, values, ahead, table }
                         .run::<B>(&mut cells[features.start * B::STRIDE..features.end * B::STRIDE]);
                 }
             }
@@ -113,4 +102,39 @@ impl<B: DenseBin> Block<B> {
             });
         }
     }
+}
+
+/// How a job's live features are staged, and divided among passes.
+struct Plan {
+    /// The byte of a row that each staged byte comes from.
+    picks: [u8; ROW_BYTES],
+    /// Each pass's first staged byte, and its range among the live features.
+    passes: Vec<(usize, Range<usize>)>,
+}
+
+impl Plan {
+    fn new<B, C>(job: &Job) -> Self {
+        let (live, width) = (job.request.live, size_of::<B>());
+        let mut plan = Self { picks: [0; ROW_BYTES], passes: Vec::new() };
+        let strips = (live.len() * width).div_ceil(PASS_WIDTH);
+        for strip in 0..strips {
+            let members = share(0..live.len(), strip, strips);
+            let positions = &live[members.clone()];
+            let bytes = positions.iter().flat_map(|&at| (at as usize * width..).take(width));
+            let picks = plan.picks[strip * PASS_WIDTH..].iter_mut();
+            picks.zip(bytes).for_each(|(pick, byte)| *pick = byte as u8);
+            let bins: usize = positions.iter().map(|&position| job.feature(position).bins).sum();
+            let passes = (bins * size_of::<C>()).div_ceil(PASS_BYTES).min(members.len());
+            plan.passes.extend((0..passes).map(|pass| {
+                let features = share(members.clone(), pass, passes);
+                (strip * PASS_WIDTH + (features.start - members.start) * width, features)
+            }));
+        }
+        plan
+    }
+}
+
+/// One of so many nearly equal `parts` of `whole`.
+fn share(whole: Range<usize>, part: usize, parts: usize) -> Range<usize> {
+    whole.start + part * whole.len() / parts..whole.start + (part + 1) * whole.len() / parts
 }

@@ -6,6 +6,8 @@ use crate::column::Bin;
 
 /// Most bytes of a row that one pass reads.
 pub(super) const PASS_WIDTH: usize = 16;
+/// Rows between two rounds of prefetching.
+const BURST: usize = 8;
 
 /// A bin type of the dense store. Fixed limits let the compiler drop every bounds check on cells.
 pub(super) trait DenseBin: Bin {
@@ -25,8 +27,9 @@ impl DenseBin for u16 {
 }
 
 pub(super) struct Pass<'a, C> {
-    /// Starts at the first row's first feature, and has a [`PASS_WIDTH`] to spare at the end.
-    pub staged: Rows<'a, C>,
+    /// Each row's bins, from the pass's first feature on.
+    pub bins: &'a [[u8; PASS_WIDTH]],
+    pub values: &'a [C],
     /// Rows of `table` to fetch from memory meanwhile.
     pub ahead: &'a [u32],
     pub table: Rows<'a, C>,
@@ -51,25 +54,28 @@ impl<C: Cell> Pass<'_, C> {
 
     #[inline(never)]
     fn add<B: DenseBin, const N: usize>(&self, cells: &mut [C]) {
-        let &Self { staged, ahead, table } = self;
+        let &Self { bins, values, ahead, table } = self;
         let cells = &mut cells[..N * B::STRIDE];
-        // Fetches are spread evenly over the rows: in a burst, they would wait for each other.
-        let step = (ahead.len() << 16).div_ceil(staged.values.len().max(1));
         // A row is read whole and one turn early, which leaves the load ports to the cells.
         let mut next = (0, C::default());
-        let mut add = |(bins, value): (u128, C)| {
-            for index in 0..N {
-                let bin = (bins >> (8 * size_of::<B>() * index)) as usize % B::LIMIT;
-                cells[index * B::STRIDE + bin].add(value);
+        // Fetches are spread over the rows: all at once, they would wait for each other.
+        let bursts = values.len().div_ceil(BURST).max(1);
+        let mut ahead = ahead.chunks(ahead.len().div_ceil(bursts).max(1));
+        for (bins, values) in bins.chunks(BURST).zip(values.chunks(BURST)) {
+            ahead.next().unwrap_or_default().iter().for_each(|&row| table.prefetch(row as usize));
+            for (&bins, &value) in bins.iter().zip(values) {
+                add_row::<B, C, N>(cells, next);
+                next = (u128::from_le_bytes(bins), value);
             }
-        };
-        for (position, &value) in staged.values.iter().enumerate() {
-            if let Some(&row) = ahead.get((position * step) >> 16) {
-                table.prefetch(row as usize);
-            }
-            let bins = u128::from_le_bytes(*staged.bins_from(position));
-            add(std::mem::replace(&mut next, (bins, value)));
         }
-        add(next);
+        add_row::<B, C, N>(cells, next);
+    }
+}
+
+#[inline(always)]
+fn add_row<B: DenseBin, C: Cell, const N: usize>(cells: &mut [C], (bins, value): (u128, C)) {
+    for index in 0..N {
+        let bin = (bins >> (8 * size_of::<B>() * index)) as usize % B::LIMIT;
+        cells[index * B::STRIDE + bin].add(value);
     }
 }

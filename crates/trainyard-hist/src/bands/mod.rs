@@ -89,7 +89,7 @@ impl<'a> Band<'a> {
         let repaid = rows * self.row_work / parallel::TASK_WORK.max(4 * self.cells);
         let parts = match self.store {
             Store::Ordered(_) => 1,
-            _ if repaid < 2 => 1,
+            _ if repaid < 2 || !parallel::is_worthwhile(rows * self.row_work) => 1,
             _ => repaid
                 .min((self.row_work * rayon::current_num_threads()).div_ceil(context.row_work)),
         };

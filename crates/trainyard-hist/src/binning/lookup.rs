@@ -1,69 +1,115 @@
 //! Bins many values at once.
 
-use std::hint::select_unpredictable;
+use fearless_simd::dispatch;
 
 use super::BinMapper;
-use crate::Value;
+use crate::vector::INTEGER_SHIFTER;
+use crate::{Value, vector_level};
 
-/// Searches in flight at once, to hide the latency of their loads.
-const LANES: usize = 8;
+/// Enough that on most columns no two bounds share a cell.
+const CELLS_PER_BIN: usize = 4;
+/// Category codes are looked up directly up to this many times the number of bins.
+const CODES_PER_BIN: usize = 16;
 
 /// A mapper laid out to bin many values of one type without branches.
-pub(super) struct Lookup<'a, T> {
-    mapper: &'a BinMapper,
-    /// The bounds as a binary tree with its root at 1 and the children of `i` at `2i` and `2i + 1`.
-    tree: Vec<T>,
-    /// The bins of small category codes.
-    by_code: Vec<u32>,
-    missing_bin: u32,
+pub(super) enum Lookup<'a, T> {
+    Numbers(Grid<T>),
+    Categories { mapper: &'a BinMapper, by_code: Vec<u32> },
 }
 
 impl<'a, T: Value> Lookup<'a, T> {
     pub fn new(mapper: &'a BinMapper) -> Self {
-        let missing_bin = mapper.bin(f64::NAN);
-        let (mut tree, mut by_code) = (Vec::new(), Vec::new());
-        if mapper.is_categorical() {
-            by_code.resize(16 * mapper.bin_count(), missing_bin);
-            for (code, bin) in (0..).map_while(|bin| Some((mapper.category(bin)?, bin))) {
-                if let Some(slot) = by_code.get_mut(code as usize) {
-                    *slot = bin;
-                }
-            }
-        } else {
-            let size = mapper.bounds().len().next_power_of_two();
-            tree.push(T::default());
-            tree.extend((1..size).map(|node| {
-                let span = size >> node.ilog2();
-                let rank = (node - (1 << node.ilog2())) * span + span / 2 - 1;
-                T::floor_of(mapper.bounds().get(rank).copied().unwrap_or(f64::INFINITY))
-            }));
+        if !mapper.is_categorical() {
+            return Self::Numbers(Grid::new(mapper));
         }
-        Self { mapper, tree, by_code, missing_bin }
+        let mut by_code = vec![mapper.bin(f64::NAN); CODES_PER_BIN * mapper.bin_count()];
+        for (code, bin) in (0..).map_while(|bin| Some((mapper.category(bin)?, bin))) {
+            if let Some(slot) = by_code.get_mut(code as usize) {
+                *slot = bin;
+            }
+        }
+        Self::Categories { mapper, by_code }
     }
 
     pub fn bin_all(&self, values: &[T], bins: &mut [u32]) {
-        let one = |(bin, &value): (&mut u32, &T)| {
-            let value: f64 = value.into();
-            let known = self.by_code.get(value as u32 as usize).filter(|_| value >= 0.0);
-            *bin = known.copied().unwrap_or_else(|| self.mapper.bin(value));
-        };
-        let whole = if self.tree.is_empty() { 0 } else { values.len() - values.len() % LANES };
-        bins[whole..].iter_mut().zip(&values[whole..]).for_each(one);
-        let tree = &self.tree[..];
-        for (values, bins) in
-            values[..whole].as_chunks::<LANES>().0.iter().zip(bins.as_chunks_mut::<LANES>().0)
-        {
-            let mut nodes = [1; LANES];
-            for _ in 0..tree.len().ilog2() {
-                for (node, &value) in nodes.iter_mut().zip(values) {
-                    *node = 2 * *node + usize::from(value > tree[*node & (tree.len() - 1)]);
+        match self {
+            Self::Numbers(grid) => dispatch!(vector_level(), _ => grid.bin_all(values, bins)),
+            Self::Categories { mapper, by_code } => {
+                for (bin, &value) in bins.iter_mut().zip(values) {
+                    let value: f64 = value.into();
+                    let known = by_code.get(value as u32 as usize).filter(|_| value >= 0.0);
+                    *bin = known.copied().unwrap_or_else(|| mapper.bin(value));
                 }
             }
-            for ((bin, node), value) in bins.iter_mut().zip(nodes).zip(values) {
-                let is_missing = value.partial_cmp(value).is_none();
-                *bin =
-                    select_unpredictable(is_missing, self.missing_bin, (node - tree.len()) as u32);
+        }
+    }
+}
+
+/// Equal cells over a column's range. A value's cell leaves only a few bounds to search.
+pub(super) struct Grid<T> {
+    axis: Axis,
+    /// For each cell, how many bounds lie in earlier cells.
+    first_bins: Vec<u32>,
+    /// Followed by enough infinities for a search from any bin.
+    bounds: Vec<T>,
+    /// Halvings that search the fullest cell.
+    depth: u32,
+    missing_bin: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Axis {
+    low: f64,
+    scale: f64,
+    last_cell: f64,
+}
+
+impl Axis {
+    /// Never falls as `value` rises, which is all that makes the bins right. NaN is in cell 0.
+    #[inline(always)]
+    fn cell(self, value: f64) -> u32 {
+        let place = (value - self.low) * self.scale;
+        let place = if place > 0.0 { place } else { 0.0 };
+        (if place < self.last_cell { place } else { self.last_cell } + INTEGER_SHIFTER).to_bits()
+            as u32
+    }
+}
+
+impl<T: Value> Grid<T> {
+    fn new(mapper: &BinMapper) -> Self {
+        let (_, inner) = mapper.bounds().split_last().expect("the last bound is infinity");
+        let mut bounds: Vec<T> = inner.iter().map(|&bound| T::floor_of(bound)).collect();
+        let finite =
+            || bounds.iter().map(|&bound| bound.into()).filter(|bound: &f64| bound.is_finite());
+        let (low, high) = (finite().next().unwrap_or(0.0), finite().next_back().unwrap_or(0.0));
+        let cells = (CELLS_PER_BIN * bounds.len()).clamp(1, crate::MAX_ROWS);
+        let scale = (cells as f64 / (high - low)).clamp(f64::MIN_POSITIVE, f64::MAX);
+        let axis = Axis { low, scale, last_cell: (cells - 1) as f64 };
+
+        let mut first_bins = vec![0u32; cells];
+        bounds.iter().for_each(|&bound| first_bins[axis.cell(bound.into()) as usize] += 1);
+        let depth = u32::BITS - first_bins.iter().copied().max().unwrap_or(0).leading_zeros();
+        first_bins.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
+        bounds.resize(bounds.len() + (1 << depth), T::floor_of(f64::INFINITY));
+        Self { axis, first_bins, bounds, depth, missing_bin: mapper.bin(f64::NAN) }
+    }
+
+    #[inline(always)]
+    fn bin_all(&self, values: &[T], bins: &mut [u32]) {
+        for (bin, &value) in bins.iter_mut().zip(values) {
+            *bin = self.axis.cell(value.into());
+        }
+        for bin in &mut *bins {
+            *bin = self.first_bins[*bin as usize];
+        }
+        for halving in (0..self.depth).rev() {
+            let middles = &self.bounds[(1 << halving) - 1..];
+            for (bin, &value) in bins.iter_mut().zip(values) {
+                *bin += u32::from(value > middles[*bin as usize]) << halving;
             }
+        }
+        for (bin, value) in bins.iter_mut().zip(values) {
+            *bin = if value.partial_cmp(value).is_none() { self.missing_bin } else { *bin };
         }
     }
 }

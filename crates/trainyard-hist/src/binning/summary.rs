@@ -5,6 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use super::source::{Picks, Run, Source};
 use crate::Value;
 
+/// From this many keys on, a radix sort repays its tables.
+const RADIX_SORT_KEYS: usize = 256;
+
 /// A distinct value and how much of the sample holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -106,7 +109,11 @@ impl<T: Value> Collector<T> {
                 .map(|same| group(same[0].0, same.len(), same.iter().map(|p| p.1).sum()))
                 .collect()
         } else {
-            self.keys.sort_unstable();
+            if self.keys.len() < RADIX_SORT_KEYS {
+                self.keys.sort_unstable();
+            } else {
+                radsort::sort(&mut self.keys);
+            }
             let groups = self.keys.chunk_by(|a, b| a == b);
             groups.map(|same| group(same[0], same.len(), same.len() as u64)).collect()
         };

@@ -151,16 +151,10 @@ impl<'a> Leaves<'a> {
         } else {
             self.gradients.total()
         });
-        let (value, _) = self.criteria().fit(total, Limits::NONE);
+        let limits = self.criteria().root_limits();
+        let (value, _) = self.criteria().fit(total, limits);
         self.leaves.clear();
-        self.leaves.push(Leaf {
-            total,
-            value,
-            limits: Limits::NONE,
-            depth: 0,
-            best: None,
-            has_histogram: false,
-        });
+        self.leaves.push(Leaf { total, value, limits, depth: 0, best: None, has_histogram: false });
         self.examine(0, 0, None);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::{Monotone, SplitParams};
 use crate::{Gradients, Scale, Sum};
 
-/// The range that monotone constraints leave a leaf's value.
+/// The range that the largest step and monotone constraints leave a leaf's value.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     low: f64,
@@ -11,8 +11,6 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    pub const NONE: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
-
     /// The limits of two children: a constrained split puts a wall halfway between their values.
     pub fn divide(self, direction: Option<Monotone>, values: [f64; 2]) -> [Self; 2] {
         let wall = values[0].midpoint(values[1]);
@@ -55,6 +53,11 @@ impl<'a> Criteria<'a> {
     /// The criteria for sets of categories.
     pub fn for_sets(self) -> Self {
         Self { l2: self.l2 + self.params.category_l2 / self.scale.hessian_unit, ..self }
+    }
+
+    pub fn root_limits(&self) -> Limits {
+        let high = self.params.max_step.map_or(f64::INFINITY, |step| step / self.value_unit());
+        Limits { low: -high, high }
     }
 
     /// What one step of a leaf value is worth.

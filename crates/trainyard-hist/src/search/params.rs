@@ -26,6 +26,8 @@ pub struct SplitParams {
     pub l1: f64,
     /// L2 penalty on leaf values. Default 0.
     pub l2: f64,
+    /// Largest size of a leaf's value. Default no limit.
+    pub max_step: Option<f64>,
     /// Constrained features, by column.
     pub monotone: Vec<(usize, Monotone)>,
     /// A category column of at most this many bins is split one category against the rest.
@@ -51,6 +53,7 @@ impl Default for SplitParams {
             min_gain: 0.0,
             l1: 0.0,
             l2: 0.0,
+            max_step: None,
             monotone: Vec::new(),
             max_one_hot_bins: 4,
             max_category_set: 32,
@@ -79,6 +82,8 @@ impl SplitParams {
                 (0.0..=1e100).contains(&value),
             )?;
         }
+        let step = self.max_step.unwrap_or(f64::INFINITY);
+        Error::check_parameter("max_step", step, "positive", step > 0.0)?;
         Error::check_parameter("max_category_set", 0.0, "at least 1", self.max_category_set > 0)
     }
 

@@ -56,26 +56,17 @@ impl<C: Cell> Pass<'_, C> {
     fn add<B: DenseBin, const N: usize>(&self, cells: &mut [C]) {
         let &Self { bins, values, ahead, table } = self;
         let cells = &mut cells[..N * B::STRIDE];
-        // A row is read whole and one turn early, which leaves the load ports to the cells.
-        let mut next = (0, C::default());
         // Fetches are spread over the rows: all at once, they would wait for each other.
         let bursts = values.len().div_ceil(BURST).max(1);
         let mut ahead = ahead.chunks(ahead.len().div_ceil(bursts).max(1));
         for (bins, values) in bins.chunks(BURST).zip(values.chunks(BURST)) {
             ahead.next().unwrap_or_default().iter().for_each(|&row| table.prefetch(row as usize));
-            for (&bins, &value) in bins.iter().zip(values) {
-                add_row::<B, C, N>(cells, next);
-                next = (u128::from_le_bytes(bins), value);
+            for (bins, &value) in bins.iter().zip(values) {
+                for (index, bytes) in bins.chunks_exact(size_of::<B>()).take(N).enumerate() {
+                    let bin = bytemuck::pod_read_unaligned::<B>(bytes).index() % B::LIMIT;
+                    cells[index * B::STRIDE + bin].add(value);
+                }
             }
         }
-        add_row::<B, C, N>(cells, next);
-    }
-}
-
-#[inline(always)]
-fn add_row<B: DenseBin, C: Cell, const N: usize>(cells: &mut [C], (bins, value): (u128, C)) {
-    for index in 0..N {
-        let bin = (bins >> (8 * size_of::<B>() * index)) as usize % B::LIMIT;
-        cells[index * B::STRIDE + bin].add(value);
     }
 }

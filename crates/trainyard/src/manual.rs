@@ -11,3 +11,6 @@ mod scoring {}
 
 #[doc = include_str!("../../../docs/models.md")]
 mod models {}
+
+#[doc = include_str!("../../../docs/formats.md")]
+mod formats {}

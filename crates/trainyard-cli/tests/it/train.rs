@@ -157,7 +157,7 @@ fn every_parameter_has_a_flag() {
         --increasing support_calls --decreasing months --histogram-bytes 99999 --sparse-layout rows \
         --max-one-hot-bins 7 --max-category-set 8 --min-category-rows 9 --min-category-group 11 \
         --category-smoothing 12 --category-l2 13 --max-bins 14 --min-rows-per-bin 15 \
-        --sample-rows 160 --weighted-quantiles --seed 17";
+        --sample-rows 160 --weighted-quantiles --seed 17 --max-step 18";
     let params =
         |flags| folder.run(&format!("{CHURN} --model m --json {flags}")).json()["params"].take();
     let (changed, mut found) = (params(flags), Vec::new());

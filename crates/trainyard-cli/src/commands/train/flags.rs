@@ -67,6 +67,9 @@ struct TreeFlags {
     /// L2 penalty on leaf values
     #[arg(long, value_name = "X", default_value_t = SplitParams::default().l2)]
     l2: f64,
+    /// Largest size of a leaf's value, before the learning rate [default: by the objective]
+    #[arg(long, value_name = "X")]
+    max_step: Option<f64>,
     /// Columns with which the prediction never falls
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     increasing: Vec<String>,
@@ -192,6 +195,7 @@ impl TreeFlags {
         tree.split.min_gain = self.min_gain;
         tree.split.l1 = self.l1;
         tree.split.l2 = self.l2;
+        tree.split.max_step = self.max_step;
         tree.histogram_bytes = self.histogram_bytes;
         tree.sparse_layout = match self.sparse_layout {
             LayoutName::Auto => SparseLayout::Auto,

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod model_output;
 #[allow(dead_code)]
 mod output;
 mod progress;

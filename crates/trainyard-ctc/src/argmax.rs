@@ -2,10 +2,13 @@
 
 use fearless_simd::prelude::*;
 
+use crate::vector::prefetch;
 use crate::{Error, Float, Scores};
 
 /// Vectors in a block. Their comparison masks together fill at most 64 bits.
 const BLOCK: usize = 4;
+/// How far ahead to ask for scores. The processor's own guess stops at the end of each page.
+const AHEAD_BYTES: usize = 4096;
 
 impl<F: Float> Scores<'_, F> {
     /// The first best class of `row`, which holds the scores of `frame`, if they are all valid.
@@ -107,6 +110,9 @@ fn load<S: Simd, F: Float, V: SimdFloat<S, Element = F>, const N: usize>(
     simd: S,
     row: &[F],
 ) -> [V; N] {
+    for index in (0..N).step_by(64 / (V::LEN * size_of::<F>())) {
+        prefetch(simd, &row[0], AHEAD_BYTES + index * V::LEN * size_of::<F>());
+    }
     let mut parts = [V::from_slice(simd, &row[..V::LEN]); N];
     for (index, part) in parts.iter_mut().enumerate().skip(1) {
         *part = V::from_slice(simd, &row[(index * V::LEN).min(row.len() - V::LEN)..][..V::LEN]);

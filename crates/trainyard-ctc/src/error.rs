@@ -62,6 +62,9 @@ pub enum Error {
     /// Several tokens of a vocabulary might be the word separator.
     #[error("the word separator must be named, since {}", doubt(candidates))]
     UnclearSeparator { candidates: Vec<(usize, String)> },
+    /// A vocabulary's pieces mark words in neither SentencePiece's way nor WordPiece's.
+    #[error("pieces such as {token:?} cannot be joined into words; only the marks ▁ and ## can")]
+    UnknownPieces { token: String },
     /// The word separator is the blank, or no token at all.
     #[error("the word separator, {separator}, must be below {classes} and not the blank")]
     InvalidSeparator { separator: usize, classes: usize },

@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use crate::lattice::{Lattice, Posteriors, Target};
+use crate::softmax::Normaliser;
 use crate::{Batch, Error, Float, ScoreKind, Scores};
 
 /// One sequence's loss, with its gradient.
@@ -23,11 +24,16 @@ pub struct Loss<F> {
 /// or has probability zero, is an error. A log-probability of -10⁹ or less counts as zero.
 pub fn loss<F: Float>(scores: Scores<'_, F>, target: &[usize], blank: usize) -> Result<f64, Error> {
     let target = Target::new(scores, target, blank)?;
-    let normalisers = scores.normalisers(&mut [])?;
-    let emissions = target.emissions(scores, &normalisers);
-    let total =
-        Lattice::new(&target, &emissions).forward(&mut Posteriors::new(&target, &mut |_, _| {}))?;
-    Ok(0.0 - total)
+    Ok(0.0 - log_probability(scores, &scores.normalisers(&mut [])?, &target)?)
+}
+
+pub(crate) fn log_probability<F: Float>(
+    scores: Scores<'_, F>,
+    normalisers: &[Normaliser],
+    target: &Target,
+) -> Result<f64, Error> {
+    let emissions = target.emissions(scores, normalisers);
+    Lattice::new(target, &emissions).forward(&mut Posteriors::new(target, &mut |_, _| {}))
 }
 
 /// The [`loss`], and its gradient with respect to the scores.

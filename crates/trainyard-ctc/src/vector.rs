@@ -55,6 +55,23 @@ pub(crate) fn level() -> Level {
     })
 }
 
+/// Asks for the cache line that lies `bytes` past `place`. Any address will do.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch<S: Simd, T>(simd: S, place: &T, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn fetch(sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address)
+            }
+        );
+        fetch(sse2, std::ptr::from_ref(place).cast::<i8>().wrapping_add(bytes));
+    }
+}
+
 pub(crate) const LANES: usize = 8;
 
 /// A vector at rest, in one cache line.

@@ -1,5 +1,6 @@
-//! A model's tokens, as a JSON map or list, one token a line, or `token id` lines.
+//! A model's tokens, as a JSON map or list, one token a line, or `token id` or `token,id` lines.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
 
@@ -87,11 +88,13 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
     }
     while lines.pop_if(|(_, line)| line.is_empty()).is_some() {}
     let filled = || lines.iter().filter(|(_, line)| !line.trim_ascii().is_empty());
-    let with_field = filled().filter(|(_, line)| last_field(line).is_some()).count();
-    if with_field * 2 <= filled().count() {
+    let fits_most = |split: &Split| {
+        filled().filter(|(_, line)| split(line).is_some()).count() * 2 > filled().count()
+    };
+    let Some(split) = [last_cell, last_field].into_iter().find(fits_most) else {
         let entry = |(line, text): &(u64, String)| (token(text), line - 1, Position::Line(*line));
         return Ok(lines.iter().map(entry).collect());
-    }
+    };
     // SentencePiece follows each token with its log-probability.
     let scores: Option<Vec<f64>> =
         filled().map(|(_, line)| line.rsplit_once('\t')?.1.trim().parse().ok()).collect();
@@ -99,9 +102,9 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
         scores.iter().all(|&score| score <= 0.0) && scores.iter().any(|&score| score < 0.0)
     });
     let entry = |((line, text), index): (&(u64, String), u64)| {
-        let entry = last_field(text).and_then(|(name, id)| {
+        let entry = split(text).and_then(|(name, id)| {
             let id = if is_scored { index } else { id.parse().ok()? };
-            Some((token(name), id, Position::Line(*line)))
+            Some((token(&name), id, Position::Line(*line)))
         });
         entry.ok_or_else(|| {
             let cause = format!("expected a token and then its id, found {:?}", excerpt(text));
@@ -111,11 +114,25 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
     filled().zip(0..).map(entry).collect()
 }
 
+/// Divides a line into a token and what follows it.
+type Split = fn(&str) -> Option<(Cow<'_, str>, &str)>;
+
+/// Splits `token,id` as a spreadsheet saves it.
+fn last_cell(line: &str) -> Option<(Cow<'_, str>, &str)> {
+    fn quoted(cell: &str) -> Option<&str> {
+        cell.strip_prefix('"')?.strip_suffix('"')
+    }
+    let (name, id) = line.rsplit_once([',', ';'])?;
+    let id = quoted(id.trim_ascii()).unwrap_or(id.trim_ascii());
+    let name = quoted(name).map_or(Cow::from(name), |inner| inner.replace("\"\"", "\"").into());
+    (!name.is_empty() && id.parse::<u64>().is_ok()).then_some((name, id))
+}
+
 /// Splits off the last field of a line that has two. The first may be a space.
-fn last_field(line: &str) -> Option<(&str, &str)> {
+fn last_field(line: &str) -> Option<(Cow<'_, str>, &str)> {
     let (name, field) = line.trim_ascii_end().rsplit_once([' ', '\t'])?;
     let is_space = !name.is_empty() && field.parse::<f64>().is_ok();
-    (is_space || !name.trim_ascii().is_empty()).then_some((name, field))
+    (is_space || !name.trim_ascii().is_empty()).then_some((name.into(), field))
 }
 
 fn token(text: &str) -> String {

@@ -14,3 +14,6 @@ mod models {}
 
 #[doc = include_str!("../../../docs/formats.md")]
 mod formats {}
+
+#[doc = include_str!("../../../docs/decoding.md")]
+mod decoding {}

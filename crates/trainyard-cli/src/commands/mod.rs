@@ -1,7 +1,9 @@
 //! One module for each command, with its `Args` and its `run`.
 
+mod align;
 mod bins;
 mod completions;
+mod decode;
 mod export;
 mod predict;
 mod score;
@@ -13,6 +15,8 @@ use anyhow::Result;
 #[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 pub enum Command {
     Score(score::Args),
+    Decode(decode::Args),
+    Align(align::Args),
     Train(train::Args),
     Predict(predict::Args),
     Export(export::Args),
@@ -24,6 +28,8 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Score(args) => score::run(args),
+            Self::Decode(args) => decode::run(args),
+            Self::Align(args) => align::run(args),
             Self::Train(args) => train::run(args),
             Self::Predict(args) => predict::run(args),
             Self::Export(args) => export::run(args),

@@ -1,6 +1,8 @@
 //! The program from end to end: one module for each command.
 
+mod align;
 mod bins;
+mod decode;
 mod export;
 mod frame;
 mod predict;

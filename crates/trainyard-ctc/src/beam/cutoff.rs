@@ -12,8 +12,8 @@ pub(super) struct Cutoff {
 }
 
 impl Cutoff {
-    pub fn new(width: usize) -> Self {
-        Self { width, keys: Vec::new(), floor: VANISHING }
+    pub fn new(width: usize, room: usize) -> Self {
+        Self { width, keys: Vec::with_capacity(room), floor: VANISHING }
     }
 
     /// Starts a frame with the prefixes that are already in the beam.

@@ -9,16 +9,23 @@ use fearless_simd::dispatch;
 
 pub use self::model::{LanguageModel, NoLanguageModel};
 use self::prefixes::Beam;
+use crate::lattice::Target;
+use crate::loss::log_probability;
 use crate::softmax::Softmax;
 use crate::vector::level;
 use crate::{Batch, Error, Float, Scores};
+
+/// At most this many hypotheses, within this logarithm of the best, make a close finish.
+const FINALISTS: usize = 4;
+const CLOSE: f64 = 0.1;
 
 /// One entry of an n-best list.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hypothesis {
     /// The decoded classes, without blanks.
     pub labels: Vec<usize>,
-    /// The natural logarithm of the summed probability of its alignments that stayed in the beam.
+    /// The natural logarithm of the summed probability of its alignments that stayed in the beam,
+    /// or of all its alignments if it was in a close finish.
     pub log_probability: f64,
     /// The sum of the scores that the language model gave it.
     pub model_score: f64,
@@ -34,7 +41,9 @@ impl Hypothesis {
 /// Searches for the most probable labellings, summing over each one's alignments.
 ///
 /// After each frame the best `width` prefixes are kept, and nothing else is pruned: a class is
-/// passed over only where it could not have entered the beam.
+/// passed over only where it could not have entered the beam. If the best few end within a tenth
+/// of each other, and have at most four labels for each place in the beam, their exact
+/// probabilities decide.
 ///
 /// ```
 /// use ndarray::array;
@@ -100,11 +109,36 @@ impl<M: LanguageModel> BeamSearch<M> {
             }
             Ok(())
         })?;
-        let hypotheses = beam.finish(self.n_best)?;
+        let mut hypotheses = beam.finish(self.n_best.max(FINALISTS))?;
         if hypotheses.is_empty() {
             return Err(Error::NoHypothesis { frames: scores.frames() });
         }
+        self.settle_close_finish(scores, blank, &mut hypotheses)?;
+        hypotheses.truncate(self.n_best);
         Ok(hypotheses)
+    }
+
+    /// The beam loses some alignments of each prefix, and so may misjudge a close finish.
+    fn settle_close_finish<F: Float>(
+        &self,
+        scores: Scores<'_, F>,
+        blank: usize,
+        ranked: &mut [Hypothesis],
+    ) -> Result<(), Error> {
+        let is_close = |one: &&Hypothesis| one.score() > ranked[0].score() - CLOSE;
+        let finalists = ranked.iter().take(FINALISTS).take_while(is_close).count();
+        // The exact sum's time grows with the length, so it is bounded by that of the search.
+        if finalists < 2 || ranked[0].labels.len() > 4 * self.width {
+            return Ok(());
+        }
+        let normalisers = scores.normalisers(&mut [])?;
+        for one in &mut ranked[..finalists] {
+            let target = Target::new(scores, &one.labels, blank)?;
+            let exact = log_probability(scores, &normalisers, &target)?;
+            one.log_probability = one.log_probability.max(exact);
+        }
+        ranked[..finalists].sort_by(|a, b| b.score().total_cmp(&a.score()));
+        Ok(())
     }
 
     /// [`Self::decode`] on each sequence of a batch. An error names the first sequence at fault.

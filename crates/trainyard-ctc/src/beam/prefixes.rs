@@ -78,21 +78,25 @@ impl<'a, M: LanguageModel> Beam<'a, M> {
             model_score: 0.0,
             state: model.start(),
         };
+        // Growing these step by step would take much of a short sequence's time.
+        let room = width.min(256) + 1;
+        let mut prefixes = Vec::with_capacity(room);
+        prefixes.push(empty);
         Ok(Self {
             model,
             max_score,
             blank,
-            trie: Trie::new(),
-            prefixes: vec![empty],
+            trie: Trie::new(4 * room),
+            prefixes,
             best: 1.0,
             log_scale: 0.0,
-            cutoff: Cutoff::new(width),
-            sources: Vec::new(),
-            before: Vec::new(),
-            after: Vec::new(),
+            cutoff: Cutoff::new(width, 3 * room),
+            sources: Vec::with_capacity(room),
+            before: Vec::with_capacity(room),
+            after: Vec::with_capacity(room),
             classes: Vec::new(),
-            entrants: Vec::new(),
-            vacant: Vec::new(),
+            entrants: Vec::with_capacity(2 * room),
+            vacant: Vec::with_capacity(room),
         })
     }
 
@@ -244,23 +248,44 @@ impl<'a, M: LanguageModel> Beam<'a, M> {
     /// The best prefixes at which the language model allows an end.
     pub fn finish(self, n_best: usize) -> Result<Vec<Hypothesis>, Error> {
         let mut ranked = Vec::with_capacity(self.prefixes.len());
-        for prefix in &self.prefixes {
+        for (slot, prefix) in self.prefixes.iter().enumerate() {
             let score = self.model.finish(&prefix.state);
             if score.is_nan() || score > MAX_MODEL_SCORE {
                 return Err(Error::InvalidModelScore { score, limit: MAX_MODEL_SCORE });
             } else if score.is_finite() {
                 let log = libm::log(prefix.in_blank + prefix.in_label) + self.log_scale;
-                let (log_probability, model_score) =
-                    (log - prefix.model_score, prefix.model_score + score);
-                ranked.push((
-                    prefix.node,
-                    Hypothesis { labels: Vec::new(), log_probability, model_score },
-                ));
+                ranked.push(Ending { slot, log, score });
             }
         }
-        ranked.sort_by(|(_, a), (_, b)| b.score().total_cmp(&a.score()));
-        let spell = |(node, unspelt)| Hypothesis { labels: self.trie.labels(node), ..unspelt };
-        Ok(ranked.into_iter().take(n_best).map(spell).collect())
+        if n_best < ranked.len() {
+            ranked.select_nth_unstable_by(n_best, Ending::best_first);
+            ranked.truncate(n_best);
+        }
+        ranked.sort_unstable_by(Ending::best_first);
+        let spell = |&Ending { slot, log, score }: &Ending| {
+            let Prefix { node, model_score, .. } = self.prefixes[slot];
+            Hypothesis {
+                labels: self.trie.labels(node),
+                log_probability: log - model_score,
+                model_score: model_score + score,
+            }
+        };
+        Ok(ranked.iter().map(spell).collect())
+    }
+}
+
+/// A prefix with the logarithm of its probability, and the language model's score for ending.
+struct Ending {
+    slot: usize,
+    log: f64,
+    score: f64,
+}
+
+impl Ending {
+    fn best_first(&self, other: &Self) -> std::cmp::Ordering {
+        (other.log + other.score)
+            .total_cmp(&(self.log + self.score))
+            .then(self.slot.cmp(&other.slot))
     }
 }
 

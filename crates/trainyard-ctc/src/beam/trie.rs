@@ -26,10 +26,12 @@ impl Trie {
     /// The empty prefix. Node 0 is its stand-in parent, which is never in the beam.
     pub const ROOT: u32 = 1;
 
-    pub fn new() -> Self {
+    pub fn new(room: usize) -> Self {
         let stand_in =
             Node { parent: 0, slot: NONE, label: NONE, first_child: NONE, next_sibling: NONE };
-        Self { nodes: vec![stand_in, Node { slot: 0, ..stand_in }], sweep_at: SWEEP_FROM }
+        let mut nodes = Vec::with_capacity(room);
+        nodes.extend([stand_in, Node { slot: 0, ..stand_in }]);
+        Self { nodes, sweep_at: SWEEP_FROM }
     }
 
     #[inline]
@@ -68,7 +70,7 @@ impl Trie {
         if self.nodes.len() < self.sweep_at {
             return;
         }
-        let old = std::mem::replace(self, Self::new()).nodes;
+        let old = std::mem::replace(self, Self::new(SWEEP_FROM)).nodes;
         let mut places = vec![NONE; old.len()];
         for (index, node) in old.iter().enumerate().rev() {
             if node.slot != NONE || places[index] != NONE {

@@ -43,6 +43,18 @@ pub(super) fn byte_piece(token: &str) -> Option<u8> {
     u8::from_str_radix(token.strip_prefix("<0x")?.strip_suffix('>')?, 16).ok()
 }
 
+/// The text of a piece such as `##ing`.
+pub(super) fn continuation(token: &str) -> Option<&str> {
+    token.strip_prefix("##").filter(|rest| !rest.is_empty())
+}
+
+/// Whether a piece is marked as by subword-nmt or by byte-level BPE.
+fn has_other_mark(token: &str) -> bool {
+    let bare =
+        (token.strip_suffix("@@").or(token.strip_suffix("</w>"))).or(token.strip_prefix('Ġ'));
+    bare.is_some_and(|bare| !bare.is_empty())
+}
+
 pub(super) fn blank(tokens: &[String]) -> Result<usize, Error> {
     let mut candidates = named(tokens, BLANKS);
     if candidates.is_empty() {
@@ -62,6 +74,13 @@ pub(super) fn blank(tokens: &[String]) -> Result<usize, Error> {
 pub(super) fn boundary(tokens: &[String], blank: usize) -> Result<WordBoundary, Error> {
     if ordinary(tokens, blank).any(|token| token.starts_with(WORD_START)) {
         return Ok(WordBoundary::Pieces);
+    }
+    if ordinary(tokens, blank).any(|token| continuation(token).is_some()) {
+        return Ok(WordBoundary::WordPieces);
+    }
+    // A lone one may be a Maltese word.
+    if let Some(token) = ordinary(tokens, blank).filter(|token| has_other_mark(token)).nth(1) {
+        return Err(Error::UnknownPieces { token: token.clone() });
     }
     // Beside a real space, a bar is just a character.
     for names in [SPACES, &["|"]] {

@@ -67,7 +67,7 @@ impl Vocabulary {
     /// Appends the fewest labels that spell `word`, or returns the character that none gets past.
     fn spell(&self, word: &str, labels: &mut Vec<usize>) -> Result<(), char> {
         let (before, after) = match self.boundary {
-            WordBoundary::Pieces => (" ", ""),
+            WordBoundary::Pieces | WordBoundary::WordPieces => (" ", ""),
             WordBoundary::EveryToken => (" ", " "),
             WordBoundary::Separator(_) | WordBoundary::Unmarked => ("", ""),
         };

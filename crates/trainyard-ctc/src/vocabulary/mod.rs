@@ -16,6 +16,8 @@ pub enum WordBoundary {
     Separator(usize),
     /// SentencePiece: a piece that starts a word starts with `▁`.
     Pieces,
+    /// WordPiece: a piece that does not start a word starts with `##`.
+    WordPieces,
     /// Each token is a word of its own, as with phones.
     EveryToken,
     /// Tokens are joined with nothing between them, as with digits or Chinese characters.
@@ -89,6 +91,10 @@ impl Vocabulary {
             WordBoundary::Pieces => match detect::byte_piece(token) {
                 Some(byte) => vec![byte],
                 None => token.replace(detect::WORD_START, " ").into_bytes(),
+            },
+            WordBoundary::WordPieces => match detect::continuation(token) {
+                Some(rest) => rest.into(),
+                None => format!(" {token}").into_bytes(),
             },
             WordBoundary::EveryToken => format!(" {token} ").into_bytes(),
             _ => token.clone().into_bytes(),

@@ -90,7 +90,15 @@ fn plain_search(logs: &Array2<f64>, width: usize, model: &Bigrams) -> Vec<Hypoth
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         beam = scored.into_iter().take(width).map(|(_, entry)| entry).collect();
     }
-    model.rank(beam.into_iter().map(|(prefix, [a, b])| (prefix, log_add(a, b))))
+    let ranked = model.rank(beam.into_iter().map(|(prefix, [a, b])| (prefix, log_add(a, b))));
+    let close = ranked.iter().take(4).filter(|one| one.score() > ranked[0].score() - 0.1).count();
+    let is_close_finish = close > 1 && ranked[0].labels.len() <= 4 * width;
+    model.rank(ranked.into_iter().enumerate().map(|(place, one)| {
+        let is_finalist = is_close_finish && place < close;
+        let log =
+            if is_finalist { forward(logs, &one.labels, log_add).1 } else { one.log_probability };
+        (one.labels, log)
+    }))
 }
 
 #[track_caller]

@@ -42,7 +42,8 @@ fn finds_a_plain_blank_and_asks_for_any_other() {
 #[test]
 fn each_kind_of_vocabulary_turns_text_into_labels_and_back() {
     use WordBoundary::*;
-    let cases: [(_, _, _, &[usize]); 7] = [
+    let cases: [(_, _, _, &[usize]); 8] = [
+        ("[PAD],play,##ing,##s,s", WordPieces, "plays s playing", &[1, 3, 4, 1, 2]),
         ("<pad>,|,A,B,<unk>", Separator(1), "AB <unk> A", &[2, 3, 1, 4, 1, 2]),
         ("<blk>,|, ,a", Separator(2), "a| a", &[3, 1, 2, 3]),
         ("<blank>,<space>,ch,c,h", Separator(1), "chc h", &[2, 3, 1, 4]),
@@ -56,6 +57,9 @@ fn each_kind_of_vocabulary_turns_text_into_labels_and_back() {
         assert_eq!(vocabulary.boundary(), boundary, "{tokens}");
         assert_eq!(vocabulary.labels(text).unwrap(), labels);
         assert_eq!(vocabulary.text(labels).unwrap(), text);
+    }
+    for tokens in ["<blk>,a@@,b@@,c", "<blk>,Ġa,Ġb,c"] {
+        assert!(matches!(vocabulary(tokens), Err(Error::UnknownPieces { .. })));
     }
     assert!(matches!(vocabulary("<blk>, ,<space>"), Err(Error::UnclearSeparator { .. })));
 }

@@ -28,6 +28,8 @@ pub fn read_object(input: impl IntoInput) -> Result<Object> {
 }
 
 impl Reader {
+    pub(crate) const NOT_A_MATRIX: &str = "expected a matrix, found a vector of integers";
+
     /// Opens an ark or an scp, told apart by what follows the first key.
     pub fn open(input: impl IntoInput) -> Result<Self> {
         let mut input = input.into_input()?;
@@ -49,7 +51,7 @@ impl Reader {
 
     /// The entries as matrices of `T`, whichever way they were stored.
     pub fn matrices<T: Float>(self) -> impl Iterator<Item = Result<(String, Array2<T>)>> + Send {
-        self.converted(Object::into_matrix, "expected a matrix, found a vector of integers")
+        self.converted(Object::into_matrix, Self::NOT_A_MATRIX)
     }
 
     /// The entries as vectors of integers, such as alignments.
@@ -57,7 +59,7 @@ impl Reader {
         self.converted(Object::into_ints, "expected a vector of integers, found floats")
     }
 
-    fn converted<T>(
+    pub(crate) fn converted<T>(
         self,
         convert: fn(Object) -> Option<T>,
         cause: &'static str,

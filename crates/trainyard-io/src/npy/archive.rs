@@ -45,6 +45,11 @@ impl Archive {
         &self.names
     }
 
+    /// Whether any array holds `f64`.
+    pub(crate) fn holds_doubles(&mut self) -> bool {
+        (0..self.zip.len()).any(|index| self.zip.by_index(index).is_ok_and(super::holds_doubles))
+    }
+
     /// Reads the array called `name`.
     pub fn read<T: Element>(&mut self, name: &str) -> Result<ArrayD<T>> {
         let index = self.zip.index_for_name(&format!("{name}.npy"));

@@ -38,6 +38,11 @@ pub fn write<T: Element, D: Dimension>(
     writer.commit()
 }
 
+/// Whether an npy stream holds `f64`. A bad header is left for reading to report.
+pub(crate) fn holds_doubles(mut start: impl io::Read) -> bool {
+    header::Header::read(&mut start).is_ok_and(|header| (header.kind, header.width) == (b'f', 8))
+}
+
 /// Checks that nothing follows an array, which also makes a decompressor verify its checksum.
 fn expect_end(reader: &mut impl io::Read) -> Result<(), crate::error::Fault> {
     match reader.read(&mut [0])? {

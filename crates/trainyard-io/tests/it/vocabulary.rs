@@ -10,6 +10,7 @@ fn every_layout_gives_tokens_by_id() {
         "[PAD]\n \na\n\n",
         "[PAD] \r\n \r\na",
         "a 2\n\n[PAD]\t0\n  1\n",
+        "a,2\r\n\"[PAD]\";\"0\"\r\n ,1\r\n",
         "[PAD]\t0\n \t-1.5\na\t-2\n",
     ] {
         assert_eq!(read(input(text)).unwrap(), ["[PAD]", " ", "a"], "{text:?}");
@@ -20,6 +21,7 @@ fn every_layout_gives_tokens_by_id() {
 #[test]
 fn odd_tokens_keep_their_ids() {
     assert_eq!(read(input("\na\n")).unwrap(), ["", "a"]);
+    assert_eq!(read(input(", 0\n; 1\na 2\n")).unwrap(), [",", ";", "a"]);
     assert_eq!(read(input("1\n0\n")).unwrap(), ["1", "0"]);
     assert_eq!(read(input("{\n}\n")).unwrap(), ["{", "}"]);
     assert_eq!(read(input("[\n\"\n]\n")).unwrap(), ["[", "\"", "]"]);

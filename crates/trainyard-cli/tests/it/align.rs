@@ -1,0 +1,98 @@
+use trainyard_io::npy;
+
+use crate::decode::{data, folder, peaks};
+use crate::support::{Folder, Run};
+
+const BOTH: &str =
+    "u1 1 0.020 0.060 ab 1.000\nu1 1 0.120 0.020 b 1.000\nu2 1 0.000 0.020 a 1.000\n";
+
+fn two_utterances() -> Folder {
+    folder(&[("u2", "A_"), ("u1", "_AAB|_B_")])
+}
+
+fn align(folder: &Folder, rest: &str, text: &str) -> Run {
+    folder.write("text", text).run(&format!("align --vocab vocab.json {rest}"))
+}
+
+#[test]
+fn every_transcript_format_gives_the_same_sorted_ctm() {
+    let folder = two_utterances();
+    for text in [
+        "u1 ab b\nu2 a\n",
+        "\u{feff}u2\ta\r\n\r\nu1  ab b",
+        "ab b (U1)\na (U2)\n",
+        "{\"id\": \"u1\", \"text\": \"ab b\"}\n{\"id\": \"u2\", \"text\": \"a\"}\n",
+    ] {
+        assert_eq!(align(&folder, "scores.ark text", text).ok(), BOTH, "{text:?}");
+    }
+    assert_eq!(folder.pipe("align scores.ark - --vocab vocab.json", "u1 ab b\nu2 a").ok(), BOTH);
+    assert_eq!(align(&folder, "scores.ark text --format lines", "a\nab b\n\n").ok(), BOTH);
+    align(&folder, "scores.ark text --format lines", "a\nb\na\n").fails(&["3 lines", "for 2"]);
+}
+
+#[test]
+fn the_frame_step_is_given_or_stated() {
+    let folder = folder(&[("u1", "_AAB")]);
+    assert!(align(&folder, "scores.ark text", "u1 AB").stderr.contains("0.02 s"));
+    let run = align(&folder, "scores.ark text --frame-seconds 0.04", "u1 Ab!");
+    assert_eq!(run.stderr, "");
+    assert_eq!(run.ok(), "u1 1 0.040 0.120 Ab! 1.000\n");
+    for step in ["0", "nan", "20"] {
+        let rest = format!("scores.ark text --frame-seconds {step}");
+        align(&folder, &rest, "u1 AB").fails(&["--frame-seconds"]);
+    }
+}
+
+#[test]
+fn one_recording_takes_a_plain_text_and_keeps_its_first_word() {
+    let folder = folder(&[]);
+    for name in ["talk.npy", "ab.npy"] {
+        npy::write(folder.path(name), peaks("AB|B").view()).unwrap();
+    }
+    let expected = "talk 1 0.000 0.040 ab 1.000\ntalk 1 0.060 0.020 b 1.000\n";
+    for text in ["ab b\n", "ab\n\nb\n", "talk ab b\n"] {
+        assert_eq!(align(&folder, "talk.npy text", text).ok(), expected, "{text:?}");
+    }
+    align(&folder, "ab.npy text", "ab b\n").fails(&["line 1", "--format"]);
+    for (rest, text) in [("ab.npy text --format lines", "ab b"), ("ab.npy text", "ab ab b")] {
+        assert_eq!(align(&folder, rest, text).ok(), expected.replace("talk", "ab"));
+    }
+    align(&folder, "talk.npy text", "\n").fails(&["no text"]);
+}
+
+#[test]
+fn an_utterance_at_fault_stops_the_run_or_is_skipped_by_name() {
+    let folder = two_utterances();
+    let first_only = &BOTH[..BOTH.find("u2").unwrap()];
+    for (text, parts, kept) in [
+        ("u1 ab b\nu2 aa\n", ["\"u2\"", "line 2: the target needs 3 frames"], first_only),
+        ("u1 ab b\nu2 a7\n", ["\"u2\"", "cannot spell \"a7\""], first_only),
+        ("u1 ab b\n", ["\"u2\"", "no text"], first_only),
+        ("u1 ab b\nu2 a\nu3 b\n", ["line 3", "no scores"], BOTH),
+    ] {
+        let stopped = align(&folder, "scores.ark text", text);
+        assert_eq!(stopped.stdout, "");
+        stopped.fails(&[parts[0], parts[1], "--skip-bad"]);
+        let skipped = align(&folder, "scores.ark text --skip-bad", text);
+        assert!(parts.iter().all(|part| skipped.stderr.contains(part)), "{skipped:?}");
+        assert_eq!(skipped.ok(), kept);
+    }
+    align(&folder, "scores.ark text --skip-bad", "u1 x\nu2 y\n").fails(&["no utterance"]);
+}
+
+#[test]
+#[ignore = "needs TRAINYARD_DATA"]
+fn real_logits_place_every_word_in_order() {
+    let data = data();
+    let arguments = format!("align {data}/logits.npz {data}/ref.txt --vocab {data}/vocab.json");
+    let ctm = Folder::new().run(&arguments).ok();
+    let rows = Vec::from_iter(ctm.lines().map(|line| Vec::from_iter(line.split(' '))));
+    let mut text = String::new();
+    for words in rows.chunk_by(|a, b| a[0] == b[0]) {
+        let time = |word: &[&str], field: usize| word[field].parse::<f64>().unwrap();
+        assert!(words.is_sorted_by(|a, b| time(a, 2) + time(a, 3) < time(b, 2)), "{words:?}");
+        text += &words.iter().fold(words[0][0].to_owned(), |line, word| line + " " + word[4]);
+        text += "\n";
+    }
+    assert_eq!(text, std::fs::read_to_string(data + "/ref.txt").unwrap());
+}

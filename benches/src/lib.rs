@@ -84,3 +84,10 @@ pub fn uniform(seed: u64) -> impl Iterator<Item = f32> {
     let mut generator = ChaCha8Rng::seed_from_u64(seed);
     std::iter::repeat_with(move || (generator.next_u32() >> 8) as f32 / (1 << 24) as f32)
 }
+
+/// Scrambles an index in a way that numpy can repeat.
+#[inline]
+pub fn scramble(index: usize) -> u32 {
+    let mixed = (index as u32).wrapping_mul(2_654_435_761);
+    (mixed ^ (mixed >> 15)).wrapping_mul(2_246_822_519) >> 8
+}

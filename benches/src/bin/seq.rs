@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use anyhow::{Result, bail};
 use ndarray::{Array2, ArrayView, ArrayViewMut2, Axis, Dimension};
-use trainyard_benches::{arguments, measure};
+use trainyard_benches::{arguments, measure, scramble};
 use trainyard_seq::Normalize::MeanAndVariance;
 use trainyard_seq::{
     Deltas, Direction, Layout, SeqBuffer, SlidingCmvn, Splice, Transform, UtteranceCmvn, pad,
@@ -21,12 +21,6 @@ fn main() -> Result<()> {
         "long" => feed(&corpus(256, 100..1501, 40)),
         _ => bail!("unknown case {case}"),
     }
-}
-
-/// Scrambles an index in a way that numpy can repeat.
-fn scramble(index: usize) -> u32 {
-    let mixed = (index as u32).wrapping_mul(2_654_435_761);
-    (mixed ^ (mixed >> 15)).wrapping_mul(2_246_822_519) >> 8
 }
 
 /// Folds every value and its coordinates into a number that depends on the order of visits.

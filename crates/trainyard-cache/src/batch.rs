@@ -91,7 +91,25 @@ impl<F: Element, T: Element> Rows<F, T> {
         frames: Range<usize>,
         targets: Range<usize>,
     ) {
-        extend_rows(&mut self.features, &segment.features, frames.clone());
+        self.extend_features(segment, frames.clone());
+        self.extend_labels(segment, frames, targets);
+    }
+
+    pub fn extend_features<D: TargetDim>(
+        &mut self,
+        segment: &Segment<'_, F, T, D>,
+        frames: Range<usize>,
+    ) {
+        extend_rows(&mut self.features, &segment.features, frames);
+    }
+
+    /// Appends the weights of some frames, and some targets.
+    pub fn extend_labels<D: TargetDim>(
+        &mut self,
+        segment: &Segment<'_, F, T, D>,
+        frames: Range<usize>,
+        targets: Range<usize>,
+    ) {
         extend_rows(&mut self.targets, &segment.targets, targets);
         if let Some(weights) = &segment.weights {
             extend_rows(&mut self.weights, weights, frames);

@@ -9,6 +9,7 @@ use std::thread::Scope;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::fill::{Fill, Pending};
+use crate::memory::lent;
 use crate::prefetch::Epoch;
 use crate::reader::Reader;
 use crate::share::{Place, Share};
@@ -35,7 +36,7 @@ impl<'a, I: Iterator<Item: IntoSegment<'a>>> IntoBatches<'a> for I {}
 /// on after that, without the segment, whose frames the account shows as rejected.
 pub struct Batches<'a, S: Source<'a>> {
     reader: Reader<S>,
-    fill: Fill<S::Feature, S::Target>,
+    fill: Fill<'a, S::Feature, S::Target>,
     share: Share,
     /// The next frame to enter a fill.
     place: Place,
@@ -141,7 +142,7 @@ impl<'a, S: Source<'a>> Batches<'a, S> {
             }
             let Some(pending) = &mut self.pending else { continue };
             self.digest.add_segment(&pending.segment);
-            self.fill.append(pending);
+            self.fill.append(pending, lent(&pending.segment.features));
             self.place.frame = pending.frames.start;
             if pending.frames.is_empty() {
                 self.next_segment();

@@ -55,7 +55,7 @@ impl fmt::Display for Phase {
 /// ```
 #[derive(Debug)]
 pub struct Cache<F: Element, T: Element = (), D: TargetDim = Ix1> {
-    fill: Fill<F, T>,
+    fill: Fill<'static, F, T>,
     carry: Option<Pending<'static, F, T, D>>,
     segments: usize,
     finished: bool,
@@ -91,7 +91,7 @@ impl<F: Element, T: Element, D: TargetDim> Cache<F, T, D> {
         self.account.read += frames as u64;
 
         let mut pending = Pending { segment: segment.view(), index, frames: 0..frames };
-        self.fill.append(&mut pending);
+        self.fill.append(&mut pending, None);
         if !pending.frames.is_empty() {
             let Pending { segment, frames, .. } = pending;
             self.carry = Some(Pending { segment: segment.into_owned(), index, frames });
@@ -186,7 +186,7 @@ impl<F: Element, T: Element, D: TargetDim> Cache<F, T, D> {
             self.gather();
             self.fill.reopen();
             if let Some(carry) = &mut self.carry {
-                self.fill.append(carry);
+                self.fill.append(carry, None);
             }
             self.carry.take_if(|carry| carry.frames.is_empty());
         }

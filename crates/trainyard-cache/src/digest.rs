@@ -2,7 +2,6 @@
 
 use std::any::Any;
 
-use crate::batch::Rows;
 use crate::{Element, Segment, TargetDim};
 
 /// Values looked at in each buffer: enough to tell two corpora apart, too few to cost time.
@@ -36,18 +35,20 @@ impl Digest {
         }
     }
 
-    /// Adds values from all over the rows.
-    pub fn add_sample<F: Element, T: Element>(&mut self, rows: &Rows<F, T>) {
-        self.add_spread(&rows.features);
-        self.add_spread(&rows.targets);
-        self.add_spread(&rows.weights);
+    pub fn add_value<V: Element>(&mut self, value: &V) {
+        self.add(bits(value));
     }
 
-    fn add_spread<V: Element>(&mut self, values: &[V]) {
-        // An odd step does not stay in one column of rows whose width is a power of two.
-        let spread = values.iter().step_by((values.len() / SAMPLES) | 1);
-        self.add(spread.fold(0, |sum, value| mix(sum) ^ bits(value)));
+    /// Adds some values from all over a buffer.
+    pub fn add_sample<V: Element>(&mut self, values: &[V]) {
+        spread(values).for_each(|value| self.add_value(value));
     }
+}
+
+/// Some values from all over a buffer.
+pub(crate) fn spread<V>(values: &[V]) -> impl Iterator<Item = &V> {
+    // An odd step does not stay in one column of rows whose width is a power of two.
+    values.iter().step_by((values.len() / SAMPLES) | 1)
 }
 
 /// The bits of a primitive number. Other types may hold padding, so they count as 0.

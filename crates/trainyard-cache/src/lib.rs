@@ -21,8 +21,6 @@
 //! | [`Cache`] | frames that the caller pushes in |
 //! | [`FullShuffle`] | a uniform shuffle of more frames than fit in memory |
 
-#![forbid(unsafe_code)]
-
 mod account;
 mod batch;
 mod batches;
@@ -31,6 +29,7 @@ mod digest;
 mod error;
 mod fill;
 mod full_shuffle;
+mod memory;
 mod mixing;
 mod params;
 mod prefetch;

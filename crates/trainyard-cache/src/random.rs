@@ -31,23 +31,50 @@ impl Random {
         Self(rng)
     }
 
-    /// A uniform number below `bound`, by Lemire's multiply-and-reject.
+    /// A uniform number below `bound`.
     #[inline]
     pub fn below(&mut self, bound: u64) -> u64 {
+        self.below_each([bound])[0]
+    }
+
+    /// A uniform number below each bound, all from one word, by Lemire's multiply-and-reject.
+    /// The bounds' product must fit in a word.
+    #[inline]
+    fn below_each<const N: usize>(&mut self, bounds: [u64; N]) -> [u64; N] {
+        let outcomes: u64 = bounds.iter().product();
         loop {
-            let product = u128::from(self.0.next_u64()) * u128::from(bound);
-            let low = product as u64;
-            if low >= bound || low >= bound.wrapping_neg() % bound {
-                return (product >> 64) as u64;
+            let mut rest = self.0.next_u64();
+            let numbers = bounds.map(|bound| {
+                let product = u128::from(rest) * u128::from(bound);
+                rest = product as u64;
+                (product >> 64) as u64
+            });
+            if rest >= outcomes || rest >= outcomes.wrapping_neg() % outcomes {
+                return numbers;
             }
         }
     }
 
     /// Fisher and Yates's shuffle.
-    pub fn shuffle<V>(&mut self, values: &mut [V]) {
-        for last in (1..values.len()).rev() {
-            values.swap(last, self.below(last as u64 + 1) as usize);
+    pub fn shuffle<V>(&mut self, mut values: &mut [V]) {
+        while values.len() > 1 {
+            // Drawing takes longer than swapping, so one word serves three swaps where it can.
+            let settled = match values.len() {
+                3..=0xf_ffff => self.settle_first::<V, 3>(values),
+                _ => self.settle_first::<V, 1>(values),
+            };
+            values = &mut values[settled..];
         }
+    }
+
+    /// Chooses the first `N` values, and returns `N`.
+    #[inline(always)]
+    fn settle_first<V, const N: usize>(&mut self, values: &mut [V]) -> usize {
+        let chosen = self.below_each::<N>(std::array::from_fn(|at| (values.len() - at) as u64));
+        for (at, distance) in chosen.into_iter().enumerate() {
+            values.swap(at, at + distance as usize);
+        }
+        N
     }
 }
 

@@ -126,7 +126,7 @@ impl<'a, F: Element, T: Element, D: TargetDim> Segment<'a, F, T, D> {
     }
 
     /// The same segment, with a copy of whatever it borrowed.
-    pub fn into_owned(self) -> Segment<'static, F, T, D> {
+    pub fn into_owned<'any>(self) -> Segment<'any, F, T, D> {
         Segment {
             features: self.features.into_owned().into(),
             targets: self.targets.into_owned().into(),

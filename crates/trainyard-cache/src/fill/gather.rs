@@ -1,9 +1,13 @@
 //! The hot loop: copying frames out of a fill, with their context.
 
 use super::{Fill, Slot};
-use crate::{Element, Origin};
+use crate::memory::warm;
+use crate::{Context, Element, Layout, Origin};
 
-impl<F: Element, T: Element> Fill<F, T> {
+/// Rows are asked for about this far ahead, so that many come from memory at once.
+const AHEAD_BYTES: usize = 8192;
+
+impl<F: Element, T: Element> Fill<'_, F, T> {
     /// Moves frames into the staged batch until it has `rows` of them or the fill runs out.
     pub fn gather(&mut self, rows: usize) {
         let Some(layout) = self.layout() else { return };
@@ -14,32 +18,58 @@ impl<F: Element, T: Element> Fill<F, T> {
         // One allocation for each buffer. Should it fail, the vectors grow as any others do.
         let _ = self.staged.reserve(rows, self.spliced(layout));
         self.origins.reserve_exact(rows - self.staged());
+        match self.params.context {
+            // The constant lets the compiler drop all that concerns context.
+            Context { left: 0, right: 0 } => self.copy_features(count, layout, Context::default()),
+            context => self.copy_features(count, layout, context),
+        }
 
-        let slots = &self.slots[self.cursor..][..count];
+        let (slots, pieces) = (&self.slots[self.cursor..][..count], &self.pieces[..]);
         self.cursor += count;
-        let (context, width) = (self.params.context, layout.features);
-        let (stored, out) = (&self.stored.features[..], &mut self.staged.features);
-        for slot in slots {
-            let (row, piece) = (slot.row as usize, &self.pieces[slot.piece as usize]);
-            let (first, last) = (piece.rows.start as usize, piece.rows.end as usize - 1);
-            let (left, right) = (context.left.min(row - first), context.right.min(last - row));
-            for _ in left..context.left {
-                out.extend_from_slice(&stored[first * width..][..width]);
-            }
-            out.extend_from_slice(&stored[(row - left) * width..(row + right + 1) * width]);
-            for _ in right..context.right {
-                out.extend_from_slice(&stored[last * width..][..width]);
-            }
-            self.origins.push(Origin { frame: piece.origin.frame + (row - first), ..piece.origin });
-        }
-        gather_rows(&mut self.staged.targets, &self.stored.targets, layout.targets, slots);
+        self.origins.extend(slots.iter().map(|&slot| {
+            let piece = &pieces[slot.piece as usize];
+            Origin { frame: piece.origin.frame + piece.offset(slot), ..piece.origin }
+        }));
+        copy_labels(&mut self.staged.targets, &self.stored.targets, layout.targets, slots);
         if layout.weighted {
-            gather_rows(&mut self.staged.weights, &self.stored.weights, 1, slots);
+            copy_labels(&mut self.staged.weights, &self.stored.weights, 1, slots);
         }
+    }
+
+    #[inline(always)]
+    fn copy_features(&mut self, count: usize, layout: Layout, context: Context) {
+        let (slots, pieces, width) =
+            (&self.slots[self.cursor..], &self.pieces[..], layout.features);
+        let (stored, targets) = (&self.stored.features[..], &self.stored.targets[..]);
+        let row_bytes = layout.row_bytes::<F, T>(context.span()).unwrap_or(usize::MAX);
+        let ahead = (AHEAD_BYTES / row_bytes.max(1)).clamp(2, 64);
+        let mut later = slots.get(ahead..).unwrap_or_default().iter();
+        // A local vector keeps its length in a register.
+        let mut out = std::mem::take(&mut self.staged.features);
+        for &slot in &slots[..count] {
+            if let Some(&slot) = later.next() {
+                let (values, start) = pieces[slot.piece as usize].locate(slot, stored, width);
+                warm(values, start.wrapping_sub(context.left * width), context.span() * width);
+                warm(targets, slot.row as usize * layout.targets, layout.targets);
+            }
+            let piece = &pieces[slot.piece as usize];
+            let left = context.left.min(piece.offset(slot));
+            let right = context.right.min((piece.rows.end - 1 - slot.row) as usize);
+            let (values, start) = piece.locate(slot, stored, width);
+            let window = &values[start - left * width..start + (1 + right) * width];
+            for _ in left..context.left {
+                out.extend_from_slice(&window[..width]);
+            }
+            out.extend_from_slice(window);
+            for _ in right..context.right {
+                out.extend_from_slice(&window[window.len() - width..]);
+            }
+        }
+        self.staged.features = out;
     }
 }
 
-fn gather_rows<V: Copy>(out: &mut Vec<V>, stored: &[V], width: usize, slots: &[Slot]) {
+fn copy_labels<V: Copy>(out: &mut Vec<V>, stored: &[V], width: usize, slots: &[Slot]) {
     if width == 1 {
         return out.extend(slots.iter().map(|slot| stored[slot.row as usize]));
     }

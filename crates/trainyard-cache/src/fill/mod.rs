@@ -1,7 +1,9 @@
 //! One fill of the cache, and the batch being gathered from it.
 //!
-//! Frames are copied in once, in order. Shuffling permutes small slots that point at them, and
-//! gathering copies each frame out once. A batch may begin in one fill and end in the next, so
+//! Frames are copied in once, in order, unless the source lends them. Shuffling permutes small
+//! slots that point at them, and gathering copies each frame out once.
+//!
+//! A batch may begin in one fill and end in the next, so
 //! no frame ever outlives its fill: that is what lets a run resume from one fill's segments.
 
 mod gather;
@@ -11,7 +13,7 @@ use std::ops::Range;
 
 use self::size::Size;
 use crate::batch::{Rows, reserve_total};
-use crate::digest::Digest;
+use crate::digest::{Digest, spread};
 use crate::error::{Error, Result};
 use crate::random::{Purpose, Random};
 use crate::{Batch, Capacity, Element, Layout, Origin, Params, Segment, TargetDim};
@@ -23,12 +25,37 @@ struct Slot {
     piece: u32,
 }
 
-/// The stored rows of one segment, with those that only give context to a cut end.
+/// The rows of one segment, with those that only give context to a cut end.
 #[derive(Clone, Debug)]
-struct Piece {
+struct Piece<'a, F> {
     /// The origin of the first row.
     origin: Origin,
     rows: Range<u32>,
+    features: Features<'a, F>,
+}
+
+#[derive(Clone, Debug)]
+enum Features<'a, F> {
+    Lent(&'a [F]),
+    /// From this value of the fill's own on.
+    Stored(usize),
+}
+
+impl<F> Piece<'_, F> {
+    /// The slot's row, counted within this piece.
+    fn offset(&self, slot: Slot) -> usize {
+        (slot.row - self.rows.start) as usize
+    }
+
+    /// The buffer that holds the slot's features, and where in it they start.
+    #[inline(always)]
+    fn locate<'s>(&'s self, slot: Slot, stored: &'s [F], width: usize) -> (&'s [F], usize) {
+        let (values, start) = match self.features {
+            Features::Lent(values) => (values, 0),
+            Features::Stored(start) => (stored, start),
+        };
+        (values, start + self.offset(slot) * width)
+    }
 }
 
 /// A checked segment, and those of its frames that are still to enter a fill.
@@ -40,7 +67,7 @@ pub(crate) struct Pending<'a, F, T, D: TargetDim> {
 }
 
 #[derive(Debug)]
-pub(crate) struct Fill<F, T> {
+pub(crate) struct Fill<'a, F, T> {
     pub params: Params,
     pub epoch: u64,
     /// Fills that came before this one.
@@ -51,14 +78,14 @@ pub(crate) struct Fill<F, T> {
     /// Frames that the buffers have room for.
     allocated: usize,
     stored: Rows<F, T>,
-    pieces: Vec<Piece>,
+    pieces: Vec<Piece<'a, F>>,
     slots: Vec<Slot>,
     sealed: bool,
     staged: Rows<F, T>,
     origins: Vec<Origin>,
 }
 
-impl<F: Element, T: Element> Fill<F, T> {
+impl<'a, F: Element, T: Element> Fill<'a, F, T> {
     pub fn new(params: &Params, epoch: u64) -> Result<Self> {
         params.check()?;
         Ok(Self {
@@ -158,8 +185,9 @@ impl<F: Element, T: Element> Fill<F, T> {
         Layout { features: layout.features * self.params.context.span(), ..layout }
     }
 
-    /// Copies in as many pending frames as fit, and takes them off the pending range.
-    pub fn append<D: TargetDim>(&mut self, pending: &mut Pending<F, T, D>) {
+    /// Adds as many pending frames as fit, and takes them off the pending range. Their features
+    /// are copied, unless those of the whole segment are `lent`.
+    pub fn append<D: TargetDim>(&mut self, pending: &mut Pending<F, T, D>, lent: Option<&'a [F]>) {
         let room = self.capacity().unwrap_or(0) - self.slots.len();
         let (start, count) = (pending.frames.start, pending.frames.len().min(room));
         if count == 0 {
@@ -170,7 +198,17 @@ impl<F: Element, T: Element> Fill<F, T> {
         let context = self.params.context;
         let end = (start + count + context.right).min(pending.segment.frames());
         let kept = start.saturating_sub(context.left)..end;
-        self.stored.extend(&pending.segment, kept.clone(), kept.clone());
+        let features = match lent {
+            Some(values) => {
+                Features::Lent(&values[kept.start * pending.segment.features.ncols()..])
+            }
+            None => {
+                let start = self.stored.features.len();
+                self.stored.extend_features(&pending.segment, kept.clone());
+                Features::Stored(start)
+            }
+        };
+        self.stored.extend_labels(&pending.segment, kept.clone(), kept.clone());
 
         let base = self.pieces.last().map_or(0, |piece| piece.rows.end);
         let (first, piece) = (base + (start - kept.start) as u32, self.pieces.len() as u32);
@@ -178,6 +216,7 @@ impl<F: Element, T: Element> Fill<F, T> {
         self.pieces.push(Piece {
             origin: Origin { segment: pending.index, frame: kept.start },
             rows: base..base + kept.len() as u32,
+            features,
         });
     }
 
@@ -226,7 +265,14 @@ impl<F: Element, T: Element> Fill<F, T> {
     pub fn digest(&self) -> Digest {
         let mut digest = Digest::default();
         digest.add(self.slots.len() as u64);
-        digest.add_sample(&self.stored);
+        digest.add_sample(&self.stored.targets);
+        digest.add_sample(&self.stored.weights);
+        let width = self.layout().map_or(0, |layout| layout.features);
+        for (column, &slot) in (0..width).cycle().zip(spread(&self.slots)) {
+            let piece = &self.pieces[slot.piece as usize];
+            let (values, start) = piece.locate(slot, &self.stored.features, width);
+            digest.add_value(&values[start + column]);
+        }
         digest
     }
 }

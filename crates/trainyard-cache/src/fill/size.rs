@@ -7,14 +7,14 @@ use crate::{Capacity, Layout, Origin, Params};
 
 // These are constants, not sizes of types, so that an order is the same on every platform.
 /// A slot, and a piece too, since each frame may be a segment of its own.
-const FRAME_BOOKKEEPING: usize = 32;
+const FRAME_BOOKKEEPING: usize = 48;
 const ORIGIN_BYTES: usize = 16;
 /// A batch's place in the prefetching queue, with the state that travels beside it.
 const QUEUE_ENTRY_BYTES: usize = 1024;
 /// The prefetching thread's handle and channels.
 const THREAD_BYTES: usize = 4096;
 
-const _: () = assert!(size_of::<Slot>() + size_of::<Piece>() <= FRAME_BOOKKEEPING);
+const _: () = assert!(size_of::<Slot>() + size_of::<Piece<u8>>() <= FRAME_BOOKKEEPING);
 const _: () = assert!(size_of::<Origin>() <= ORIGIN_BYTES);
 
 #[derive(Clone, Copy, Debug)]

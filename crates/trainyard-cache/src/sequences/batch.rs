@@ -114,7 +114,9 @@ impl<F: Element, T: Element> Staged<F, T> {
         let (frames, targets) = (self.frames(), self.targets());
         let Self { rows, offsets, target_offsets, segments, mut digest, .. } =
             std::mem::replace(self, Self::new(self.layout));
-        digest.add_sample(&rows);
+        digest.add_sample(&rows.features);
+        digest.add_sample(&rows.targets);
+        digest.add_sample(&rows.weights);
         let (features, targets, weights) = rows.into_arrays(frames, targets, layout);
         (SequenceBatch { features, offsets, targets, target_offsets, weights, segments }, digest)
     }

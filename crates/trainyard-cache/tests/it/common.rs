@@ -79,12 +79,13 @@ impl Corpus {
         self.segments.iter().map(Segment::frames).collect()
     }
 
-    pub fn read(&self, index: usize) -> Result<Numbered, &'static str> {
+    /// Every third segment is handed over, and the others are lent.
+    pub fn read(&self, index: usize) -> Result<Segment<'_, u32, u32>, &'static str> {
         if self.unreadable.contains(&index) {
-            Err("bad disk")
-        } else {
-            Ok(self.segments[index].clone())
+            return Err("bad disk");
         }
+        let segment = &self.segments[index];
+        Ok(if index.is_multiple_of(3) { segment.view().into_owned() } else { segment.view() })
     }
 }
 

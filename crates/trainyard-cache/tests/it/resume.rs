@@ -75,6 +75,15 @@ fn a_state_from_before_the_first_batch_starts_its_epoch() {
 }
 
 #[test]
+fn it_does_not_matter_whether_segments_are_lent_or_handed_over() {
+    let segments = numbered(&LENGTHS);
+    let mut stopped = Batches::new(Stream::new(&segments), &by_frames(), 0).unwrap();
+    stopped.nth(3);
+    let resumed = Batches::resume(Stream::new(segments.clone()), &by_frames(), &stopped.state());
+    assert_eq!(order(resumed.unwrap()), order(stopped));
+}
+
+#[test]
 fn other_settings_are_refused_by_name() {
     let corpus = Corpus::new(numbered(&LENGTHS));
     let [frames, sequences] = states(&corpus, Access::IndexedWithLengths);

@@ -1,0 +1,44 @@
+//! The two things that safe Rust cannot say. Together they halve the time of an epoch from memory.
+
+#![allow(unsafe_code)]
+
+use ndarray::{CowArray, Ix2};
+
+/// The values of a row-major array that is a view, for as long as they are lent to it.
+pub(crate) fn lent<'a, V>(array: &CowArray<'a, V, Ix2>) -> Option<&'a [V]> {
+    let values = array.as_slice().filter(|_| array.is_view())?;
+    // SAFETY: a `CowArray<'a>` that is a view was made from a shared borrow of these values that
+    // lasts for `'a`, whatever becomes of the array; writing to it copies them first.
+    Some(unsafe { std::slice::from_raw_parts(values.as_ptr(), values.len()) })
+}
+
+/// Starts loading `count` values from `first` on into the processor's cache; they need not exist.
+/// Of many it asks for the start only, since the processor follows a long run by itself.
+#[inline(always)]
+pub(crate) fn warm<V>(values: &[V], first: usize, count: usize) {
+    const LINE_BYTES: usize = 64;
+    const MOST_BYTES: usize = 2048;
+    let start = values.as_ptr().wrapping_add(first).cast::<i8>();
+    // Values lie within one line each, unless they are oddly large.
+    let last = (count.saturating_sub(1) * size_of::<V>()).min(MOST_BYTES);
+    let mut offset = 0;
+    while offset < last {
+        warm_line(start.wrapping_add(offset));
+        offset += LINE_BYTES;
+    }
+    warm_line(start.wrapping_add(last));
+}
+
+#[inline(always)]
+fn warm_line(_address: *const i8) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    // SAFETY: SSE is there, and this hint cannot fault, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address, std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: this hint changes no state and cannot fault, whatever the address.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+    }
+}

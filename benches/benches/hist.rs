@@ -40,21 +40,25 @@ fn dense(criterion: &mut Criterion) {
 
 fn sparse(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("sparse");
-    for (columns, density) in [(200, 0.1), (2_000, 0.002)] {
-        let mut table = table(50_000, columns, density);
+    for (rows, columns, entries_a_row) in [
+        (400_000, 100, 0.1),
+        (400_000, 100, 0.5),
+        (400_000, 100, 2.0),
+        (400_000, 100, 10.0),
+        (20_000, 2_000, 0.5),
+    ] {
+        let density = entries_a_row / columns as f32;
+        let mut table = table(rows, columns, density);
         // A dense column gives even splits, which move the most entries.
         table.column_mut(0).iter_mut().zip(uniform(2)).for_each(|(slot, value)| *slot = value);
         let gradients = table.column(0).to_vec();
         let binned = BinnedTable::fit(&table, None, &BinParams::default()).unwrap();
         group.throughput(Throughput::Elements((table.len() as f32 * density) as u64));
-        for max_leaves in [2, 4, 63] {
-            for sparse_layout in [SparseLayout::Rows, SparseLayout::Ordered] {
-                let params = TreeParams { max_leaves, sparse_layout, ..TreeParams::default() };
-                let mut leaves = Leaves::new(&binned, &params).unwrap();
-                let name = format!("{columns} columns, {max_leaves} leaves, {sparse_layout:?}");
-                group
-                    .bench_function(name, |bencher| bencher.iter(|| grow(&mut leaves, &gradients)));
-            }
+        for sparse_layout in [SparseLayout::Rows, SparseLayout::Ordered] {
+            let params = TreeParams { max_leaves: 63, sparse_layout, ..TreeParams::default() };
+            let mut leaves = Leaves::new(&binned, &params).unwrap();
+            let name = format!("{rows}x{columns}, {entries_a_row} a row, {sparse_layout:?}");
+            group.bench_function(name, |bencher| bencher.iter(|| grow(&mut leaves, &gradients)));
         }
     }
 }

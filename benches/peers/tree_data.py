@@ -112,7 +112,9 @@ def outliers() -> Workload:
     x, y, settings = regression(250_000, 20)
     # Only in the training part, or they would be all of the held-out loss.
     y[:5] = 1e4
-    return x, y, settings
+    # Few enough values for a bin each. Otherwise the loss turns on which rows happen to share a
+    # bin with an outlier, and differs by a tenth either way between any two ways of binning.
+    return np.round(x * 10), y, settings
 
 
 def rare_class() -> Workload:

@@ -12,6 +12,8 @@ import protocol
 from tree_data import Settings
 
 LEARNING_RATE, MIN_ROWS = 0.1, 20
+# Keeps a peer's loss finite where it rules out the right label.
+LEAST_PROBABILITY = 1e-15
 # Rows that are predicted one call at a time; `trees.rs` has the same number.
 SINGLE_ROWS = 100
 
@@ -33,8 +35,10 @@ def loss(predictions: Any, y: Any, settings: Settings) -> float:
     if settings.objective == "regression":
         return float(np.mean((predictions - y) ** 2))
     if settings.objective == "binary":
-        return float(-np.log(np.where(y == 1, predictions, 1 - predictions)).mean())
-    return float(-np.log(predictions[np.arange(len(y)), y.astype(int)]).mean())
+        of_label = np.where(y == 1, predictions, 1 - predictions)
+    else:
+        of_label = predictions[np.arange(len(y)), y.astype(int)]
+    return float(-np.log(np.maximum(of_label, LEAST_PROBABILITY)).mean())
 
 
 def fit_lightgbm(x: Any, y: Any, weights: Any, settings: Settings) -> tuple[Any, protocol.Cost]:

@@ -17,3 +17,9 @@ mod formats {}
 
 #[doc = include_str!("../../../docs/decoding.md")]
 mod decoding {}
+
+#[doc = include_str!("../../../docs/hist.md")]
+mod hist {}
+
+#[doc = include_str!("../../../docs/boost.md")]
+mod boost {}

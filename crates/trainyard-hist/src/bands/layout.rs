@@ -1,4 +1,4 @@
-//! Chooses each column's store. Only the mappers decide, so all ranks choose alike.
+//! Chooses each column's store. Only the mappers and the total of rows decide, so all ranks choose alike.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use crate::{BinMapper, BinnedTable, OrderedColumn, parallel};
 /// How the engine stores sparse columns. All give the same trees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SparseLayout {
-    /// Whichever is fastest for the table and the size of its trees; with the dense columns, if
+    /// Whichever is fastest for the table; with the dense columns, if
     /// the sparse ones are too few to repay a store of their own.
     #[default]
     Auto,
@@ -31,8 +31,10 @@ const BAND_CELLS: usize = 1 << 15;
 const BAND_DENSITY: f64 = 2.0;
 /// ...or before its cells could outgrow a `u32`.
 const MAX_BAND_CELLS: usize = 1 << 24;
-/// Ordered columns win only where no entry has to move.
-const MAX_ORDERED_LEAVES: usize = 2;
+/// Ordered columns win where most rows have no entry, and so are not worth visiting...
+const ORDERED_ENTRIES_A_ROW: f64 = 0.5;
+/// ...but columns have enough entries to be worth it at every split.
+const ORDERED_ENTRIES_A_COLUMN: f64 = 300.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -42,22 +44,18 @@ enum Kind {
     Ordered,
 }
 
-pub(crate) fn lay_out(
-    table: &BinnedTable,
-    layout: SparseLayout,
-    max_leaves: usize,
-) -> Vec<Band<'_>> {
+pub(crate) fn lay_out(table: &BinnedTable, layout: SparseLayout, all_rows: usize) -> Vec<Band<'_>> {
     let mappers = table.mappers();
     let useful = || (0..mappers.len()).filter(|&column| !mappers[column].is_trivial());
     let is_sparse = |column: usize| table.columns()[column].storage().sparse;
-    let saving = |column: usize| 1.0 - ENTRY_COST * density(&mappers[column]);
+    let sparse = || useful().filter(|&column| is_sparse(column));
+    let columns = sparse().count() as f64;
+    let entries_a_row: f64 = sparse().map(|column| density(&mappers[column])).sum();
+    let suits_ordered = entries_a_row <= ORDERED_ENTRIES_A_ROW
+        && entries_a_row * all_rows as f64 >= ORDERED_ENTRIES_A_COLUMN * columns;
     let sparse_kind = match layout {
-        SparseLayout::Auto
-            if useful().filter(|&c| is_sparse(c)).map(saving).sum::<f64>() <= ROW_COST =>
-        {
-            None
-        }
-        SparseLayout::Auto if max_leaves <= MAX_ORDERED_LEAVES => Some(Kind::Ordered),
+        SparseLayout::Auto if columns <= ROW_COST + ENTRY_COST * entries_a_row => None,
+        SparseLayout::Auto if suits_ordered => Some(Kind::Ordered),
         SparseLayout::Auto | SparseLayout::Rows => Some(Kind::Rows),
         SparseLayout::Ordered => Some(Kind::Ordered),
     };

@@ -79,7 +79,7 @@ impl<'a> Leaves<'a> {
         if shard.total == 0 {
             return Err(Error::NoRows);
         }
-        let bands = lay_out(table, params.sparse_layout, params.max_leaves);
+        let bands = lay_out(table, params.sparse_layout, shard.total);
         let cells = bands.iter().map(|band| band.cells).sum();
         cluster.agree_on_count("bins", cells)?;
         Ok(Self {

@@ -5,6 +5,7 @@ mod bins;
 mod decode;
 mod export;
 mod frame;
+mod manual;
 mod predict;
 mod score;
 mod support;

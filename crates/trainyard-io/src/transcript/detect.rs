@@ -8,9 +8,10 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::Format;
-use super::first_word::{Look, are_alike, is_opener, look};
+use super::columns::refuse_table;
+use super::first_word::{Look, are_alike, is_opener, is_spoken_code, look};
 use super::parse::{RawFile, Role, parse_json, split_trn};
-use crate::error::{Error, Place, Result, excerpt};
+use crate::error::{Error, Result, excerpt};
 use crate::lines::split_first_word;
 
 /// From this many lines on, it is no accident if all of them begin with a code or count upwards.
@@ -23,6 +24,7 @@ pub(super) fn formats<'a>(
 ) -> Result<Vec<Format>> {
     let marked = files.iter().map(marked_format).collect::<Result<Vec<_>>>()?;
     let unmarked = files.iter().zip(&marked).filter(|(_, format)| format.is_none());
+    unmarked.clone().try_for_each(|(file, _)| refuse_table(file))?;
     let plain: Vec<_> = unmarked.filter_map(|(file, _)| Starts::of(file)).collect();
     let mut known: HashSet<String> = keys.into_iter().map(str::to_ascii_lowercase).collect();
     let mut needs_ids = false;
@@ -48,10 +50,6 @@ pub(super) fn formats<'a>(
         plain_format(&plain)?
     };
     Ok(marked.into_iter().map(|format| format.unwrap_or(rest)).collect())
-}
-
-fn doubt(file: &RawFile, line: u64, cause: String) -> Error {
-    Error::AmbiguousFormat { place: Place::line(&file.path, line), cause }
 }
 
 /// JSON Lines and trn show in a file's own punctuation.
@@ -84,7 +82,7 @@ fn marked_format(file: &RawFile) -> Result<Option<Format>> {
         Some(Look::Word) if has_first_ids || !is_distinct || ids.len() < count => Ok(None),
         _ => {
             let cause = format!("({}) could be a trn id or a word", excerpt(ids[0]));
-            Err(doubt(file, first_line, cause))
+            Err(file.doubt(first_line, cause))
         }
     }
 }
@@ -137,7 +135,7 @@ impl<'a> Starts<'a> {
 
     fn doubt(&self, index: usize, why: &str) -> Error {
         let line = self.file.records().nth(index).map_or(1, |(line, _)| line);
-        doubt(self.file, line, format!("{:?} {why}", excerpt(self.words[index])))
+        self.file.doubt(line, format!("{:?} {why}", excerpt(self.words[index])))
     }
 }
 
@@ -164,7 +162,9 @@ fn plain_format(files: &[Starts]) -> Result<Format> {
             }
         }
         let one_scheme = |file: &Starts| {
-            file.words.len() > 1 && file.words.iter().all(|word| are_alike(word, file.words[0]))
+            file.words.len() > 1
+                && file.words.iter().all(|word| are_alike(word, file.words[0]))
+                && !file.words.iter().all(|word| is_spoken_code(word))
         };
         let are_ids = files.iter().any(|file| mostly(file, Look::Id))
             || (first.has_second_words()
@@ -218,8 +218,10 @@ fn are_serial_numbers(words: &[&str]) -> bool {
 
 /// How many first words of `b` begin a line of `a`, and how many of those at another position.
 fn shared(a: &Starts, b: &Starts) -> (usize, usize) {
-    let positions: HashMap<_, _> = a.words.iter().zip(0..).collect();
-    let found = b.words.iter().zip(0..).filter_map(|(word, at)| Some(positions.get(word)? != &at));
+    let positions: HashMap<_, _> =
+        a.words.iter().map(|word| word.to_lowercase()).zip(0..).collect();
+    let words = b.words.iter().map(|word| word.to_lowercase()).zip(0..);
+    let found = words.filter_map(|(word, at)| Some(positions.get(&word)? != &at));
     found.fold((0, 0), |(common, moved), is_moved| (common + 1, moved + usize::from(is_moved)))
 }
 
@@ -227,7 +229,9 @@ fn shared(a: &Starts, b: &Starts) -> (usize, usize) {
 fn read_like_sentences(files: &[Starts]) -> bool {
     let lines = files.iter().flat_map(|starts| starts.file.records());
     let later: HashSet<_> = lines.flat_map(|(_, line)| line.split_whitespace().skip(1)).collect();
-    // Single letters serve as both ids and words in small examples, so they prove nothing.
-    let is_spoken = |word: &&&str| is_opener(word) || (word.len() > 1 && later.contains(**word));
+    // In a small example, single letters and names serve as both ids and words.
+    let is_large = files[0].words.len() >= MANY_LINES;
+    let is_spoken =
+        |word: &&&str| is_opener(word) || (is_large && word.len() > 1 && later.contains(**word));
     files.iter().all(|file| file.words.iter().filter(is_spoken).count() * 2 >= file.words.len())
 }

@@ -37,6 +37,11 @@ const ID_STEMS: &[&str] = &[
     "test",
 ];
 
+/// How the codes begin that people do say: `q3`, `fy21`, `mp3`.
+const SPOKEN_STEMS: &[&str] = &["q", "h", "fy", "mp", "ps", "co", "covid", "gpt", "g"];
+
+const AUDIO_EXTENSIONS: &[&str] = &["wav", "flac", "mp3", "ogg", "opus", "m4a", "sph"];
+
 /// Words that often open an English sentence and that nobody picks for an id.
 const OPENERS: &[&str] = &[
     "after", "all", "an", "and", "are", "as", "at", "but", "by", "can", "could", "did", "do",
@@ -60,8 +65,16 @@ pub(super) fn look(word: &str) -> Look {
     if !is_tag && word.trim_matches('_').contains('_') {
         return if digits > 0 { Look::Id } else { Look::Code };
     }
-    if digits == 0 || is_tag {
+    if is_tag {
         return Look::Word;
+    }
+    let extension = word.rsplit_once('.').and_then(|(_, rest)| rest.split([',', ';', '|']).next());
+    if extension.is_some_and(|extension| is_among(AUDIO_EXTENSIONS, extension)) {
+        return Look::Id;
+    }
+    if digits == 0 {
+        let has_id_stem = word.split_once('-').is_some_and(|(stem, _)| is_among(ID_STEMS, stem));
+        return if has_id_stem { Look::Code } else { Look::Word };
     }
     if word.len() >= 12 && digits >= 4 && digits < word.len() && !is_amount(word) {
         return Look::Id;
@@ -73,11 +86,7 @@ pub(super) fn look(word: &str) -> Look {
     let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_padded = word[stem.len()..].starts_with('0') && word.len() - stem.len() > 1;
     let stem = stem.trim_end_matches(['-', '.']);
-    if is_padded || ID_STEMS.iter().any(|known| known.eq_ignore_ascii_case(stem)) {
-        Look::Id
-    } else {
-        Look::Code
-    }
+    if is_padded || is_among(ID_STEMS, stem) { Look::Id } else { Look::Code }
 }
 
 fn is_amount(word: &str) -> bool {
@@ -86,8 +95,15 @@ fn is_amount(word: &str) -> bool {
 }
 
 pub(super) fn is_opener(word: &str) -> bool {
-    let word = word.trim_end_matches([',', '.', '!', '?']);
-    OPENERS.iter().any(|opener| opener.eq_ignore_ascii_case(word))
+    is_among(OPENERS, word.trim_end_matches([',', '.', '!', '?']))
+}
+
+pub(super) fn is_spoken_code(word: &str) -> bool {
+    is_among(SPOKEN_STEMS, word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-'))
+}
+
+pub(super) fn is_among(names: &[&str], word: &str) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(word))
 }
 
 /// Whether two codes seem to come from one naming scheme: the same start, or the same length with

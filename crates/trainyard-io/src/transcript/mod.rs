@@ -12,6 +12,7 @@
 //! # Ok::<(), trainyard_io::Error>(())
 //! ```
 
+mod columns;
 mod detect;
 mod first_word;
 mod ids;

@@ -6,33 +6,14 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
+use super::columns::{
+    HYPOTHESIS_NAMES, ID_NAMES, REFERENCE_NAMES, TEXT_NAMES, names_id, names_text,
+};
 use super::ids::check_distinct;
 use super::{Format, Span, Transcript};
-use crate::error::{Fault, Place, Result};
+use crate::error::{Error, Fault, Place, Result};
 use crate::lines::{Lines, split_first_word};
 use crate::{Input, limits};
-
-/// Names of JSON fields and of header cells, the preferred first.
-const ID_NAMES: &[&str] = &[
-    "id",
-    "utt_id",
-    "utterance_id",
-    "uttid",
-    "utt",
-    "uid",
-    "key",
-    "audio_filepath",
-    "audio_path",
-    "audio",
-    "wav",
-    "path",
-    "file",
-    "file_name",
-    "filename",
-];
-const TEXT_NAMES: &[&str] = &["text", "transcript", "transcription", "sentence", "txt"];
-const REFERENCE_NAMES: &[&str] = &["reference", "ref"];
-const HYPOTHESIS_NAMES: &[&str] = &["hypothesis", "hyp", "pred_text", "prediction", "pred"];
 
 /// Decides which field is the text when a JSON record holds both reference and hypothesis.
 #[derive(Clone, Copy)]
@@ -63,6 +44,10 @@ impl RawFile {
         Ok(file)
     }
 
+    pub fn doubt(&self, line: u64, cause: String) -> Error {
+        Error::AmbiguousFormat { place: Place::line(&self.path, line), cause }
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = (u64, &str)> + Clone {
         (1..).zip(self.ends.windows(2).map(|ends| &self.text[ends[0]..ends[1]]))
     }
@@ -72,9 +57,7 @@ impl RawFile {
         let filled = self.lines().filter(|(_, line)| !line.is_empty() && !line.starts_with(";;"));
         let has_header = filled.clone().next().is_some_and(|(_, line)| {
             let (id, text) = split_first_word(line);
-            let among = |names: &[&str], cell| names.iter().any(|n| n.eq_ignore_ascii_case(cell));
-            among(ID_NAMES, id)
-                && [TEXT_NAMES, REFERENCE_NAMES, HYPOTHESIS_NAMES].iter().any(|n| among(n, text))
+            names_id(id) && names_text(text)
         });
         filled.skip(has_header.into())
     }
@@ -142,8 +125,14 @@ pub(super) fn split_trn(line: &str) -> Option<(&str, &str)> {
 type Record<'a> = (Option<Cow<'a, str>>, Cow<'a, str>);
 
 pub(super) fn parse_json(line: &str, role: Role) -> Result<Record<'static>, Fault> {
-    let mut record: Map<String, Value> =
-        serde_json::from_str(line).map_err(|cause| format!("not a JSON object: {cause}"))?;
+    if line.starts_with('[') {
+        return Err("this is a JSON array, but JSON Lines has one object on each line".into());
+    }
+    let mut record: Map<String, Value> = serde_json::from_str(line).map_err(|cause| {
+        // The parser sees one line, so its own count of lines would mislead.
+        let cause = cause.to_string().replace("line 1 column", "column");
+        format!("not a whole JSON object: {cause}")
+    })?;
     let mut take = |names: &[&str]| {
         let keys = || names.iter().flat_map(|n| record.keys().find(|k| k.eq_ignore_ascii_case(n)));
         let key = keys().find(|&key| !record[key].is_object())?.clone();

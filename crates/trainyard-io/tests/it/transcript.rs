@@ -25,6 +25,9 @@ fn ids_are_never_scored_as_words() {
         ("u1 a b\nu2\n", "\r\nu2 x\r\nu1\ta\r\n", "u1|a b|a, u2||x"),
         ("a1 x\na2 y", "a1 x\na2 z", "a1|x|x, a2|y|z"),
         ("utt_a x\nutt_b y", "utt_b z\nutt_a x", "utt_a|x|x, utt_b|y|z"),
+        ("cat.wav x\ndog.wav y", "dog.wav z\ncat.wav x", "cat.wav|x|x, dog.wav|y|z"),
+        ("spk-a x\nspk-b y", "spk-a x\nspk-b z", "spk-a|x|x, spk-b|y|z"),
+        ("u1\ta\tb\nu2\t\"c\"", "u1 a\nu2 text", "u1|a\tb|a, u2|\"c\"|text"),
         ("001 x\n002 y", "001 x\n002 z", "001|x|x, 002|y|z"),
         ("19-198-0001 x", "19-198-0001", "19-198-0001|x|"),
         ("ID\tText\nu1\tx", "u1 y", "u1|x|y"),
@@ -72,6 +75,9 @@ fn real_doubt_is_an_error() {
     for (reference, hypothesis) in [
         ("alice go home\nbob stay", "alice go\nbob stay"),
         ("alice go home\nbob stay", "bob stay\nalice go"),
+        ("alice go home\nbob stay", "ALICE go\nBOB stay"),
+        ("alice hi bob\nbob hi alice", "alice hi bob\nbob hi"),
+        ("q1 sales rose\nq2 was good", "q1 sales rose\nq2 is good"),
         ("1 apple\n2 pears", "1 apple\n2 bears"),
         ("mp3 players\nh2o is wet", "mp3 player\nh2o is wet"),
         ("u1 a b\nu2 c", "a b\nc"),
@@ -86,6 +92,24 @@ fn real_doubt_is_an_error() {
     let forced = |format| paired("bob stay", "bob go", Some(format)).unwrap();
     assert_eq!(forced(Format::Kaldi), "bob|stay|go");
     assert_eq!(forced(Format::Lines), "1|bob stay|bob go");
+}
+
+#[test]
+fn other_cells_of_a_table_are_never_scored_as_words() {
+    for (table, message) in [
+        (
+            "id,text\nann,yes",
+            "line 1: cannot tell the transcript format: this looks like the header",
+        ),
+        ("Text\tID\nthe end\tu1", "header of a table"),
+        ("transcript\nthe end", "header of a table"),
+        ("u1\tann\tthe end\nu2\tbob\tyes", "three or more columns"),
+        ("u1\tyes\nu2\t\"well, no\"", "line 2: cannot tell the transcript format: a spreadsheet"),
+        ("a.wav,yes\nb.wav,no", "looks like CSV"),
+        ("[{\"text\": \"yes\"}]", "JSON array"),
+    ] {
+        assert_fails(guessed(table, table), message);
+    }
 }
 
 #[test]

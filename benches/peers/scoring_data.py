@@ -10,6 +10,7 @@ import protocol
 SHAPES = {
     "commands": (1_000_000, 2, 0.1),
     "paragraphs": (2_000, 150, 0.15),
+    "noisy": (2_000, 150, 0.5),
     "book": (1, 200_000, 0.02),
     "unrelated": (1, 50_000, 1.0),
 }

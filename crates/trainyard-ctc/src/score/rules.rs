@@ -106,10 +106,21 @@ impl Rules {
     /// The lengths of the common prefix, and of the common suffix if these rules strip it.
     pub(super) fn common_ends<T: Eq>(&self, reference: &[T], hypothesis: &[T]) -> (usize, usize) {
         let same = |(left, right): &(&T, &T)| left == right;
-        let prefix = reference.iter().zip(hypothesis).take_while(same).count();
+        let prefix = common_prefix(reference, hypothesis);
         let from_end = reference[prefix..].iter().rev().zip(hypothesis[prefix..].iter().rev());
         (prefix, if self.strips_ends { from_end.take_while(same).count() } else { 0 })
     }
+}
+
+/// How many tokens at the start of both sides are equal.
+#[inline(always)]
+pub(super) fn common_prefix<T: Eq>(left: &[T], right: &[T]) -> usize {
+    // Blocks of integers are compared in vector registers.
+    const BLOCK: usize = 8;
+    let blocks = left.as_chunks::<BLOCK>().0.iter().zip(right.as_chunks::<BLOCK>().0);
+    let whole = BLOCK * blocks.take_while(|(left, right)| left == right).count();
+    let rest = left[whole..].iter().zip(&right[whole..]);
+    whole + rest.take_while(|(left, right)| left == right).count()
 }
 
 impl Default for Rules {

@@ -8,19 +8,21 @@ use crate::oracle::{self, TOOLS, rules};
 use crate::{seeded, split};
 
 /// A reference, and a hypothesis made from it by edits that come singly and in runs.
-fn related(length: usize) -> impl Strategy<Value = (Vec<u16>, Vec<u16>)> {
+fn related(length: usize, tokens_per_edit: usize) -> impl Strategy<Value = (Vec<u16>, Vec<u16>)> {
     let alphabet = prop::sample::select(vec![1u16, 2, 3, 30, 1000]);
     (alphabet, 0..length).prop_flat_map(|(alphabet, length)| {
         let run = prop_oneof![30 => 0..3usize, 1 => 0..length / 2 + 1];
         let edit = (0..=length, run.clone(), run.prop_flat_map(move |run| vec(0..alphabet, run)));
-        (vec(0..alphabet, length), vec(edit, 0..length / 8 + 3)).prop_map(|(reference, edits)| {
-            let mut hypothesis = reference.clone();
-            for (start, removed, added) in edits {
-                let end = (start + removed).min(hypothesis.len());
-                hypothesis.splice(start.min(end)..end, added);
-            }
-            (reference, hypothesis)
-        })
+        (vec(0..alphabet, length), vec(edit, 0..length / tokens_per_edit + 3)).prop_map(
+            |(reference, edits)| {
+                let mut hypothesis = reference.clone();
+                for (start, removed, added) in edits {
+                    let end = (start + removed).min(hypothesis.len());
+                    hypothesis.splice(start.min(end)..end, added);
+                }
+                (reference, hypothesis)
+            },
+        )
     })
 }
 
@@ -54,7 +56,16 @@ proptest! {
     }
 
     #[test]
-    fn pairs_around_a_word_equal_the_oracle(c in costs(), (r, h) in related(140)) {
+    fn pairs_around_a_word_equal_the_oracle(c in costs(), (r, h) in related(140, 8)) {
+        check(c, &r, &h);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn pairs_with_few_errors_equal_the_oracle(c in costs(), (r, h) in related(250, 40)) {
         check(c, &r, &h);
     }
 }
@@ -63,7 +74,12 @@ proptest! {
     #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(25) })]
 
     #[test]
-    fn long_pairs_equal_the_oracle(c in costs(), (r, h) in related(1500)) {
+    fn long_pairs_equal_the_oracle(c in costs(), (r, h) in related(1500, 8)) {
+        check(c, &r, &h);
+    }
+
+    #[test]
+    fn long_pairs_with_few_errors_equal_the_oracle(c in costs(), (r, h) in related(1200, 60)) {
         check(c, &r, &h);
     }
 
@@ -81,10 +97,10 @@ fn both_fills_find_the_edits_planted_in_a_long_sequence() {
     let reference: Vec<u32> = (0..150_000).collect();
     let (mut hypothesis, mut planted) = (Vec::new(), Vec::new());
     for &token in &reference {
-        let (tokens, ops) = match token % 900 {
+        let (tokens, ops) = match token % 300 {
             100 => (vec![u32::MAX], vec![Op::Substitution]),
-            400 | 401 => (vec![], vec![Op::Deletion]),
-            700 => (vec![u32::MAX, token], vec![Op::Insertion, Op::Match]),
+            150 | 151 => (vec![], vec![Op::Deletion]),
+            250 => (vec![u32::MAX, token], vec![Op::Insertion, Op::Match]),
             _ => (vec![token], vec![Op::Match]),
         };
         hypothesis.extend(tokens);

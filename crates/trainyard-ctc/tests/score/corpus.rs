@@ -107,13 +107,13 @@ fn rates_round_as_in_kaldi() {
 #[test]
 fn threads_change_neither_the_report_nor_the_first_error() {
     let text = |n: usize, step: usize| format!("utterance {} number {} of many", n % step, n % 5);
-    let mut references: Vec<_> = (0..25_000).map(|n| text(n, 3)).collect();
-    let hypotheses: Vec<_> = (0..25_000).map(|n| text(n, 4)).collect();
+    let mut references: Vec<_> = (0..40_000).map(|n| text(n, 3)).collect();
+    let hypotheses: Vec<_> = (0..40_000).map(|n| text(n, 4)).collect();
     let scorer = Scorer::new(Options { reference_syntax: Syntax::Trn, ..Options::default() });
     let [one, three] =
         [1, 3].map(|n| on_threads(n, || scorer.score(&references, &hypotheses).unwrap()));
     assert_eq!(one.tally(), three.tally());
-    assert!(three.utterances().iter().map(|utterance| utterance.index).eq(0..25_000));
+    assert!(three.utterances().iter().map(|utterance| utterance.index).eq(0..40_000));
 
     (references[9000], references[20_000]) = ("{".into(), "}".into());
     let error = on_threads(3, || scorer.score(&references, &hypotheses).unwrap_err());

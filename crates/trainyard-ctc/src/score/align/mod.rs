@@ -2,7 +2,9 @@
 //!
 //! `walk` goes back through the table, whichever way it was filled: bit-parallel for unit costs
 //! (`short` and `unit`, on `myers`), or `general`. `strips` bounds time and memory for both.
+//! `diagonals` is a short cut for unit costs when errors are few.
 
+mod diagonals;
 mod general;
 mod lanes;
 mod lattice;
@@ -18,6 +20,7 @@ use std::hash::Hash;
 
 use fearless_simd::Level;
 
+use self::diagonals::Diagonals;
 use self::general::Prices;
 pub(super) use self::lattice::Node;
 pub(super) use self::walk::Order;
@@ -34,6 +37,7 @@ pub struct Aligner {
     ops: Vec<Op>,
     numbering: numbering::Numbering,
     short: short::Short,
+    reach: Vec<i32>,
     unit: unit::Scratch,
     general: general::Scratch,
 }
@@ -53,6 +57,7 @@ impl Aligner {
             ops: Vec::new(),
             numbering: Default::default(),
             short: Default::default(),
+            reach: Vec::new(),
             unit: Default::default(),
             general: Default::default(),
         }
@@ -102,8 +107,13 @@ impl Aligner {
         }
         let Self { level, rules: Rules { costs, ref order, .. }, .. } = *self;
         let mut path = Path { order, ops: &mut self.ops };
-        let column = if costs.are_equal() && last.row.max(last.column) <= short::MAX_TOKENS {
-            self.short.fill(level, reference, hypothesis);
+        let is_short = last.row.max(last.column) <= short::MAX_TOKENS;
+        let column = if costs.are_equal()
+            && let Some(mut table) = Diagonals::fill(&mut self.reach, reference, hypothesis)
+        {
+            path.walk(&mut table, last, 0)
+        } else if costs.are_equal() && is_short {
+            self.short.fill(level, &mut self.numbering, reference, hypothesis);
             path.walk(&mut self.short, last, 0)
         } else {
             self.numbering.assign(reference, hypothesis);

@@ -50,20 +50,32 @@ pub(super) fn moves_at(cheapest: [u64; 4], bit: usize) -> Moves {
     Moves::new(cheapest.map(|bits| bits >> bit & 1 == 1))
 }
 
-/// A row that fits one word.
-pub(super) struct OneWord;
+/// A row of a few words.
+pub(super) struct Words {
+    carry: bool,
+    below: u64,
+}
 
-impl Carries for OneWord {
+impl Words {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { carry: false, below: u64::MAX }
+    }
+}
+
+impl Carries for Words {
     type Bits = u64;
 
     #[inline(always)]
     fn add(&mut self, left: u64, right: u64) -> u64 {
-        left.wrapping_add(right)
+        let sum;
+        (sum, self.carry) = left.carrying_add(right, self.carry);
+        sum
     }
 
     #[inline(always)]
     fn shift(&mut self, bits: u64) -> u64 {
-        bits << 1 | 1
+        bits << 1 | std::mem::replace(&mut self.below, bits) >> 63
     }
 }
 

@@ -52,6 +52,16 @@ impl Order {
 pub(super) trait Table {
     fn moves(&self, at: Cell) -> Moves;
 
+    /// How many matches lead back from a cell with no other move as cheap, if that is quick to tell.
+    #[inline(always)]
+    fn sure_matches(&self, _at: Cell) -> usize {
+        0
+    }
+
+    /// Notes that the way back has passed an error.
+    #[inline(always)]
+    fn leave_error(&mut self) {}
+
     /// The row that any move but an insertion comes from.
     #[inline(always)]
     fn leave_row(&mut self, at: Cell) -> usize {
@@ -70,8 +80,17 @@ impl Path<'_> {
     #[inline(always)]
     pub fn walk(&mut self, table: &mut impl Table, mut at: Cell, top: usize) -> usize {
         while at.row > top {
+            let run = table.sure_matches(at);
+            if run > 0 {
+                self.repeat(Op::Match, run);
+                at = Cell { row: at.row - run, column: at.column - run };
+                continue;
+            }
             let op = self.order.0[usize::from(table.moves(at).0)];
             self.ops.push(op);
+            if op.is_error() {
+                table.leave_error();
+            }
             if op.takes_reference() {
                 at.row = table.leave_row(at);
             }
@@ -95,5 +114,9 @@ impl<T: Eq> Table for Nested<'_, T> {
     fn moves(&self, Cell { row, column }: Cell) -> Moves {
         let hit = column > 0 && self.reference[row - 1] == self.hypothesis[column - 1];
         Moves::new([hit, false, row > column, row < column])
+    }
+
+    fn sure_matches(&self, Cell { row, column }: Cell) -> usize {
+        if row == column { row } else { 0 }
     }
 }

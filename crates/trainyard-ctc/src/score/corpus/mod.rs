@@ -16,10 +16,11 @@ use super::{Error, Missing, Scorer, Side};
 const PARALLEL_BYTES: usize = 1 << 20;
 /// Each job takes at least this much, so that it pays for its scratch space.
 const JOB_BYTES: usize = 1 << 16;
+/// Utterances are taken so many at a time, so that only their results pile up.
+const ROUND_JOBS: usize = 1 << 15;
 
 /// An utterance waiting to be scored.
 struct Job<'a> {
-    index: usize,
     id: Option<&'a str>,
     reference: &'a str,
     hypothesis: &'a str,
@@ -33,13 +34,13 @@ impl Scorer {
         hypotheses: &'a [impl AsRef<str>],
     ) -> Result<Report<'a>, Error> {
         Error::check_counts(references.len(), hypotheses.len())?;
-        let pairs = references.iter().map(AsRef::as_ref).zip(hypotheses.iter().map(AsRef::as_ref));
-        let job = |(index, (reference, hypothesis))| Job { index, id: None, reference, hypothesis };
-        let jobs: Vec<Job<'a>> = pairs.enumerate().map(job).collect();
+        let job = |reference, hypothesis| Job { id: None, reference, hypothesis };
+        let pairs = references.iter().zip(hypotheses);
+        let jobs = pairs.map(|(left, right)| Some(job(left.as_ref(), right.as_ref())));
         let utterances = self
-            .run(&jobs)
+            .run(jobs)
             .map_err(|(index, cause)| Error::Utterance { index, cause: Box::new(cause) })?;
-        Ok(Report::new(self.options, jobs.len(), utterances, Ids::default()))
+        Ok(Report::new(self.options, references.len(), utterances, Ids::default()))
     }
 
     /// Scores each hypothesis against the reference with the same id, in the references' order.
@@ -53,43 +54,59 @@ impl Scorer {
     ) -> Result<Report<'a>, Error> {
         let Matched { pairs, ids } = matching::by_id(&self.options, references, hypotheses)?;
         let absent = (self.options.missing == Missing::Empty).then_some("");
-        let job =
-            |(index, &(reference, hypothesis)): (_, &(Transcript<'a>, Option<Transcript<'a>>))| {
-                let hypothesis = hypothesis.map(|hypothesis| hypothesis.text).or(absent)?;
-                Some(Job { index, id: Some(reference.id), reference: reference.text, hypothesis })
-            };
-        let jobs: Vec<Job<'a>> = pairs.iter().enumerate().filter_map(job).collect();
-        let utterances =
-            self.run(&jobs).map_err(|(index, cause)| match (&cause, pairs[index]) {
-                (Error::Alternatives { side: Side::Hypothesis, .. }, (_, Some(hypothesis))) => {
-                    hypothesis.blame(Side::Hypothesis, cause)
-                }
-                (_, (reference, _)) => reference.blame(Side::Reference, cause),
-            })?;
+        let jobs = pairs.iter().map(|&(reference, hypothesis)| {
+            let hypothesis = hypothesis.map(|hypothesis| hypothesis.text).or(absent)?;
+            Some(Job { id: Some(reference.id), reference: reference.text, hypothesis })
+        });
+        let utterances = self.run(jobs).map_err(|(index, cause)| match (&cause, pairs[index]) {
+            (Error::Alternatives { side: Side::Hypothesis, .. }, (_, Some(hypothesis))) => {
+                hypothesis.blame(Side::Hypothesis, cause)
+            }
+            (_, (reference, _)) => reference.blame(Side::Reference, cause),
+        })?;
         Ok(Report::new(self.options, pairs.len(), utterances, ids))
     }
 
-    /// Scores all the jobs, or gives the index and error of the first that fails.
-    fn run<'a>(&self, jobs: &[Job<'a>]) -> Result<Vec<Utterance<'a>>, (usize, Error)> {
-        let run_in_turn = |jobs: &[Job<'a>]| {
-            let mut scorer = Self::new(self.options);
-            let mut utterances = Vec::with_capacity(jobs.len());
-            for &Job { index, id, reference, hypothesis } in jobs {
-                let alignment = scorer.align(reference, hypothesis).map_err(|e| (index, e))?;
-                utterances.push(Utterance { index, id, alignment });
-            }
-            Ok(utterances)
-        };
-        let bytes: usize = jobs.iter().map(|job| job.reference.len() + job.hypothesis.len()).sum();
-        if bytes < PARALLEL_BYTES || rayon::current_num_threads() == 1 {
-            return run_in_turn(jobs);
-        }
-        let share = jobs.len().div_ceil(bytes / JOB_BYTES);
-        let parts: Vec<_> = jobs.par_chunks(share).map(run_in_turn).collect();
+    /// Scores the jobs that are present, or gives the index and error of the first that fails.
+    fn run<'a>(
+        &self,
+        jobs: impl ExactSizeIterator<Item = Option<Job<'a>>>,
+    ) -> Result<Vec<Utterance<'a>>, (usize, Error)> {
         let mut utterances = Vec::with_capacity(jobs.len());
-        for part in parts {
-            utterances.extend(part?);
+        let mut jobs = jobs.enumerate().filter_map(|(index, job)| Some((index, job?)));
+        let mut scorer = Self::new(self.options);
+        let mut round = Vec::new();
+        loop {
+            round.clear();
+            round.extend(jobs.by_ref().take(ROUND_JOBS));
+            if round.is_empty() {
+                return Ok(utterances);
+            }
+            let bytes: usize =
+                round.iter().map(|(_, job)| job.reference.len() + job.hypothesis.len()).sum();
+            if bytes < PARALLEL_BYTES || rayon::current_num_threads() == 1 {
+                scorer.run_in_turn(&round, &mut utterances)?;
+                continue;
+            }
+            let parts = round.par_chunks(round.len().div_ceil(bytes / JOB_BYTES)).map(|jobs| {
+                let mut part = Vec::with_capacity(jobs.len());
+                Self::new(self.options).run_in_turn(jobs, &mut part).map(|()| part)
+            });
+            for part in parts.collect::<Vec<_>>() {
+                utterances.extend(part?);
+            }
         }
-        Ok(utterances)
+    }
+
+    fn run_in_turn<'a>(
+        &mut self,
+        jobs: &[(usize, Job<'a>)],
+        utterances: &mut Vec<Utterance<'a>>,
+    ) -> Result<(), (usize, Error)> {
+        for &(index, Job { id, reference, hypothesis }) in jobs {
+            let alignment = self.align(reference, hypothesis).map_err(|cause| (index, cause))?;
+            utterances.push(Utterance { index, id, alignment });
+        }
+        Ok(())
     }
 }

@@ -37,10 +37,9 @@ function* ranges({ nodes, text }, pattern) {
   };
   for (const match of text.matchAll(pattern)) {
     if (++count > MOST_MARKS) return;
-    const range = new Range();
-    range.setStart(...locate(match.index));
-    range.setEnd(...locate(match.index + match[0].length));
-    yield range;
+    const [startContainer, startOffset] = locate(match.index);
+    const [endContainer, endOffset] = locate(match.index + match[0].length);
+    yield new StaticRange({ startContainer, startOffset, endContainer, endOffset });
   }
 }
 
@@ -50,18 +49,27 @@ function mark(item, pattern) {
   found.flat().forEach((range) => marks.add(range));
   const [text, first] = [item.element.lastChild, found[1][0] ?? found[2][0]];
   if (first && item.length > 100) {
-    onScreen.observe(item.element);
-    item.element.reveal = () => {
-      text.scrollTop += first.getBoundingClientRect().top - text.getBoundingClientRect().top - 60;
-    };
+    firstMarks.set(text, first);
+    onScreen.observe(text);
   }
 }
 
+function scrollToMark(text) {
+  const { startContainer, startOffset } = firstMarks.get(text);
+  const range = new Range();
+  range.setStart(startContainer, startOffset);
+  range.setEnd(startContainer, startOffset + 1);
+  text.scrollTop += range.getBoundingClientRect().top - text.getBoundingClientRect().top - 60;
+}
+
 // Measuring an alignment lays it out, so that waits until it is seen.
+const firstMarks = new WeakMap();
 const onScreen = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     onScreen.unobserve(target);
-    target.reveal();
+    scrollToMark(target);
+    // The paragraphs around the mark take their true heights in the next frame.
+    requestAnimationFrame(() => requestAnimationFrame(() => scrollToMark(target)));
   }
 });
 

@@ -114,6 +114,7 @@ fn doubt_about_the_format_names_the_flag_that_settles_it() {
 fn missing_extra_and_repeated_ids_are_errors_unless_let_through() {
     let (two, one) = ("u1 a b\nu2 c", "u1 a b");
     score(two, one, "").fails(&["ref, line 2: \"u2\" has no hypothesis in hyp", "--missing"]);
+    score(two, "u1.wav a b", "").fails(&["any other of the ids; its first is \"u1.wav\""]);
     assert_eq!(counts(two, one, "--missing empty"), [0, 1, 0, 3]);
     assert_eq!(score(two, one, "--missing skip --json").json()["missing"], json!(["u2"]));
     let partial = "%WER 0.00 [ 0 / 2, 0 ins, 0 del, 0 sub ] [PARTIAL]\n";
@@ -207,6 +208,15 @@ fn the_page_is_whole_and_self_contained() {
     assert!(page.starts_with("<!DOCTYPE html>") && page.trim_end().ends_with("</html>"));
     assert_eq!(page.matches("<article").count(), 12);
     assert!(["src=", "href=", "url(", "@import"].iter().all(|link| !page.contains(link)));
+}
+
+#[test]
+fn a_long_alignment_becomes_paragraphs_of_whole_words() {
+    let text = format!("u1{}", " seven".repeat(1000));
+    for unit in ["word", "char"] {
+        let page = score(&text, &text, &format!("--html - --unit {unit}")).ok();
+        assert_eq!((page.matches("seven").count(), page.matches("</p><p>").count()), (1000, 2));
+    }
 }
 
 #[test]

@@ -15,6 +15,9 @@ use super::{Scored, System, percent};
 const MOST_ALIGNMENTS: usize = 50_000;
 const MOST_SPEAKERS: usize = 5000;
 const CONFUSIONS: usize = 15;
+/// A long alignment is cut into paragraphs of about this size, so that only those in view are
+/// laid out.
+const PARAGRAPH_BYTES: usize = 2000;
 
 pub fn write(out: &mut impl Write, scored: &Scored) -> io::Result<()> {
     let (rate, tokens) = scored.args.names();
@@ -65,6 +68,7 @@ struct Run {
     op: Op,
     reference: String,
     hypothesis: String,
+    ends_paragraph: bool,
 }
 
 impl Page<'_> {
@@ -76,18 +80,29 @@ impl Page<'_> {
     fn runs<'u>(&self, utterance: &'u Utterance) -> impl Iterator<Item = Run> + use<'u> {
         let gap = self.gap();
         let mut pairs = utterance.alignment.pairs().peekable();
+        let mut filled = 0;
         iter::from_fn(move || {
-            let first = pairs.next()?;
-            let text = |token: Option<&str>| token.unwrap_or_default().to_owned();
-            let (op, mut reference, mut hypothesis) =
-                (first.op, text(first.reference), text(first.hypothesis));
-            // Each substituted word stays beside its substitute.
-            let joins = op != Op::Substitution || gap.is_empty();
-            while let Some(next) = pairs.next_if(|next| joins && next.op == op) {
-                reference.extend(next.reference.into_iter().flat_map(|token| [gap, token]));
-                hypothesis.extend(next.hypothesis.into_iter().flat_map(|token| [gap, token]));
+            let op = pairs.peek()?.op;
+            let (mut texts, mut ends_paragraph) = ([String::new(), String::new()], false);
+            while !ends_paragraph && let Some(pair) = pairs.next_if(|pair| pair.op == op) {
+                for (text, token) in texts.iter_mut().zip([pair.reference, pair.hypothesis]) {
+                    let Some(token) = token else { continue };
+                    text.extend([if text.is_empty() { "" } else { gap }, token]);
+                }
+                let token = pair.reference.or(pair.hypothesis).unwrap_or_default();
+                filled += token.len() + gap.len();
+                let ends_word = !gap.is_empty() || token == " ";
+                ends_paragraph = filled >= PARAGRAPH_BYTES * if ends_word { 1 } else { 2 };
+                // Each substituted word stays beside its substitute.
+                if op == Op::Substitution && !gap.is_empty() {
+                    break;
+                }
             }
-            Some(Run { op, reference, hypothesis })
+            if ends_paragraph {
+                filled = 0;
+            }
+            let [reference, hypothesis] = texts;
+            Some(Run { op, reference, hypothesis, ends_paragraph })
         })
     }
 }

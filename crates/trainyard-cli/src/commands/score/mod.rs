@@ -110,13 +110,12 @@ impl Scored<'_> {
             format!("The difference is not significant at the {level} level.")
         };
         vec![
+            format!("Paired test on {utterances} utterances, second system less first:"),
             format!(
-                "Paired test on {utterances} utterances: {} less {} is {points:+.2} points of {}",
-                second.name,
-                first.name,
-                self.args.names().0
+                "{points:+.2} points of {} ({} interval {low:+.2} to {high:+.2}, p = {p_value:.4}).",
+                self.args.names().0,
+                self.confidence()
             ),
-            format!("({} interval {low:+.2} to {high:+.2}, p = {p_value:.4}).", self.confidence()),
             conclusion,
         ]
     }

@@ -74,6 +74,15 @@ fn place(error: Error, [reference, hypothesis]: [&Transcript; 2]) -> anyhow::Err
         Side::Hypothesis => (hypothesis.path().display(), reference.path().display()),
     };
     let cause = match *cause {
+        Error::MissingHypothesis { count }
+            if count == reference.utterances().len()
+                && let Some(first) = hypothesis.utterances().next() =>
+        {
+            format!(
+                "{other} has neither {id:?} nor any other of the ids; its first is {:?}",
+                first.id
+            )
+        }
         Error::MissingHypothesis { count } => format!(
             "{id:?} has no hypothesis in {other} ({count} missing in all)\n\
              `--missing empty` counts their words as deleted, and `--missing skip` leaves them out."

@@ -4,7 +4,7 @@ use criterion::{BenchmarkId, Criterion, Throughput, criterion_main};
 use ndarray::Array2;
 use trainyard_benches::uniform;
 use trainyard_ctc::score::{Aligner, Bootstrap, Rules, Scorer};
-use trainyard_ctc::{Scores, forced_align, greedy, loss, loss_and_gradient};
+use trainyard_ctc::{BeamSearch, Scores, forced_align, greedy, loss, loss_and_gradient};
 
 const BLANK: usize = 0;
 
@@ -68,6 +68,7 @@ fn peaked_logits(frames: usize, classes: usize) -> Array2<f32> {
 
 fn frames(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("frames");
+    let beam = BeamSearch::new(100).unwrap();
     for (frames, classes) in [(100, 32), (3000, 1024)] {
         let logits = peaked_logits(frames, classes);
         let scores = Scores::logits(logits.view());
@@ -76,6 +77,9 @@ fn frames(criterion: &mut Criterion) {
         group.throughput(Throughput::Elements(frames as u64));
         group.bench_function(id("greedy"), |bencher| {
             bencher.iter(|| greedy(scores, BLANK).unwrap());
+        });
+        group.bench_function(id("beam"), |bencher| {
+            bencher.iter(|| beam.decode(scores, BLANK).unwrap());
         });
         group.bench_function(id("loss"), |bencher| {
             bencher.iter(|| loss(scores, &target, BLANK).unwrap());

@@ -10,7 +10,7 @@ use crate::{seeded, split};
 /// A reference, and a hypothesis made from it by edits that come singly and in runs.
 fn related(length: usize, tokens_per_edit: usize) -> impl Strategy<Value = (Vec<u16>, Vec<u16>)> {
     let alphabet = prop::sample::select(vec![1u16, 2, 3, 30, 1000]);
-    (alphabet, 0..length).prop_flat_map(|(alphabet, length)| {
+    (alphabet, 0..length).prop_flat_map(move |(alphabet, length)| {
         let run = prop_oneof![30 => 0..3usize, 1 => 0..length / 2 + 1];
         let edit = (0..=length, run.clone(), run.prop_flat_map(move |run| vec(0..alphabet, run)));
         (vec(0..alphabet, length), vec(edit, 0..length / tokens_per_edit + 3)).prop_map(

@@ -57,9 +57,12 @@ pub(super) fn look(word: &str) -> Look {
     let bytes = word.as_bytes();
     let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
     // Scripts without spaces put a whole sentence, digits and all, into one "word".
-    if !word.is_ascii() && word.chars().filter(|c| !c.is_ascii()).count() * 2 > word.chars().count()
-    {
-        return Look::Word;
+    if !word.is_ascii() && !word.contains('_') {
+        let other_letters = word.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count();
+        let ascii_letters = bytes.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+        if other_letters > ascii_letters.min(2) {
+            return Look::Word;
+        }
     }
     let is_tag = word.starts_with(['<', '[']);
     if !is_tag && word.trim_matches('_').contains('_') {

@@ -64,7 +64,7 @@ fn sentences_keep_their_first_words() {
         ("1984 was\nit is\nwe go", "1984 is\nit\nwe", "1|1984 was|1984 is, 2|it is|it, 3|we go|we"),
         ("今天是2024年\n你好", "今天是2024年\n你", "1|今天是2024年|今天是2024年, 2|你好|你"),
         ("it is (laughs)\nwe go (laughs)", "it\nwe", "1|it is (laughs)|it, 2|we go (laughs)|we"),
-        ("\n{\"text\": \"cats nap\"}", "cats nap", "1|cats nap|cats nap"),
+        ("\n{\"text\": \"we nap\"}", "we nap", "1|we nap|we nap"),
     ] {
         assert_eq!(guessed(reference, hypothesis).unwrap(), expected);
     }

@@ -87,7 +87,8 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
         lines.push((number, line.to_owned()));
     }
     while lines.pop_if(|(_, line)| line.is_empty()).is_some() {}
-    let filled = || lines.iter().filter(|(_, line)| !line.trim_ascii().is_empty());
+    let filled =
+        || lines.iter().filter(|(_, line)| !line.trim_matches(CELL_ENDS).trim_ascii().is_empty());
     let fits_most = |split: &Split| {
         filled().filter(|(_, line)| split(line).is_some()).count() * 2 > filled().count()
     };
@@ -101,9 +102,10 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
     let is_scored = scores.is_some_and(|scores| {
         scores.iter().all(|&score| score <= 0.0) && scores.iter().any(|&score| score < 0.0)
     });
+    let split = if is_scored { last_field } else { split };
     let entry = |((line, text), index): (&(u64, String), u64)| {
         let entry = split(text).and_then(|(name, id)| {
-            let id = if is_scored { index } else { id.parse().ok()? };
+            let id = if is_scored { index } else { parse_id(id)? };
             Some((token(&name), id, Position::Line(*line)))
         });
         entry.ok_or_else(|| {
@@ -117,15 +119,23 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
 /// Divides a line into a token and what follows it.
 type Split = fn(&str) -> Option<(Cow<'_, str>, &str)>;
 
-/// Splits `token,id` as a spreadsheet saves it.
+const CELL_ENDS: [char; 3] = [',', ';', '\t'];
+
+/// Splits a token from its id as a spreadsheet saves them.
 fn last_cell(line: &str) -> Option<(Cow<'_, str>, &str)> {
     fn quoted(cell: &str) -> Option<&str> {
-        cell.strip_prefix('"')?.strip_suffix('"')
+        cell.strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.is_empty())
     }
-    let (name, id) = line.rsplit_once([',', ';'])?;
+    let (name, id) = line.trim_end_matches(CELL_ENDS).rsplit_once(CELL_ENDS)?;
     let id = quoted(id.trim_ascii()).unwrap_or(id.trim_ascii());
     let name = quoted(name).map_or(Cow::from(name), |inner| inner.replace("\"\"", "\"").into());
-    (!name.is_empty() && id.parse::<u64>().is_ok()).then_some((name, id))
+    (!name.is_empty() && parse_id(id).is_some()).then_some((name, id))
+}
+
+/// Takes `3.0` too, which is how a column of floats is saved.
+fn parse_id(text: &str) -> Option<u64> {
+    let number: f64 = text.parse().ok()?;
+    (number.is_sign_positive() && number.fract() == 0.0).then_some(number as u64)
 }
 
 /// Splits off the last field of a line that has two. The first may be a space.

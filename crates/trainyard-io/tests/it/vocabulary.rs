@@ -11,6 +11,9 @@ fn every_layout_gives_tokens_by_id() {
         "[PAD] \r\n \r\na",
         "a 2\n\n[PAD]\t0\n  1\n",
         "a,2\r\n\"[PAD]\";\"0\"\r\n ,1\r\n",
+        "a,2.0,\n,,\n[PAD],0E+00,\n ,1,\n",
+        "\"a\"\t\"2\"\n[PAD]\t0\n\" \"\t1\n",
+        "[PAD]\t0\n \t0\na\t-2\n",
         "[PAD]\t0\n \t-1.5\na\t-2\n",
     ] {
         assert_eq!(read(input(text)).unwrap(), ["[PAD]", " ", "a"], "{text:?}");

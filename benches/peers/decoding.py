@@ -10,6 +10,7 @@ import protocol
 from decoding_data import path_of
 
 BEAM = 100
+BEAM_SCORES = 5_000_000
 BATCH = 32
 
 
@@ -58,7 +59,8 @@ def beam(corpus: Corpus) -> None:
 
     classes = corpus.logits.shape[1]
     alphabet = [chr(0x10000 + label) for label in range(classes)]
-    probabilities = [np.exp(logs) for logs in corpus.log_probabilities()]
+    count = int((corpus.offsets[1:] * classes <= BEAM_SCORES).sum())
+    probabilities = [np.exp(logs) for logs in corpus.log_probabilities()[:count]]
     # Its default of no threshold is many times slower. It refuses one of 1 / classes or more.
     threshold = min(0.001, 0.99 / classes)
     found, cost = protocol.measure(

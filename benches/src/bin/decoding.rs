@@ -9,6 +9,8 @@ use trainyard_io::npy::Archive;
 
 const BLANK: usize = 0;
 const BEAM: usize = 100;
+/// The beam takes the first sequences, up to this many scores, since the peer is slow on wide ones.
+const BEAM_SCORES: usize = 5_000_000;
 /// Gradients are dropped after this many sequences, as a training step would drop them.
 const BATCH: usize = 32;
 
@@ -53,11 +55,17 @@ fn greedy(corpus: &Corpus) -> Result<()> {
 
 fn beam(corpus: &Corpus) -> Result<()> {
     let probabilities = corpus.log_probabilities().mapv_into(f32::exp);
-    let batch = corpus.batch(&probabilities, ScoreKind::Probabilities)?;
+    let count =
+        corpus.offsets[1..].partition_point(|end| end * probabilities.ncols() <= BEAM_SCORES);
+    let [batch, logits] = [
+        corpus.batch(&probabilities, ScoreKind::Probabilities)?,
+        corpus.batch(&corpus.logits, ScoreKind::Logits)?,
+    ]
+    .map(|whole| Batch::from_iter(whole.sequences()[..count].iter().copied()));
     let search = BeamSearch::new(BEAM)?;
     let (found, cost) = measure(|| search.decode_batch(&batch, BLANK));
     let best = Vec::from_iter(found?.into_iter().map(|mut list| list.swap_remove(0).labels));
-    let losses = ctc::loss_batch(&corpus.batch(&corpus.logits, ScoreKind::Logits)?, &best, BLANK)?;
+    let losses = ctc::loss_batch(&logits, &best, BLANK)?;
     cost.report("beam", -losses.into_iter().sum::<Result<f64, _>>()? / best.len() as f64);
     Ok(())
 }

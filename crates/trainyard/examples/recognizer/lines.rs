@@ -9,6 +9,7 @@ use anyhow::Result;
 use ndarray::{Array2, ArrayView2, ArrayView3, Axis};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
+use trainyard::cache::Segment;
 use trainyard::ctc::score::{Aligner, Tally};
 use trainyard::seq::{Cmvn, CmvnStats, Normalize, Ragged, Splice};
 
@@ -24,6 +25,7 @@ pub struct Lines {
     /// The same frames as the models see them.
     pub features: Ragged<f32>,
     /// Each frame's class: the digit in the middle of an image, and otherwise the blank.
+    #[allow(dead_code, reason = "only the trees need it, and one example has none")]
     pub classes: Vec<Vec<usize>>,
     /// What each line says.
     pub digits: Vec<Vec<usize>>,
@@ -73,6 +75,12 @@ impl Lines {
             lines.digits.push(digits);
         }
         Ok(lines)
+    }
+
+    /// The lines as the cache takes them.
+    pub fn segments(&self) -> Vec<Segment<'_, f32, usize>> {
+        let lines = self.features.iter().zip(&self.digits);
+        lines.map(|(frames, digits)| Segment::new(frames).with_targets(digits)).collect()
     }
 
     /// Lets a model read some of the lines, and counts its errors.

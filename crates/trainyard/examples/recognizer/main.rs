@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use ndarray::ArrayView2;
 use trainyard::boost::{self, Dataset, Model, Objective, Training};
-use trainyard::cache::{self, Batches, Segment};
+use trainyard::cache::{SequenceBatches, SequenceParams};
 use trainyard::ctc::score::{Counts, Tally};
 use trainyard::ctc::{self, Scores};
 
@@ -54,19 +54,16 @@ fn train_and_test() -> Result<[Tally; 2]> {
     Ok([test.score(all.clone(), by_network)?, test.score(all, by_trees)?])
 }
 
-/// The cache mixes the frames of all lines, in a new order for each epoch.
+/// The cache serves batches of whole lines, in a new order for each epoch.
 fn train_network(lines: &Lines) -> Result<Network> {
-    let segments: Vec<_> = (lines.features.iter().zip(&lines.classes))
-        .map(|(frames, classes)| Segment::new(frames).with_targets(classes))
-        .collect();
-    let params = cache::Params { batch_size: 64, ..Default::default() };
+    let segments = lines.segments();
+    let params = SequenceParams { max_frames: 200, ..Default::default() };
     let mut network = Network::new(lines.features.width());
     for epoch in 1..=8 {
         let mut total = 0.0;
-        for batch in Batches::new(&segments, &params, epoch)? {
-            let batch = batch?;
-            let (loss, gradient) = network.gradient(batch.features.view(), &batch.targets.to_vec());
-            network.descend(&gradient, 0.005 / epoch as f32);
+        for batch in SequenceBatches::new(&segments, &params, epoch)? {
+            let (loss, gradient) = network.gradient(&batch?)?;
+            network.descend(&gradient, 0.01 / epoch as f32);
             total += loss;
         }
         println!("network: epoch {epoch}, loss {:.3} a line", total / segments.len() as f64);
@@ -74,7 +71,7 @@ fn train_network(lines: &Lines) -> Result<Network> {
     Ok(network)
 }
 
-/// The trees take all frames at once, as the rows of a table.
+/// The trees take all frames at once, as the rows of a table, and learn each frame's class.
 fn train_trees(lines: &Lines) -> Result<Model> {
     let labels: Vec<f64> = lines.classes.iter().flatten().map(|&class| class as f64).collect();
     let mut params = boost::Params {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use ndarray::{Array2, ArrayView2, Axis};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
+use trainyard::cache::SequenceBatch;
 use trainyard::ctc::{self, Scores};
 
 use crate::lines::{BLANK, CLASSES};
@@ -31,19 +32,22 @@ impl Network {
         (hidden, logits)
     }
 
-    /// The cross-entropy of some frames' classes, and its gradient.
-    pub fn gradient(&self, frames: ArrayView2<f32>, classes: &[usize]) -> (f64, Weights) {
+    /// The CTC loss of some lines, and its gradient. It needs their digits, but not where they are.
+    pub fn gradient(&self, lines: &SequenceBatch<f32, usize>) -> Result<(f64, Weights)> {
+        let frames = lines.features.view();
         let (hidden, logits) = self.forward(frames);
-        let (mut loss, mut by_logits) = (0.0, logits.exp());
-        for (mut row, &class) in by_logits.rows_mut().into_iter().zip(classes) {
-            row /= row.sum();
-            loss -= f64::from(row[class].ln());
-            row[class] -= 1.0;
+        let scores = ctc::Batch::packed(Scores::logits(&logits), &lines.offsets)?;
+        let digits: Vec<_> = lines.iter().map(|(_, digits)| digits.to_vec()).collect();
+        let (mut loss, mut by_logits) = (0.0, Array2::zeros((0, CLASSES)));
+        for line in ctc::loss_and_gradient_batch(&scores, &digits, BLANK)? {
+            let line = line?;
+            loss += line.value;
+            by_logits.append(Axis(0), line.gradient.view())?;
         }
         let by_hidden = by_logits.dot(&self.0[2].t()) * hidden.mapv(|value| f32::from(value > 0.0));
         let total = |rows: &Array2<f32>| rows.sum_axis(Axis(0)).insert_axis(Axis(0));
         let (first, second) = (frames.t().dot(&by_hidden), hidden.t().dot(&by_logits));
-        (loss, [first, total(&by_hidden), second, total(&by_logits)])
+        Ok((loss, [first, total(&by_hidden), second, total(&by_logits)]))
     }
 
     pub fn descend(&mut self, gradient: &Weights, rate: f32) {

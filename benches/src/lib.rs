@@ -73,7 +73,8 @@ pub fn measure<T>(mut work: impl FnMut() -> T) -> (T, Cost) {
     }
 }
 
-fn peak_memory() -> Option<u64> {
+/// The most bytes that this process has held in memory. Only Linux tells.
+pub fn peak_memory() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
     Some(kilobytes.parse::<u64>().ok()? * 1024)

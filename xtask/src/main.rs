@@ -4,6 +4,7 @@
 
 mod ci;
 mod compare;
+mod mpi;
 mod python;
 
 use std::path::Path;
@@ -15,6 +16,7 @@ use xshell::{Shell, cmd};
 const USAGE: &str = "\
 cargo xtask ci [--skip-tests]   format, clippy, tests, docs, each crate alone, benches compiled
 cargo xtask python              ruff and mypy on the Python, and LightGBM on the models we write
+cargo xtask mpi                 the checks that need Open MPI, under mpirun on this machine
 cargo xtask bench [CRATE]       the criterion target of one crate, or of all
 cargo xtask compare [FILTER]    trainyard beside its peers, on cases whose AREA/NAME holds FILTER
     --runs N          take the median of N runs [3]
@@ -43,6 +45,10 @@ fn main() -> Result<()> {
         Some("python") => {
             finish(args)?;
             python::check(&sh)
+        }
+        Some("mpi") => {
+            finish(args)?;
+            mpi::check(&sh)
         }
         Some("bench") => {
             let name = args.opt_free_from_str()?;

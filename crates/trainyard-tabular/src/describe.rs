@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use trainyard_boost::{BinParams, Features, Table};
-use trainyard_hist::{Storage, Value};
+use trainyard_hist::{Alone, Storage, Value};
 
 use crate::{Frame, Result, features};
 
@@ -35,8 +35,11 @@ pub struct Description {
 pub fn describe(frame: Frame, params: &BinParams) -> Result<Vec<Description>> {
     let (schema, values) = features::learn(frame.cells, &frame.plan);
     let categorical = schema.categorical.keys().copied().collect();
-    let binned =
-        values.bin(frame.weights.as_deref(), &BinParams { categorical, ..params.clone() })?;
+    let binned = values.bin(
+        frame.weights.as_deref(),
+        &BinParams { categorical, ..params.clone() },
+        &Alone,
+    )?;
     let spreads = match values.slices().features()? {
         Features::F32(table) => spreads(table),
         Features::F64(table) => spreads(table),

@@ -2,13 +2,16 @@
 
 use trainyard_boost::model::Schema;
 use trainyard_boost::{BinParams, Dataset, Error as TrainingError, Objective};
-use trainyard_hist::Error as InputError;
+use trainyard_hist::{Alone, Cluster, Error as InputError};
 use trainyard_io::IntoInput;
 use trainyard_io::table::{Options, Rows};
 
 use crate::labels::{self, Labels};
 use crate::values::{Slices, Values};
 use crate::{Cells, Error, Frame, Plan, Result, Roles, Task, features};
+
+/// Most different labels that may be meant as classes.
+const FEW_LABELS: usize = 20;
 
 /// Rows to train or validate on, with categories and classes as numbers.
 #[derive(Clone, Debug)]
@@ -21,6 +24,11 @@ pub struct Examples {
     pub plan: Plan,
     /// The rows' count and places.
     pub rows: Rows,
+    /// The number of rows on all ranks.
+    pub total_rows: usize,
+    /// The labels' different values, if a new model takes them as amounts but they are so few and
+    /// whole that they may be classes.
+    pub possible_classes: Option<Vec<f64>>,
     values: Values,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
@@ -32,12 +40,32 @@ impl Examples {
     /// Without a `task`, labels that are words are classes, and so are numbers if there are just two
     /// whole ones. Other numbers get the squared error.
     pub fn new(frame: Frame, task: Option<Task>) -> Result<Self> {
+        Self::of_shard(frame, task, &Alone)
+    }
+
+    /// Like [`new`](Self::new), for a frame from [`Frame::read_shard`].
+    pub fn of_shard(frame: Frame, task: Option<Task>, cluster: &dyn Cluster) -> Result<Self> {
         let Frame { cells, label, weights, rows, plan } = frame;
         let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
-        let Labels { values: labels, objective, class_names } = labels::learn(label, &rows, task)?;
+        let Labels { values: labels, objective, class_names } =
+            labels::learn(label, &rows, task, cluster)?;
+        let few =
+            class_names.is_none().then(|| labels::few_whole_numbers(&labels, FEW_LABELS, cluster));
+        let possible_classes = few.flatten().filter(|few| few.len() > 1);
+        let total_rows = cluster.shard(rows.len()).total;
         let (schema, values) = features::learn(cells, &plan);
         let schema = Schema { class_names, ..schema };
-        Ok(Self { schema, objective, plan, rows, values, labels, weights })
+        Ok(Self {
+            schema,
+            objective,
+            plan,
+            rows,
+            total_rows,
+            possible_classes,
+            values,
+            labels,
+            weights,
+        })
     }
 
     /// Reads examples for a `schema` that is settled: to validate on, or to go on training with.
@@ -47,33 +75,37 @@ impl Examples {
         input: impl IntoInput,
         options: &Options,
         roles: &Roles,
+        cluster: &dyn Cluster,
     ) -> Result<Self> {
         let Frame { cells, label, weights, rows, plan } =
-            Frame::read_for(Some(schema), input, options, roles)?;
+            Frame::read_for(Some(schema), input, options, roles, cluster)?;
         let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
         let labels = labels::encode(label, &rows, schema)?;
         let values = match cells {
             Cells::Columns(columns) => features::encode(columns, schema),
             Cells::Sparse(sparse, _) => Values::Sparse(sparse),
         };
-        Ok(Self { schema: schema.clone(), objective, plan, rows, values, labels, weights })
+        let (schema, total_rows) = (schema.clone(), cluster.shard(rows.len()).total);
+        Ok(Self {
+            schema,
+            objective,
+            plan,
+            rows,
+            total_rows,
+            possible_classes: None,
+            values,
+            labels,
+            weights,
+        })
     }
 
     /// Replaces the values with their bins, which frees most of the memory and changes no model.
     /// Going on from a model or a checkpoint needs the values.
-    pub fn bin(&mut self, params: &BinParams) -> Result<()> {
+    pub fn bin(&mut self, params: &BinParams, cluster: &dyn Cluster) -> Result<()> {
         let categorical = self.schema.categorical.keys().copied().collect();
         let params = BinParams { categorical, ..params.clone() };
-        self.values = Values::Binned(self.values.bin(self.weights.as_deref(), &params)?);
+        self.values = Values::Binned(self.values.bin(self.weights.as_deref(), &params, cluster)?);
         Ok(())
-    }
-
-    /// The labels' different values, if they are taken as amounts but are so few and whole that
-    /// they may be classes.
-    pub fn possible_classes(&self) -> Option<Vec<f64>> {
-        const MOST: usize = 20;
-        let few = labels::few_whole_numbers(&self.labels, MOST)?;
-        (self.schema.class_names.is_none() && few.len() > 1).then_some(few)
     }
 
     /// Borrows the rows.

@@ -3,6 +3,7 @@
 use std::mem;
 
 use trainyard_boost::model::Schema;
+use trainyard_hist::{Alone, Cluster};
 use trainyard_io::IntoInput;
 use trainyard_io::table::libsvm::Sparse;
 use trainyard_io::table::{self, Column, Numbers, Opened, Options, Reader, Rows, Table, Type};
@@ -40,7 +41,7 @@ pub enum Cells {
 impl Frame {
     /// Reads a table. A column of words holds categories.
     pub fn read(input: impl IntoInput, options: &Options, roles: &Roles) -> Result<Self> {
-        Self::read_for(None, input, options, roles)
+        Self::read_for(None, input, options, roles, &Alone)
     }
 
     /// With a model's `schema`, that decides which columns are features and how cells are read.
@@ -49,18 +50,28 @@ impl Frame {
         input: impl IntoInput,
         options: &Options,
         roles: &Roles,
+        cluster: &dyn Cluster,
     ) -> Result<Self> {
         let frame = match table::open(input, options)? {
             Opened::Columns(reader) => Self::from_columns(reader, roles, schema)?,
-            Opened::Sparse(reader) => Self::from_sparse(reader.read()?, roles, schema)?,
+            Opened::Sparse(reader) => Self::from_sparse(reader.read()?, roles, schema, cluster)?,
         };
-        if frame.rows.is_empty() {
-            return Err(Error::unfit(frame.rows.file(), "the table has no rows"));
-        }
-        Ok(frame)
+        frame.with_rows(cluster)
     }
 
-    fn from_columns(reader: Reader, roles: &Roles, schema: Option<&Schema>) -> Result<Self> {
+    /// Fails if no rank has a row.
+    pub(crate) fn with_rows(self, cluster: &dyn Cluster) -> Result<Self> {
+        if cluster.shard(self.rows.len()).total == 0 {
+            return Err(Error::unfit(self.rows.file(), "the table has no rows"));
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn from_columns(
+        reader: Reader,
+        roles: &Roles,
+        schema: Option<&Schema>,
+    ) -> Result<Self> {
         let Selection { features, label, weight, plan } = roles.select(&reader, schema)?;
         if features.is_empty() {
             let cause = "no column is left to learn from";
@@ -90,8 +101,15 @@ impl Frame {
         Ok(Self { cells: Cells::Columns(columns), label, weights, rows, plan })
     }
 
-    fn from_sparse(mut sparse: Sparse, roles: &Roles, schema: Option<&Schema>) -> Result<Self> {
-        let (rows, entries) = (sparse.rows.clone(), sparse.indices.len());
+    pub(crate) fn from_sparse(
+        mut sparse: Sparse,
+        roles: &Roles,
+        schema: Option<&Schema>,
+        cluster: &dyn Cluster,
+    ) -> Result<Self> {
+        let (rows, entries) = (sparse.rows.clone(), cluster.shard(sparse.indices.len()).total);
+        let widths = cluster.gather_values(&[sparse.columns]).concat();
+        sparse.set_columns(widths.into_iter().fold(0, usize::max));
         if let Some(schema) = schema {
             features::fit_sparse(&mut sparse, schema)?;
         } else if sparse.columns > entries.max(FREE_SPARSE_COLUMNS) {

@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use trainyard_boost::Objective;
 use trainyard_boost::model::{Output, Schema};
+use trainyard_hist::Cluster;
+use trainyard_io::Place;
 use trainyard_io::table::{Column, Rows, Type};
 
 use crate::{Error, Result};
@@ -56,28 +58,36 @@ pub(crate) struct Labels {
 }
 
 /// Without a `task`, words are classes, and so are numbers if there are just two whole ones.
-pub(crate) fn learn(column: Column, rows: &Rows, task: Option<Task>) -> Result<Labels> {
+pub(crate) fn learn(
+    column: Column,
+    rows: &Rows,
+    task: Option<Task>,
+    cluster: &dyn Cluster,
+) -> Result<Labels> {
     let Column { name, values, categories } = column;
     let mut values = present(values.into_f64(), rows)?;
     let chosen = match (task, &categories) {
         (Some(task), _) => task,
         (None, Some(words)) => {
-            check_plainly_classes(words, &values, rows)?;
+            check_plainly_classes(words, &values, rows, cluster)?;
             if words.len() > 2 { Task::Multiclass } else { Task::Binary }
         }
-        (None, None) if few_whole_numbers(&values, 2).is_some_and(|all| all.len() == 2) => {
+        (None, None)
+            if few_whole_numbers(&values, 2, cluster).is_some_and(|all| all.len() == 2) =>
+        {
             Task::Binary
         }
         (None, None) => Task::SquaredError,
     };
     let names = match (chosen, categories) {
         (Task::Binary | Task::Multiclass, Some(words)) => words,
-        (Task::Binary | Task::Multiclass, None) => number_classes(&mut values, rows)?,
+        (Task::Binary | Task::Multiclass, None) => number_classes(&mut values, rows, cluster)?,
         (_, None) => {
             return Ok(Labels { values, objective: chosen.objective(0), class_names: None });
         }
         (_, Some(words)) => {
-            let (word, objective) = (&words[values[0] as usize], chosen.objective(0));
+            let class = values.first().map_or(0, |&code| code as usize);
+            let (word, objective) = (&words[class], chosen.objective(0));
             let cause =
                 format!("the label is {word:?}, but the objective {objective} needs numbers");
             return Err(Error::unfit(rows.place(0), cause));
@@ -87,12 +97,12 @@ pub(crate) fn learn(column: Column, rows: &Rows, task: Option<Task>) -> Result<L
         return Err(Error::unfit(rows.file(), format!("every label in {name:?} is {only:?}")));
     }
     if chosen == Task::Binary && names.len() > 2 {
-        let (count, class) = (names.len(), rarest(0..names.len(), &values));
+        let (count, class) = (names.len(), rarest(0..names.len(), &values, names.len(), cluster));
         let cause = format!(
             "the objective binary needs two classes, but there are {count}; the rarest is {:?}",
             names[class]
         );
-        return Err(Error::unfit(rows.place(first_row(class, &values)), cause));
+        return Err(Error::unfit(first_place(class, &values, rows), cause));
     }
     Ok(Labels { values, objective: chosen.objective(names.len()), class_names: Some(names) })
 }
@@ -124,8 +134,18 @@ fn without_nan(values: Vec<f64>, rows: &Rows, cause: &str) -> Result<Vec<f64>> {
     Err(Error::unfit(rows.place(row), format!("{cause} ({count} of {} rows)", rows.len())))
 }
 
-/// The different values in order, if all are whole and there are at most `most`.
-pub(crate) fn few_whole_numbers(values: &[f64], most: usize) -> Option<Vec<f64>> {
+/// The different values of all ranks in order, if all are whole and there are at most `most`.
+pub(crate) fn few_whole_numbers(
+    values: &[f64],
+    most: usize,
+    cluster: &dyn Cluster,
+) -> Option<Vec<f64>> {
+    // NaN is not whole, so one rank's refusal becomes everyone's.
+    let ours = few_whole_here(values, most).unwrap_or(vec![f64::NAN]);
+    few_whole_here(&cluster.gather_values(&ours).concat(), most)
+}
+
+fn few_whole_here(values: &[f64], most: usize) -> Option<Vec<f64>> {
     let mut different = Vec::new();
     for &value in values {
         if different.iter().fold(true, |is_new, &seen| is_new & (seen != value)) {
@@ -140,23 +160,24 @@ pub(crate) fn few_whole_numbers(values: &[f64], most: usize) -> Option<Vec<f64>>
 }
 
 /// Replaces each number with its place among the different ones, and returns their names.
-fn number_classes(values: &mut [f64], rows: &Rows) -> Result<Vec<String>> {
+fn number_classes(values: &mut [f64], rows: &Rows, cluster: &dyn Cluster) -> Result<Vec<String>> {
+    if let Some(row) = values.iter().position(|value| value.fract() != 0.0) {
+        let cause = format!("the label is {}, but classes are words or whole numbers", values[row]);
+        return Err(Error::unfit(rows.place(row), cause));
+    }
     // Adding zero gives -0 the bits of 0.
-    let mut classes = match few_whole_numbers(values, 2) {
+    let mut classes = match few_whole_numbers(values, 2, cluster) {
         // One of these alone still says which class is meant.
         Some(few) if few == [0.0] || few == [1.0] => vec![0.0, 1.0],
         Some(few) => few,
         None => {
-            let all: HashSet<u64> = values.iter().map(|value| (value + 0.0).to_bits()).collect();
-            all.into_iter().map(f64::from_bits).collect()
+            let ours: HashSet<u64> = values.iter().map(|value| (value + 0.0).to_bits()).collect();
+            let ours: Vec<f64> = ours.into_iter().map(f64::from_bits).collect();
+            cluster.gather_values(&ours).concat()
         }
     };
     classes.sort_by(f64::total_cmp);
-    if classes.iter().any(|class| class.fract() != 0.0) {
-        let row = values.iter().position(|value| value.fract() != 0.0).unwrap_or(0);
-        let cause = format!("the label is {}, but classes are words or whole numbers", values[row]);
-        return Err(Error::unfit(rows.place(row), cause));
-    }
+    classes.dedup();
     for value in values {
         *value = classes.partition_point(|class| class < value) as f64;
     }
@@ -164,7 +185,12 @@ fn number_classes(values: &mut [f64], rows: &Rows) -> Result<Vec<String>> {
 }
 
 /// An id column, or one class spelled in two ways, would train without complaint.
-fn check_plainly_classes(words: &[String], codes: &[f64], rows: &Rows) -> Result<()> {
+fn check_plainly_classes(
+    words: &[String],
+    codes: &[f64],
+    rows: &Rows,
+    cluster: &dyn Cluster,
+) -> Result<()> {
     if words.len() > MOST_UNASKED_CLASSES {
         let cause =
             format!("the labels are {} different texts, which may be no classes", words.len());
@@ -174,19 +200,29 @@ fn check_plainly_classes(words: &[String], codes: &[f64], rows: &Rows) -> Result
     for (class, word) in words.iter().enumerate() {
         if let Some(other) = seen.insert(word.to_lowercase(), class) {
             let cause = format!("the labels {:?} and {word:?} may be one class", words[other]);
-            let row = first_row(rarest([other, class], codes), codes);
-            return Err(Error::AmbiguousLabels { place: rows.place(row), cause });
+            let place =
+                first_place(rarest([other, class], codes, words.len(), cluster), codes, rows);
+            return Err(Error::AmbiguousLabels { place, cause });
         }
     }
     Ok(())
 }
 
-fn rarest(classes: impl IntoIterator<Item = usize>, codes: &[f64]) -> usize {
-    let mut counts = HashMap::<usize, usize>::new();
-    codes.iter().for_each(|&code| *counts.entry(code as usize).or_default() += 1);
-    classes.into_iter().min_by_key(|class| counts.get(class)).unwrap_or(0)
+/// Which of the `candidates` has the fewest rows on all ranks.
+fn rarest(
+    candidates: impl IntoIterator<Item = usize>,
+    codes: &[f64],
+    classes: usize,
+    cluster: &dyn Cluster,
+) -> usize {
+    let mut counts = vec![0; classes];
+    codes.iter().for_each(|&code| counts[code as usize] += 1);
+    cluster.sum(&mut counts);
+    candidates.into_iter().min_by_key(|&class| counts[class]).unwrap_or(0)
 }
 
-fn first_row(class: usize, codes: &[f64]) -> usize {
-    codes.iter().position(|&code| code == class as f64).unwrap_or(0)
+/// The class's first row, or just the file if only other ranks have the class.
+fn first_place(class: usize, codes: &[f64], rows: &Rows) -> Place {
+    let row = codes.iter().position(|&code| code == class as f64);
+    row.map_or_else(|| rows.file(), |row| rows.place(row))
 }

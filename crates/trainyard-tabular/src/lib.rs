@@ -34,6 +34,7 @@ mod labels;
 mod model_file;
 pub mod predict;
 mod roles;
+mod shards;
 mod values;
 
 pub use describe::{Description, describe};

@@ -1,7 +1,7 @@
 //! Owned feature values, and their borrowed form.
 
 use trainyard_boost::{Features, Shape, Table};
-use trainyard_hist::{BinParams, BinnedTable};
+use trainyard_hist::{BinParams, BinnedTable, Cluster};
 use trainyard_io::table::libsvm::Sparse;
 use trainyard_io::table::{Matrix, Numbers};
 
@@ -37,10 +37,15 @@ impl Values {
         }
     }
 
-    pub fn bin(&self, weights: Option<&[f64]>, params: &BinParams) -> Result<BinnedTable> {
+    pub fn bin(
+        &self,
+        weights: Option<&[f64]>,
+        params: &BinParams,
+        cluster: &dyn Cluster,
+    ) -> Result<BinnedTable> {
         Ok(match self.slices().features()? {
-            Features::F32(table) => BinnedTable::fit(table, weights, params)?,
-            Features::F64(table) => BinnedTable::fit(table, weights, params)?,
+            Features::F32(table) => BinnedTable::fit_shard(table, weights, params, cluster)?,
+            Features::F64(table) => BinnedTable::fit_shard(table, weights, params, cluster)?,
             Features::Binned(table) => table.clone(),
         })
     }

@@ -10,8 +10,8 @@
 //! # Ok::<(), trainyard::seq::Error>(())
 //! ```
 //!
-//! Each module is a crate of its own, `trainyard-NAME`, behind the feature `NAME`. All are on by
-//! default. For one job, take that crate, or switch the default features off.
+//! Each module is a crate of its own, `trainyard-NAME`, behind the feature `NAME`. All but `mpi`
+//! are on by default. For one job, take that crate, or switch the default features off.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -21,6 +21,7 @@
 //! | `hist` | bins, histograms and split search |
 //! | `boost` | gradient-boosted trees |
 //! | `io` | file formats and snapshots |
+//! | `mpi` | many machines; needs an MPI library |
 //! | `tabular` | boosted trees straight from table files |
 
 #![forbid(unsafe_code)]
@@ -35,6 +36,8 @@ pub use trainyard_ctc as ctc;
 pub use trainyard_hist as hist;
 #[cfg(feature = "io")]
 pub use trainyard_io as io;
+#[cfg(feature = "mpi")]
+pub use trainyard_mpi as mpi;
 #[cfg(feature = "seq")]
 pub use trainyard_seq as seq;
 #[cfg(feature = "tabular")]

@@ -23,3 +23,7 @@ mod hist {}
 
 #[doc = include_str!("../../../docs/boost.md")]
 mod boost {}
+
+#[cfg(feature = "mpi")]
+#[doc = include_str!("../../../docs/mpi.md")]
+mod mpi {}

@@ -6,6 +6,8 @@ mod decode;
 mod export;
 mod frame;
 mod manual;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod predict;
 mod score;
 mod support;

@@ -1,4 +1,5 @@
 mod flags;
+mod ranks;
 mod report;
 
 use std::io::Write;
@@ -6,10 +7,11 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use trainyard_boost::{Checkpoint, Error, Model, Params, Trained, Training};
+use trainyard_boost::{Checkpoint, Dataset, Error, Model, Params, Table, Trained, Training};
 use trainyard_io::Output;
 use trainyard_io::snapshot::{self, Kind};
 use trainyard_io::table::{EmptyRows, Options};
+use trainyard_mpi::World;
 use trainyard_tabular::{Examples, Frame, Roles, Task, load_model};
 
 use crate::tables::{ReadFlags, RoleFlags, advise, check_not_replacing};
@@ -22,7 +24,8 @@ use crate::{output, progress};
     after_help = "Examples:
   trainyard train samples/customers.csv --label churned --ignore id --model churn.model
   trainyard train train.csv --label price --valid valid.csv --early-stopping 20 --rounds 2000 \\
-      --model price.model"
+      --model price.model
+  mpirun -n 4 trainyard train 'part-{rank}.csv' --mpi --label y --model m"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -30,6 +33,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Train one model under mpirun; each rank reads the TABLE with its number in place of `{rank}`
+    #[arg(long)]
+    mpi: bool,
     #[command(flatten)]
     roles: RoleFlags,
     #[command(flatten)]
@@ -60,6 +66,9 @@ struct Files {
     /// Add rounds to this model, which may be LightGBM's
     #[arg(long, value_name = "MODEL")]
     continue_from: Option<PathBuf>,
+    /// Whether each rank has a part of `valid`. Otherwise all of it is rank 0's.
+    #[arg(skip)]
+    is_valid_split: bool,
 }
 
 /// What a run learns from.
@@ -70,13 +79,24 @@ struct Inputs {
     checkpoint: Option<Checkpoint>,
 }
 
-pub fn run(Args { files, json, roles, flags, reading }: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    if !args.mpi {
+        return train(args, &World::alone());
+    }
+    ranks::launch(|world| {
+        args.files.number(world)?;
+        train(args, world)
+    })
+}
+
+fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -> Result<()> {
     let (mut params, task) = (flags.params(), flags.task()?);
     params.check()?;
-    files.check()?;
-    let mut model_file = Output::create(&files.model)?;
+    let is_first = world.rank() == 0;
+    files.check(is_first)?;
+    let model_file = is_first.then(|| Output::create(&files.model)).transpose()?;
     let roles = Roles { monotone: flags.monotone(), ..roles.roles() };
-    let mut inputs = files.read(&reading.options(EmptyRows::Skip), &roles, task)?;
+    let mut inputs = files.read(&reading.options(EmptyRows::Skip), &roles, task, world)?;
     params.objective = inputs.examples.objective;
     params.tree.split.monotone.clone_from(&inputs.examples.plan.monotone);
 
@@ -86,11 +106,12 @@ pub fn run(Args { files, json, roles, flags, reading }: Args) -> Result<()> {
         _ => output::print(|out| Ok(out.put(text.as_bytes())?)),
     };
     let is_chosen = task.is_none() && inputs.earlier.is_none();
-    if !json {
+    if !json && is_first {
         // A closed pipe must not cost the model; the last report meets the same failure.
         let _ = say(report::setup(&inputs.examples, is_chosen));
     }
-    let trained = fit(&mut inputs, &params, &files)?;
+    let trained = fit(&mut inputs, &params, &files, world)?;
+    let Some(mut model_file) = model_file else { return Ok(()) };
     model_file.put(&snapshot::to_bytes(Kind::MODEL, &trained.model)?)?;
     model_file.commit()?;
     say(if json {
@@ -101,7 +122,22 @@ pub fn run(Args { files, json, roles, flags, reading }: Args) -> Result<()> {
 }
 
 impl Files {
-    fn check(&self) -> Result<()> {
+    /// Fills in `{rank}`: this rank's number in the tables, and 0 in the files that are rank 0's.
+    fn number(&mut self, world: &World) -> Result<()> {
+        self.table = ranks::training_part(&self.table, world)?;
+        if let Some(valid) = &mut self.valid
+            && let Some(part) = ranks::part(valid, world)?
+        {
+            (*valid, self.is_valid_split) = (part, true);
+        }
+        let others = [&mut self.checkpoint, &mut self.resume, &mut self.continue_from];
+        for path in others.into_iter().flatten().chain([&mut self.model]) {
+            *path = ranks::numbered(path, 0).unwrap_or(path.clone());
+        }
+        Ok(())
+    }
+
+    fn check(&self, is_writer: bool) -> Result<()> {
         let tables = || [&self.table].into_iter().chain(&self.valid).map(PathBuf::as_path);
         let saved = self.resume.iter().chain(&self.continue_from).map(PathBuf::as_path);
         output::check_standard_input(tables().chain(saved))?;
@@ -110,19 +146,33 @@ impl Files {
             anyhow::ensure!(checkpoint != Path::new("-"), "--checkpoint needs a file");
             let models = [&*self.model].into_iter().chain(self.continue_from.as_deref());
             check_not_replacing(checkpoint, tables().chain(models))?;
-            Output::create(checkpoint)?;
+            is_writer.then(|| Output::create(checkpoint)).transpose()?;
         }
         Ok(())
     }
 
-    fn read(&self, options: &Options, roles: &Roles, task: Option<Task>) -> Result<Inputs> {
-        let checkpoint = self.resume.as_ref().map(|path| snapshot::load(path, Kind::CHECKPOINT));
+    fn read(
+        &self,
+        options: &Options,
+        roles: &Roles,
+        task: Option<Task>,
+        world: &World,
+    ) -> Result<Inputs> {
+        let checkpoint = self.resume.as_ref().map(|path| {
+            ranks::from_first(world, Kind::CHECKPOINT, || {
+                Ok(snapshot::load(path, Kind::CHECKPOINT)?)
+            })
+        });
         let checkpoint = checkpoint.transpose()?;
-        let earlier = self.continue_from.as_ref().map(load_model).transpose()?;
+        let earlier = self
+            .continue_from
+            .as_ref()
+            .map(|path| ranks::from_first(world, Kind::MODEL, || Ok(load_model(path)?)))
+            .transpose()?;
         let _spinner = progress::spinner("reading");
         let examples = match &earlier {
-            None => Frame::read(&self.table, options, roles)
-                .and_then(|frame| Examples::new(frame, task)),
+            None => Frame::read_shard(&self.table, options, roles, world)
+                .and_then(|frame| Examples::of_shard(frame, task, world)),
             Some(model) => {
                 let output = model.output();
                 let task = task.or(Task::of(output));
@@ -130,36 +180,55 @@ impl Files {
                     format!("give --objective to go on from a `{output}` model")
                 })?;
                 let objective = task.objective(output.width());
-                Examples::read_for(model.schema(), objective, &self.table, options, roles)
+                Examples::read_for(model.schema(), objective, &self.table, options, roles, world)
             }
         };
         let examples = examples.map_err(advise)?;
-        let validation = self.valid.as_ref().map(|path| {
-            Examples::read_for(&examples.schema, examples.objective, path, options, roles)
-        });
+        let readers = if self.is_valid_split { world } else { &World::alone() };
+        let validation =
+            self.valid.as_ref().filter(|_| readers.rank() == world.rank()).map(|path| {
+                Examples::read_for(
+                    &examples.schema,
+                    examples.objective,
+                    path,
+                    options,
+                    roles,
+                    readers,
+                )
+            });
         let validation = validation.transpose().map_err(advise)?;
         Ok(Inputs { examples, validation, earlier, checkpoint })
     }
 }
 
-fn fit(inputs: &mut Inputs, params: &Params, files: &Files) -> Result<Trained> {
+fn fit(inputs: &mut Inputs, params: &Params, files: &Files, world: &World) -> Result<Trained> {
     let Inputs { examples, validation, earlier, checkpoint } = inputs;
     let bar = progress::bar("rounds", params.rounds as u64);
     if earlier.is_none() && checkpoint.is_none() {
-        examples.bin(&params.bins).map_err(advise)?;
+        examples.bin(&params.bins, world).map_err(advise)?;
     }
     let (rows, held_out) = (examples.view(), validation.as_ref().map(Examples::view));
-    let mut training = Training::new(params).schema(examples.schema.clone()).on_round(|progress| {
-        bar.set_length(progress.planned_rounds as u64);
-        bar.set_message(report::metrics(params, progress.metrics));
-        bar.set_position(progress.model.rounds() as u64);
-        ControlFlow::Continue(())
-    });
+    let no_rows: Vec<&[f32]> = vec![&[]; examples.schema.feature_count];
+    let mut training =
+        Training::new(params).cluster(world).schema(examples.schema.clone()).on_round(|progress| {
+            bar.set_length(progress.planned_rounds as u64);
+            bar.set_message(report::metrics(params, progress.metrics));
+            bar.set_position(progress.model.rounds() as u64);
+            ControlFlow::Continue(())
+        });
     if let Some(held_out) = &held_out {
         training = training.validation(held_out.dataset()?);
+    } else if files.valid.is_some() {
+        // Rank 0 has them all.
+        let none = Dataset::new(Table::from_columns(&no_rows)?, &[]);
+        training =
+            training.validation(examples.plan.weight.as_ref().map_or(none, |_| none.weighted(&[])));
     }
     if let Some(path) = &files.checkpoint {
-        let save = move |state: &Checkpoint| snapshot::save(path, Kind::CHECKPOINT, state);
+        let save = move |state: &Checkpoint| match world.rank() {
+            0 => snapshot::save(path, Kind::CHECKPOINT, state),
+            _ => Ok(()),
+        };
         training = training.checkpoint_every(files.checkpoint_every, save);
     }
     training = match (checkpoint.take(), earlier.take()) {

@@ -14,17 +14,17 @@ const SHOWN: usize = 30;
 
 /// The objective and the columns' types. `is_chosen` is whether the labels decided the objective.
 pub fn setup(examples: &Examples, is_chosen: bool) -> String {
-    let Examples { schema, objective, plan, rows, .. } = examples;
+    let Examples { schema, objective, plan, total_rows, .. } = examples;
     let labels = match &schema.class_names {
         Some(names) => format!("the labels are {} classes: {}", names.len(), listed(names, 10)),
         None => "the labels are numbers".into(),
     };
-    let mut text = format!("{} rows, {} features\n", rows.len(), schema.feature_count);
+    let mut text = format!("{total_rows} rows, {} features\n", schema.feature_count);
     text += &format!(
         "objective: {objective}, {} {labels}\n",
         if is_chosen { "because" } else { "and" }
     );
-    if let Some(few) = examples.possible_classes().filter(|_| is_chosen) {
+    if let Some(few) = examples.possible_classes.as_ref().filter(|_| is_chosen) {
         let count = few.len();
         text += &format!(
             "  (if their {count} whole values are classes, give --objective multiclass)\n"
@@ -91,7 +91,7 @@ pub fn metrics(params: &Params, values: &[f64]) -> String {
 }
 
 pub fn json(examples: &Examples, params: &Params, trained: &Trained) -> Value {
-    let Examples { schema, objective, plan, rows, .. } = examples;
+    let Examples { schema, objective, plan, total_rows, .. } = examples;
     let feature = |feature| match schema.categorical.get(&feature) {
         None => json!({"name": plan.name(feature), "type": "number"}),
         Some(categories) => {
@@ -115,7 +115,7 @@ pub fn json(examples: &Examples, params: &Params, trained: &Trained) -> Value {
     json!({
         "objective": objective.to_string(),
         "classes": schema.class_names,
-        "rows": rows.len(),
+        "rows": total_rows,
         "columns": (0..schema.feature_count).map(feature).chain(roles).collect::<Value>(),
         "rounds": trained.model.rounds(),
         "ending": match trained.ending {

@@ -3,9 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
+use trainyard_hist::vector_level;
 
 use super::Error;
+use crate::exp::exp;
 
 const MAX_OUTPUTS: usize = 100_000;
 
@@ -72,25 +75,19 @@ impl Output {
         }
     }
 
-    /// Turns one row's raw scores into its predictions, with the same bits on every platform.
+    /// Turns raw scores into predictions, with the same bits on every platform. `scores` holds one
+    /// row, or several one after another.
     pub fn transform(self, scores: &mut [f64]) {
-        match self {
-            Self::Poisson | Self::Gamma | Self::Tweedie => {
-                scores.iter_mut().for_each(|score| *score = libm::exp(*score));
-            }
+        dispatch!(vector_level(), _ => match self {
+            Self::Poisson | Self::Gamma | Self::Tweedie => exponentiate(scores),
             Self::Binary { sigmoid } => {
                 for score in scores {
-                    *score = 1.0 / (1.0 + libm::exp(-sigmoid * *score));
+                    *score = 1.0 / (1.0 + exp(-sigmoid * *score));
                 }
             }
-            Self::Multiclass { .. } => {
-                let largest = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                scores.iter_mut().for_each(|score| *score = libm::exp(*score - largest));
-                let total: f64 = scores.iter().sum();
-                scores.iter_mut().for_each(|score| *score /= total);
-            }
+            Self::Multiclass { classes } => softmax(scores, classes.max(1)),
             _ => {}
-        }
+        });
     }
 
     pub(super) fn check(self) -> Result<(), Error> {
@@ -104,6 +101,26 @@ impl Output {
             _ => return Ok(()),
         };
         Err(Error::InvalidOutput(cause))
+    }
+}
+
+#[inline(always)]
+fn exponentiate(scores: &mut [f64]) {
+    for score in scores {
+        *score = exp(*score);
+    }
+}
+
+#[inline(always)]
+fn softmax(scores: &mut [f64], classes: usize) {
+    for row in scores.chunks_mut(classes) {
+        let largest = row.iter().fold(row[0], |top, &score| if score > top { score } else { top });
+        row.iter_mut().for_each(|score| *score -= largest);
+    }
+    exponentiate(scores);
+    for row in scores.chunks_mut(classes) {
+        let total: f64 = row.iter().sum();
+        row.iter_mut().for_each(|score| *score /= total);
     }
 }
 

@@ -6,12 +6,10 @@ use trainyard_hist::vector_level;
 
 use super::{Goal, Objective};
 use crate::CHUNK;
-use crate::exact::ROUNDER;
+use crate::exp::rough_exp;
 
 /// Poisson's hessian is `exp(score + 0.7)`, which shortens the first, overshooting steps.
 const POISSON_DAMPING: f64 = 2.013_752_707_470_476_6;
-/// Scores count as at most this far from zero, which keeps their exponentials normal in `f32`.
-const MAX_EXPONENT: f64 = 75.0;
 
 pub(crate) struct Derivatives<'a> {
     goal: Goal<'a>,
@@ -105,7 +103,7 @@ fn normalise<'a>(
     }
     for scores in classes {
         for ((sum, peak), score) in sums.iter_mut().zip(&*peaks).zip(scores) {
-            *sum += exp(score - peak);
+            *sum += rough_exp(score - peak);
         }
     }
     for sum in sums {
@@ -149,13 +147,13 @@ impl Chunk<'_> {
                 each_row!(|_, score, label| (f64::from(score >= label) - alpha, 1.0))
             }
             Objective::Poisson => each_row!(|_, score, label| {
-                let mean = exp(score);
+                let mean = rough_exp(score);
                 (mean - label, mean * POISSON_DAMPING)
             }),
             Objective::Binary => each_row!(|_, score, label| {
                 // From the odds against the label, so that a probability near 1 loses no digits.
                 let sign = 1.0 - 2.0 * label;
-                let odds = exp(sign * score);
+                let odds = rough_exp(sign * score);
                 let right = (1.0 + odds).recip();
                 (sign * (odds * right), odds * right * right)
             }),
@@ -163,34 +161,10 @@ impl Chunk<'_> {
                 let (peaks, normalisers) = (&self.peaks[..rows], &self.normalisers[..rows]);
                 let (class, factor) = (self.output as f64, classes as f64 / (classes - 1) as f64);
                 each_row!(|row, score, label| {
-                    let share = exp(score - peaks[row]) * normalisers[row];
+                    let share = rough_exp(score - peaks[row]) * normalisers[row];
                     (share - f64::from(label == class), share * (1.0 - share) * factor)
                 });
             }
         }
-    }
-}
-
-/// Right to 3e-10, in plain operations that vectorise and round alike on every processor.
-#[inline(always)]
-fn exp(x: f64) -> f64 {
-    let x = x.clamp(-MAX_EXPONENT, MAX_EXPONENT);
-    let shifted = x * std::f64::consts::LOG2_E + (ROUNDER + 1023.0);
-    let rest = x - (shifted - (ROUNDER + 1023.0)) * std::f64::consts::LN_2;
-    let mut series = 1.0 / 40320.0;
-    for factorial in [5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0] {
-        series = series * rest + 1.0 / factorial;
-    }
-    series * f64::from_bits(shifted.to_bits() << 52)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn exp_matches_the_library() {
-        for x in (-7400..7400).map(|step| f64::from(step) / 100.01) {
-            assert!((super::exp(x) / x.exp() - 1.0).abs() < 3e-10, "{x}");
-        }
-        assert_eq!(super::exp(0.0), 1.0);
     }
 }

@@ -165,7 +165,6 @@ fn share_rows<S: Default>(
     task: impl Fn(&mut S, usize, ArrayViewMut2<'_, f64>) + Sync,
 ) {
     let wanted = scores.nrows().div_ceil(chunk_rows).min(cycles / THREAD_CYCLES);
-    let width = scores.ncols();
     // A queue, since rayon's own splitting would make new scratch space for every split.
     let chunks = Mutex::new(scores.axis_chunks_iter_mut(Axis(0), chunk_rows).enumerate());
     let next = || chunks.lock().expect("taking a chunk does not panic").next();
@@ -174,8 +173,7 @@ fn share_rows<S: Default>(
         while let Some((index, mut chunk)) = next() {
             task(&mut scratch, index * chunk_rows, chunk.view_mut());
             if let Some(output) = output {
-                let rows = chunk.as_slice_mut().expect("the scores are row-major");
-                rows.chunks_exact_mut(width).for_each(|row| output.transform(row));
+                output.transform(chunk.as_slice_mut().expect("the scores are row-major"));
             }
         }
     };

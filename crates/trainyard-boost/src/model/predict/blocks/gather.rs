@@ -9,6 +9,9 @@ use super::Lane;
 
 /// Rows of a row-major table that are read side by side, to fill a cache line of each column.
 const STRIP: usize = 8;
+const CACHE_LINE_BYTES: usize = 64;
+/// How much of a row-major table is brought into the cache at a time.
+const FETCHED_BYTES: usize = 32 << 10;
 
 pub(super) struct Gatherer {
     /// The used columns, in increasing order.
@@ -75,7 +78,18 @@ impl Gatherer {
 
     fn transpose<T: Value>(&self, block: ArrayView2<T>, lanes: &mut [Lane<T>]) {
         let (rows, columns) = block.dim();
+        let per_line = CACHE_LINE_BYTES / size_of::<T>();
+        let is_mostly_read = 2 * self.features.len() * per_line >= columns;
+        let ahead =
+            (FETCHED_BYTES / size_of::<T>() / columns.max(1)).max(1).next_multiple_of(STRIP);
         for first in (0..rows).step_by(STRIP) {
+            // Memory delivers far faster in its own order than to rows read side by side.
+            if let Some(all) = block.as_slice().filter(|_| is_mostly_read && first % ahead == 0) {
+                for &value in all[first * columns..].iter().take(ahead * columns).step_by(per_line)
+                {
+                    std::hint::black_box(value);
+                }
+            }
             let strip: [&[T]; STRIP] = std::array::from_fn(|offset| {
                 let row = block.row((first + offset).min(rows - 1));
                 &row.to_slice().expect("the columns' stride is 1")[..columns]

@@ -3,6 +3,9 @@
 //! A tree's exits are numbered so that each node's are consecutive. A row holds the first exit of
 //! the node it has reached, and moves on if it passes that node's test. With parents tested before
 //! children, one sweep over the nodes leaves each row at its own exit.
+//!
+//! Exits are held as wrapping distances from the tested node's first. That is zero for the node's
+//! rows and past the node's last exit for all others, so moving on is a plain maximum.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -24,15 +27,18 @@ struct Step {
     plane: u32,
     mask: u32,
     limit: u32,
-    /// Rows at this exit that pass go on to `second`.
-    first: u32,
-    second: u32,
+    /// Added first, to count exits from this node's first instead of the previous node's.
+    shift: u32,
+    /// The exits that a passing row skips.
+    skip: u32,
 }
 
 struct Piece {
     steps: Range<usize>,
     /// Its first exit among all of the model's.
     base: u32,
+    /// The exit that its last step counts from.
+    origin: u8,
     /// The exit of an earlier piece that leads here, if it is not the top of its tree.
     entrance: Option<u32>,
 }
@@ -64,7 +70,7 @@ impl Sweeper {
         let mut tops = VecDeque::from([(tree.root(), None)]);
         while let Some((top, entrance)) = tops.pop_front() {
             let (first_step, base) = (self.steps.len(), self.values.len());
-            let mut pending = vec![top];
+            let (mut pending, mut origin) = (vec![top], 0_u8);
             while let Some(child) = pending.pop() {
                 match child {
                     Child::Leaf(leaf) => self.values.push(tree.leaves()[leaf as usize].value),
@@ -78,21 +84,22 @@ impl Sweeper {
                             true => (node.left, node.right),
                             false => (node.right, node.left),
                         };
-                        let first = self.values.len() - base;
+                        let first = (self.values.len() - base) as u8;
                         let repeat = |byte| u32::from_ne_bytes([byte; 4]);
                         self.steps.push(Step {
                             plane: test.plane as u32,
                             mask: repeat(test.mask as u8),
                             limit: repeat(test.limit as u8),
-                            first: repeat(first as u8),
-                            second: repeat((first + cuts.exits_of(failed)) as u8),
+                            shift: repeat(origin.wrapping_sub(first)),
+                            skip: repeat(cuts.exits_of(failed) as u8),
                         });
+                        origin = first;
                         pending.extend([passed, failed]);
                     }
                 }
             }
             let steps = first_step..self.steps.len();
-            self.pieces.push(Piece { steps, base: base as u32, entrance });
+            self.pieces.push(Piece { steps, base: base as u32, origin, entrance });
         }
         self.trees.push(first_piece..self.pieces.len());
     }
@@ -129,9 +136,10 @@ impl Sweeper {
         planes: &[Lane<i8>],
         exits: &mut [u32; BLOCK],
     ) {
-        for &Piece { ref steps, base, entrance } in pieces {
+        for &Piece { ref steps, base, origin, entrance } in pieces {
             let own = sweep(simd, &self.steps[steps.clone()], planes);
-            let pairs = exits.iter_mut().zip(own.iter().map(|&own| base + u32::from(own)));
+            let own = own.iter().map(|own| base + u32::from(own.wrapping_add(origin)));
+            let pairs = exits.iter_mut().zip(own);
             match entrance {
                 None => pairs.for_each(|(exit, own)| *exit = own),
                 Some(entrance) => {
@@ -149,19 +157,19 @@ fn sweep<S: Simd>(simd: S, steps: &[Step], planes: &[Lane<i8>]) -> [u8; BLOCK] {
     const IN_REGISTERS: usize = 8;
     let lanes = S::i8s::LEN;
     let vectors = IN_REGISTERS.min(BLOCK / lanes);
-    let mut exits = [0; BLOCK];
+    let (zero, mut exits) = (S::u8s::splat(simd, 0), [0; BLOCK]);
     for start in (0..BLOCK).step_by(vectors * lanes) {
-        let mut held = [S::u8s::splat(simd, 0); IN_REGISTERS];
+        let mut held = [zero; IN_REGISTERS];
         for step in steps {
             let mask = S::u32s::splat(simd, step.mask).to_bytes().cast_signed();
             let limit = S::u32s::splat(simd, step.limit).to_bytes().cast_signed();
-            let first = S::u32s::splat(simd, step.first).to_bytes();
-            let second = S::u32s::splat(simd, step.second).to_bytes();
+            let shift = S::u32s::splat(simd, step.shift).to_bytes();
+            let skip = S::u32s::splat(simd, step.skip).to_bytes();
             let bytes = &planes[step.plane as usize].rows[start..start + vectors * lanes];
             for (index, exit) in held[..vectors].iter_mut().enumerate() {
                 let bytes = S::i8s::from_slice(simd, &bytes[index * lanes..][..lanes]);
-                let moves = (bytes & mask).simd_gt(limit) & exit.simd_eq(first);
-                *exit = moves.select(second, *exit);
+                let passes = (bytes & mask).simd_gt(limit);
+                *exit = (*exit + shift).max(passes.select(skip, zero));
             }
         }
         for (index, exit) in held[..vectors].iter().enumerate() {

@@ -46,7 +46,7 @@ mod value;
 mod vector;
 
 pub use bands::SparseLayout;
-pub use binning::{BinMapper, BinParams, BinnedTable, Survey};
+pub use binning::{BinMapper, BinParams, BinnedTable, Grid, Survey};
 pub use cluster::{Alone, Cluster, Shard};
 pub use column::{Column, Storage};
 pub use error::Error;

@@ -1,13 +1,8 @@
 //! Bins many values at once.
 
-use fearless_simd::dispatch;
+use super::{BinMapper, Grid};
+use crate::Value;
 
-use super::BinMapper;
-use crate::vector::INTEGER_SHIFTER;
-use crate::{Value, vector_level};
-
-/// Enough that on most columns no two bounds share a cell.
-const CELLS_PER_BIN: usize = 4;
 /// Category codes are looked up directly up to this many times the number of bins.
 const CODES_PER_BIN: usize = 16;
 
@@ -20,7 +15,8 @@ pub(super) enum Lookup<'a, T> {
 impl<'a, T: Value> Lookup<'a, T> {
     pub fn new(mapper: &'a BinMapper) -> Self {
         if !mapper.is_categorical() {
-            return Self::Numbers(Grid::new(mapper));
+            let (_, inner) = mapper.bounds().split_last().expect("the last bound is infinity");
+            return Self::Numbers(Grid::new(inner, mapper.bin(f64::NAN)));
         }
         let mut by_code = vec![mapper.bin(f64::NAN); CODES_PER_BIN * mapper.bin_count()];
         for (code, bin) in (0..).map_while(|bin| Some((mapper.category(bin)?, bin))) {
@@ -33,7 +29,7 @@ impl<'a, T: Value> Lookup<'a, T> {
 
     pub fn bin_all(&self, values: &[T], bins: &mut [u32]) {
         match self {
-            Self::Numbers(grid) => dispatch!(vector_level(), _ => grid.bin_all(values, bins)),
+            Self::Numbers(grid) => grid.bin_all(values, bins),
             Self::Categories { mapper, by_code } => {
                 for (bin, &value) in bins.iter_mut().zip(values) {
                     let value: f64 = value.into();
@@ -41,75 +37,6 @@ impl<'a, T: Value> Lookup<'a, T> {
                     *bin = known.copied().unwrap_or_else(|| mapper.bin(value));
                 }
             }
-        }
-    }
-}
-
-/// Equal cells over a column's range. A value's cell leaves only a few bounds to search.
-pub(super) struct Grid<T> {
-    axis: Axis,
-    /// For each cell, how many bounds lie in earlier cells.
-    first_bins: Vec<u32>,
-    /// Followed by enough infinities for a search from any bin.
-    bounds: Vec<T>,
-    /// Halvings that search the fullest cell.
-    depth: u32,
-    missing_bin: u32,
-}
-
-#[derive(Clone, Copy)]
-struct Axis {
-    low: f64,
-    scale: f64,
-    last_cell: f64,
-}
-
-impl Axis {
-    /// Never falls as `value` rises, which is all that makes the bins right. NaN is in cell 0.
-    #[inline(always)]
-    fn cell(self, value: f64) -> u32 {
-        let place = (value - self.low) * self.scale;
-        let place = if place > 0.0 { place } else { 0.0 };
-        (if place < self.last_cell { place } else { self.last_cell } + INTEGER_SHIFTER).to_bits()
-            as u32
-    }
-}
-
-impl<T: Value> Grid<T> {
-    fn new(mapper: &BinMapper) -> Self {
-        let (_, inner) = mapper.bounds().split_last().expect("the last bound is infinity");
-        let mut bounds: Vec<T> = inner.iter().map(|&bound| T::floor_of(bound)).collect();
-        let finite =
-            || bounds.iter().map(|&bound| bound.into()).filter(|bound: &f64| bound.is_finite());
-        let (low, high) = (finite().next().unwrap_or(0.0), finite().next_back().unwrap_or(0.0));
-        let cells = (CELLS_PER_BIN * bounds.len()).clamp(1, crate::MAX_ROWS);
-        let scale = (cells as f64 / (high - low)).clamp(f64::MIN_POSITIVE, f64::MAX);
-        let axis = Axis { low, scale, last_cell: (cells - 1) as f64 };
-
-        let mut first_bins = vec![0u32; cells];
-        bounds.iter().for_each(|&bound| first_bins[axis.cell(bound.into()) as usize] += 1);
-        let depth = u32::BITS - first_bins.iter().copied().max().unwrap_or(0).leading_zeros();
-        first_bins.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
-        bounds.resize(bounds.len() + (1 << depth), T::floor_of(f64::INFINITY));
-        Self { axis, first_bins, bounds, depth, missing_bin: mapper.bin(f64::NAN) }
-    }
-
-    #[inline(always)]
-    fn bin_all(&self, values: &[T], bins: &mut [u32]) {
-        for (bin, &value) in bins.iter_mut().zip(values) {
-            *bin = self.axis.cell(value.into());
-        }
-        for bin in &mut *bins {
-            *bin = self.first_bins[*bin as usize];
-        }
-        for halving in (0..self.depth).rev() {
-            let middles = &self.bounds[(1 << halving) - 1..];
-            for (bin, &value) in bins.iter_mut().zip(values) {
-                *bin += u32::from(value > middles[*bin as usize]) << halving;
-            }
-        }
-        for (bin, value) in bins.iter_mut().zip(values) {
-            *bin = if value.partial_cmp(value).is_none() { self.missing_bin } else { *bin };
         }
     }
 }

@@ -3,6 +3,7 @@
 mod binned;
 mod bounds;
 mod fit;
+mod grid;
 mod lookup;
 mod mapper;
 mod params;
@@ -11,6 +12,7 @@ mod summary;
 mod survey;
 
 pub use binned::BinnedTable;
+pub use grid::Grid;
 pub use mapper::BinMapper;
 pub use params::BinParams;
 pub use survey::Survey;

@@ -1,6 +1,6 @@
 //! Replaces numbers by their ranks among a column's thresholds.
 
-use trainyard_hist::Value;
+use trainyard_hist::{Grid, Value};
 
 use super::{BLOCK, Lane, Test};
 use crate::model::tree::ZERO_BAND;
@@ -15,13 +15,16 @@ const MISSING: i8 = -1;
 const MAX_COUNTED: usize = 48;
 
 pub(super) struct NumberCoder {
-    count: usize,
-    /// The distinct thresholds in increasing order. If they are to be searched, infinities pad
-    /// them to a power of two.
-    wide: Vec<f64>,
-    /// The same for `f32` values.
-    narrow: Vec<f32>,
+    wide: Ranker<f64>,
+    narrow: Ranker<f32>,
+    plane_count: usize,
     zero_is_missing: bool,
+}
+
+/// Finds how many thresholds lie below each value.
+enum Ranker<T> {
+    Counting(Vec<T>),
+    Searching(Grid<T>),
 }
 
 impl NumberCoder {
@@ -36,36 +39,32 @@ impl NumberCoder {
             Rule::Categories(_) => None,
         });
         let cuts: Vec<_> = cuts.collect();
-        let mut wide: Vec<_> = cuts.iter().map(|(threshold, _)| *threshold).collect();
-        wide.sort_unstable_by(f64::total_cmp);
-        wide.dedup();
+        let mut thresholds: Vec<_> = cuts.iter().map(|(threshold, _)| *threshold).collect();
+        thresholds.sort_unstable_by(f64::total_cmp);
+        thresholds.dedup();
         let tests = cuts.into_iter().map(|(threshold, missing)| {
-            let rank = wide.partition_point(|&other| other < threshold);
+            let rank = thresholds.partition_point(|&other| other < threshold);
             let mask = if missing == Side::Left { -1 } else { i8::MAX };
             let (plane, limit) = (rank / PER_PLANE, (rank % PER_PLANE) as i8);
             Test { plane, mask, limit, passes_left: false }
         });
-        let (tests, count) = (tests.collect(), wide.len());
-        if count > MAX_COUNTED {
-            wide.resize((count + 1).next_power_of_two(), f64::INFINITY);
-        }
-        let narrow = wide.iter().map(|&threshold| f32::floor_of(threshold)).collect();
-        (Self { count, wide, narrow, zero_is_missing }, tests)
+        let coder = Self {
+            wide: Ranker::new(&thresholds),
+            narrow: Ranker::new(&thresholds),
+            plane_count: thresholds.len().div_ceil(PER_PLANE),
+            zero_is_missing,
+        };
+        (coder, tests.collect())
     }
 
     #[inline(always)]
     pub fn code<T: Value>(&self, values: &[T; BLOCK], planes: &mut [Lane<i8>]) {
-        let thresholds: &[T] = match size_of::<T>() {
-            4 => bytemuck::cast_slice(&self.narrow),
-            _ => bytemuck::cast_slice(&self.wide),
-        };
         let mut ranks = [0; BLOCK];
-        if self.count > MAX_COUNTED {
-            search(thresholds, values, &mut ranks);
-        } else {
-            count(thresholds, values, &mut ranks);
+        match size_of::<T>() {
+            4 => self.narrow.rank(bytemuck::cast_slice(values), &mut ranks),
+            _ => self.wide.rank(bytemuck::cast_slice(values), &mut ranks),
         }
-        let planes = &mut planes[..self.count.div_ceil(PER_PLANE)];
+        let planes = &mut planes[..self.plane_count];
         for (plane, base) in planes.iter_mut().zip((0..).step_by(PER_PLANE)) {
             for ((byte, rank), value) in plane.rows.iter_mut().zip(&ranks).zip(values) {
                 let own = rank.saturating_sub(base).min(PER_PLANE as u32) as i8;
@@ -80,8 +79,25 @@ impl NumberCoder {
     }
 }
 
+impl<T: Value> Ranker<T> {
+    fn new(thresholds: &[f64]) -> Self {
+        if thresholds.len() > MAX_COUNTED {
+            return Self::Searching(Grid::new(thresholds, 0));
+        }
+        Self::Counting(thresholds.iter().map(|&threshold| T::floor_of(threshold)).collect())
+    }
+
+    #[inline(always)]
+    fn rank(&self, values: &[T], ranks: &mut [u32; BLOCK]) {
+        match self {
+            Self::Counting(thresholds) => count(thresholds, values, ranks),
+            Self::Searching(grid) => grid.bin_all(values, ranks),
+        }
+    }
+}
+
 #[inline(always)]
-fn count<T: Value>(thresholds: &[T], values: &[T; BLOCK], ranks: &mut [u32; BLOCK]) {
+fn count<T: Value>(thresholds: &[T], values: &[T], ranks: &mut [u32; BLOCK]) {
     const IN_REGISTERS: usize = 64;
     let chunks = values.as_chunks::<IN_REGISTERS>().0.iter();
     for (values, ranks) in chunks.zip(ranks.as_chunks_mut::<IN_REGISTERS>().0) {
@@ -92,24 +108,5 @@ fn count<T: Value>(thresholds: &[T], values: &[T; BLOCK], ranks: &mut [u32; BLOC
             }
         }
         *ranks = counts;
-    }
-}
-
-/// Not inlined: with wide vectors the compiler would gather, which is slower.
-#[inline(never)]
-fn search<T: Value>(thresholds: &[T], values: &[T; BLOCK], ranks: &mut [u32; BLOCK]) {
-    const IN_FLIGHT: usize = 8;
-    let Some(last) = thresholds.len().checked_sub(1) else { return };
-    let chunks = values.as_chunks::<IN_FLIGHT>().0.iter();
-    for (values, ranks) in chunks.zip(ranks.as_chunks_mut::<IN_FLIGHT>().0) {
-        let (mut below, mut step) = ([0; IN_FLIGHT], thresholds.len() / 2);
-        while step > 0 {
-            for (below, &value) in below.iter_mut().zip(values) {
-                let is_past = value > thresholds[(*below + step - 1) & last];
-                *below = std::hint::select_unpredictable(is_past, *below + step, *below);
-            }
-            step /= 2;
-        }
-        *ranks = below.map(|rank| rank as u32);
     }
 }

@@ -4,10 +4,13 @@
 
 mod ci;
 mod compare;
+mod fuzz;
 mod mpi;
+mod package;
 mod python;
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use pico_args::Arguments;
@@ -17,6 +20,10 @@ const USAGE: &str = "\
 cargo xtask ci [--skip-tests]   format, clippy, tests, docs, each crate alone, benches compiled
 cargo xtask python              ruff and mypy on the Python, and LightGBM on the models we write
 cargo xtask mpi                 the checks that need Open MPI, under mpirun on this machine
+cargo xtask package             package the public crates; build, install and run them elsewhere
+cargo xtask cross               check the standalone crates for aarch64 and wasm32
+cargo xtask fuzz [TARGET]       run each fuzz target, or one, under a memory cap
+    --seconds N       for each target [600]
 cargo xtask bench [CRATE]       the criterion target of one crate, or of all
 cargo xtask compare [FILTER]    trainyard beside its peers, on cases whose AREA/NAME holds FILTER
     --runs N          take the median of N runs [3]
@@ -27,6 +34,10 @@ cargo xtask compare [FILTER]    trainyard beside its peers, on cases whose AREA/
     --no-prepare      time what an earlier --prepare left
     --memory GB       each process's memory cap [16]
     --time-limit S    each process's time limit [1800]";
+
+/// The crates that open no file and need no system library.
+const STANDALONE_CRATES: [&str; 5] =
+    ["trainyard-seq", "trainyard-cache", "trainyard-hist", "trainyard-ctc", "trainyard-boost"];
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;
@@ -49,6 +60,20 @@ fn main() -> Result<()> {
         Some("mpi") => {
             finish(args)?;
             mpi::check(&sh)
+        }
+        Some("package") => {
+            finish(args)?;
+            package::run(&sh)
+        }
+        Some("cross") => {
+            finish(args)?;
+            ci::check_other_targets(&sh)
+        }
+        Some("fuzz") => {
+            let seconds = args.opt_value_from_str("--seconds")?.unwrap_or(600);
+            let target = args.opt_free_from_str()?;
+            finish(args)?;
+            fuzz::run(&sh, Duration::from_secs(seconds), target)
         }
         Some("bench") => {
             let name = args.opt_free_from_str()?;

@@ -21,7 +21,8 @@ pub fn check(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test {all...} --doc -- mpi").run()?;
     cmd!(sh, "cargo build {all...} --example data_parallel").run()?;
     example(sh)?;
-    cmd!(sh, "cargo clippy {all...} -p trainyard-benches --all-targets -- --deny warnings").run()?;
+    cmd!(sh, "cargo clippy {all...} -p trainyard-benches --all-targets -- --deny warnings")
+        .run()?;
     Ok(())
 }
 

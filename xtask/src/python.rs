@@ -35,5 +35,8 @@ pub fn check(sh: &Shell) -> Result<()> {
     let files = cmd!(sh, "git ls-files *.py").read()?;
     let files = files.lines();
     cmd!(sh, "{PYTHON} -m mypy {files...}").run()?;
+    cmd!(sh, "cargo test --package trainyard-boost --test model -- --ignored real_lightgbm")
+        .env("TRAINYARD_PYTHON", sh.current_dir().join(PYTHON))
+        .run()?;
     Ok(())
 }

@@ -1,0 +1,45 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+env:
+  CARGO_TERM_COLOR: always
+
+jobs:
+  xtask:
+    name: ${{ matrix.task }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        task: [ci, python, mpi, package, cross, fuzz --seconds 20]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # `package` installs from the checkout as a git source, which must not be shallow.
+          fetch-depth: 0
+          persist-credentials: false
+      - run: rustup toolchain install
+      - uses: Swatinem/rust-cache@v2
+        with:
+          key: ${{ strategy.job-index }}
+      - if: matrix.task == 'python'
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - if: matrix.task == 'mpi'
+        run: sudo apt-get update && sudo apt-get install --yes libopenmpi-dev openmpi-bin libclang-dev
+      - if: startsWith(matrix.task, 'fuzz')
+        run: cargo install --locked cargo-fuzz
+      - run: cargo xtask ${{ matrix.task }}

@@ -1,0 +1,16 @@
+//! Saved models.
+
+#![no_main]
+
+use trainyard_fuzz::{Outcome, load, model, payload, use_model};
+use trainyard_io::snapshot::Kind;
+
+trainyard_fuzz::target!(seeds, run);
+
+fn seeds() -> [Vec<u8>; 1] {
+    [payload(&model())]
+}
+
+fn run(bytes: &[u8]) -> Outcome {
+    use_model(&load(Kind::MODEL, bytes)?)
+}

@@ -26,7 +26,8 @@ fn run(bytes: &[u8]) -> Outcome {
     let entries = text.split(['\n', '\r']).filter(|end| !end.is_empty()).enumerate();
     let lines: String = entries.map(|(key, end)| format!("{key} {}:{end}\n", *ARCHIVE)).collect();
     let mut script = Script::open(input(lines.as_bytes())?)?;
-    for index in 0..script.keys().len() {
+    let count = script.keys().len();
+    for index in 0..count {
         let _ = script.read(index).map(|object| object.into_matrix::<f32>());
     }
     Ok(())

@@ -4,7 +4,7 @@
 pub(super) const VANISHING: f64 = 1e-280;
 
 pub(super) struct Cutoff {
-    width: usize,
+    pub width: usize,
     /// The bits of the probabilities still in the running, which sort as the numbers do.
     keys: Vec<u64>,
     /// No more than the probability of the last prefix that will be kept.
@@ -21,7 +21,9 @@ impl Cutoff {
         self.keys.clear();
         self.keys.extend(probabilities.iter().map(|probability| probability.to_bits()));
         self.floor = VANISHING;
-        if self.keys.len() == self.width {
+        if self.keys.len() > self.width {
+            self.select();
+        } else if self.keys.len() == self.width {
             self.floor =
                 f64::from_bits(self.keys.iter().fold(u64::MAX, |least, &key| least.min(key)))
                     .max(VANISHING);

@@ -60,6 +60,8 @@ pub struct BeamSearch<M = NoLanguageModel> {
     width: usize,
     n_best: usize,
     model: M,
+    /// Whether the end of the sequence may still change the ranking.
+    scores_endings: bool,
 }
 
 /// The widest beam that is accepted.
@@ -71,7 +73,7 @@ impl BeamSearch {
         if !(1..=MAX_WIDTH).contains(&width) {
             return Err(Error::InvalidBeamWidth { width });
         }
-        Ok(Self { width, n_best: 1, model: NoLanguageModel })
+        Ok(Self { width, n_best: 1, model: NoLanguageModel, scores_endings: false })
     }
 }
 
@@ -86,7 +88,7 @@ impl<M: LanguageModel> BeamSearch<M> {
 
     /// Adds a language model's scores while searching.
     pub fn language_model<N: LanguageModel>(self, model: N) -> BeamSearch<N> {
-        BeamSearch { width: self.width, n_best: self.n_best, model }
+        BeamSearch { width: self.width, n_best: self.n_best, model, scores_endings: true }
     }
 
     /// The best hypotheses, best first. There is at least one.
@@ -98,18 +100,22 @@ impl<M: LanguageModel> BeamSearch<M> {
         scores.check_blank(blank)?;
         let mut beam = Beam::new(&self.model, self.width, blank)?;
         let (mut spare, mut softmax) = (Vec::new(), Softmax::default());
+        let wanted = self.n_best.max(FINALISTS);
         dispatch!(level(), simd => {
             for frame in 0..scores.frames() {
                 let row = scores.row(frame, &mut spare);
                 let best = scores.best_class(simd, frame, row)?;
                 let (weights, factor) = softmax.weights(simd, scores.kind, row, best);
+                if frame + 1 == scores.frames() && !self.scores_endings {
+                    beam.narrow(wanted);
+                }
                 if !beam.advance(weights, factor, best)? {
                     return Err(Error::NoHypothesis { frames: frame + 1 });
                 }
             }
             Ok(())
         })?;
-        let mut hypotheses = beam.finish(self.n_best.max(FINALISTS))?;
+        let mut hypotheses = beam.finish(wanted)?;
         if hypotheses.is_empty() {
             return Err(Error::NoHypothesis { frames: scores.frames() });
         }

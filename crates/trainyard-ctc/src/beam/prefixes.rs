@@ -100,6 +100,11 @@ impl<'a, M: LanguageModel> Beam<'a, M> {
         })
     }
 
+    /// Keeps at most `width` prefixes from the next frame on.
+    pub fn narrow(&mut self, width: usize) {
+        self.cutoff.width = self.cutoff.width.min(width);
+    }
+
     /// Reads a frame whose probabilities are `weights` times `factor`. False if no prefix is left.
     pub fn advance(
         &mut self,

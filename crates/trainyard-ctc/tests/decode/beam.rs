@@ -134,6 +134,8 @@ proptest! {
         let (logits, _) = random(seed, (frames, classes), 0, spread);
         let (scores, logs) = (Scores::logits(&logits), log_softmax(&logits));
         assert_same(&whole_beam(width).decode(scores, 0).unwrap(), &plain_search(&logs, width, &NO_MODEL));
+        let best = BeamSearch::new(width).unwrap().decode(scores, 0).unwrap();
+        assert_same(&best, &plain_search(&logs, width, &NO_MODEL)[..1]);
         let expected = plain_search(&logs, width, &Bigrams { weight: 1.5, bound: 1.5 });
         for bound in [1.5, f64::INFINITY] {
             let search = whole_beam(width).language_model(Bigrams { weight: 1.5, bound });

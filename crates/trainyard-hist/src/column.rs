@@ -189,10 +189,15 @@ impl Column {
         })
     }
 
+    /// Calls `visit` with each row and its bin, in order, but for the rows of the omitted bin.
+    pub fn for_each_entry(&self, visit: impl FnMut(usize, u32)) {
+        self.for_each_stored(0..self.rows, visit);
+    }
+
     /// The number of rows in each bin.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.bin_count];
-        self.for_each_stored(0..self.rows, |_, bin| counts[bin as usize] += 1);
+        self.for_each_entry(|_, bin| counts[bin as usize] += 1);
         if let Some(omitted) = self.omitted_bin {
             counts[omitted as usize] = self.rows - self.entry_rows.len();
         }

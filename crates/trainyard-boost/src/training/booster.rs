@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 use trainyard_hist::{Leaves, TreeParams};
 
-use super::checkpoint::digest;
 use super::grow::{Units, grow};
 use super::sampling::Sampler;
 use super::setup::{Prepared, Rows};
@@ -137,20 +136,6 @@ impl<'a> Booster<'a> {
             .iter()
             .map(|metric| metric.measure(*goal, scores, data.labels, weights, *cluster))
             .collect()
-    }
-
-    /// Of the training and the validation rows. Their scores stand for the features.
-    pub fn digests(&self) -> [u64; 2] {
-        let of = |Rows { data, .. }: &Rows, scores: &[f64]| {
-            let rows = data.labels.len();
-            let columns = scores.chunks(rows.max(1)).chain([data.labels]).chain(data.weights);
-            digest(columns, rows, self.prepared.cluster)
-        };
-        let validation = self.prepared.validation.as_ref();
-        [
-            of(&self.prepared.training, &self.scores),
-            validation.map_or(0, |rows| of(rows, &self.validation_scores)),
-        ]
     }
 }
 

@@ -7,6 +7,7 @@ mod history;
 mod sampling;
 mod setup;
 
+use std::cell::LazyCell;
 use std::fmt;
 use std::ops::ControlFlow;
 
@@ -175,10 +176,14 @@ impl<'a> Training<'a> {
         let (params, cluster) = (self.params, self.cluster);
         let (prepared, mut model, origin) = Prepared::new(&mut self, data)?;
         let mut booster = Booster::new(&prepared, &model)?;
+        let digests = LazyCell::new(|| {
+            [Some(&prepared.training), prepared.validation.as_ref()]
+                .map(|rows| rows.map_or(0, |rows| checkpoint::digest(rows, cluster)))
+        });
         let mut history = History::new(params.metrics[0]);
         let first_round = match origin {
             Some(origin) => {
-                origin.check(params, booster.digests())?;
+                origin.check(params, *digests)?;
                 origin.history.into_iter().for_each(|evaluation| history.push(evaluation));
                 origin.first_round
             }
@@ -213,8 +218,7 @@ impl<'a> Training<'a> {
             if let Some((every, save)) = &mut self.checkpoints
                 && (model.rounds() - first_round) % *every == 0
             {
-                let state =
-                    Checkpoint::new(&model, params, first_round, &history, booster.digests());
+                let state = Checkpoint::new(&model, params, first_round, &history, *digests);
                 cluster.agree(save(&state))?;
             }
             let progress = Progress { model: &model, planned_rounds, metrics: &metrics };

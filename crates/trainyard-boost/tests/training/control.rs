@@ -137,3 +137,29 @@ fn trees_keep_to_their_limits_and_children_add_up() {
         assert!(tree.leaves().iter().all(|leaf| leaf.count >= 20));
     }
 }
+
+#[test]
+fn resuming_notices_a_change_in_a_column_that_no_tree_has_used() {
+    let table = |of_row: fn(usize) -> usize| {
+        ndarray::Array2::from_shape_fn((300, 2), |(row, column)| {
+            [row % 2, of_row(row)][column] as f64
+        })
+    };
+    let original = table(|row| row % 3);
+    let labels = original.column(0).to_vec();
+    let (params, mut saved) = (Params { rounds: 2, ..Params::default() }, None);
+    let save = |checkpoint: &Checkpoint| {
+        saved = Some(checkpoint.clone());
+        Ok::<_, String>(())
+    };
+    Training::new(&params).checkpoint_every(1, save).fit(Dataset::new(&original, &labels)).unwrap();
+    let resume = |table| {
+        Training::new(&params).resume(saved.clone().unwrap()).fit(Dataset::new(table, &labels))
+    };
+    assert!(resume(&original).is_ok());
+    // Other rows in the same bins, and the same rows in other bins.
+    let changed = [table(|row| (row + 1) % 3), table(|row| row % 3 * 2)];
+    for table in &changed {
+        assert_eq!(resume(table), Err(Error::CheckpointMismatch("training rows")));
+    }
+}

@@ -24,7 +24,7 @@ impl Rows {
             mut visit: impl FnMut(usize, u32),
         ) {
             for (feature, column) in features.iter().zip(columns) {
-                column.for_each_stored(0..column.rows(), |row, bin| {
+                column.for_each_entry(|row, bin| {
                     if bin as usize != feature.common_bin {
                         visit(row, feature.start as u32 + bin);
                     }

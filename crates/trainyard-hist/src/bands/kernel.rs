@@ -40,12 +40,9 @@ impl<C: Cell> Pass<'_, C> {
     pub fn run<B: DenseBin>(&self, cells: &mut [C]) {
         macro_rules! unrolled {
             ($($n:literal)*) => {
-                match cells.len() / B::STRIDE {
-                    $($n => if const { $n * size_of::<B>() <= PASS_WIDTH } {
-                        return self.add::<B, $n>(cells);
-                    })*
-                    _ => {}
-                }
+                $(if const { $n * size_of::<B>() <= PASS_WIDTH } && cells.len() == $n * B::STRIDE {
+                    return self.add::<B, $n>(cells);
+                })*
             };
         }
         unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);

@@ -50,7 +50,7 @@ impl Output {
         } else {
             Encoder::Plain(sink)
         };
-        let writer = BufWriter::with_capacity(128 << 10, encoder);
+        let writer = BufWriter::with_capacity(32 << 10, encoder);
         Ok(Self { path: path.to_owned(), writer, failed: false })
     }
 

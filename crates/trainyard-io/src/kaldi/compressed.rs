@@ -1,5 +1,7 @@
 //! The three lossy forms of a matrix.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16, u8x16};
 use ndarray::{Array2, ArrayView2};
 
 use super::object::matrix;
@@ -7,6 +9,7 @@ use super::parse::{size, value_count};
 use crate::Input;
 use crate::element::little_endian;
 use crate::error::Fault;
+use crate::vector::level;
 
 #[derive(Clone, Copy)]
 pub(super) enum Form {
@@ -59,9 +62,13 @@ pub(super) fn read(input: &mut Input, form: Form) -> Result<Array2<f32>, Fault> 
             Vec::new()
         }
         Form::Quantiles => {
-            let bytes = input.values::<u8>(columns as u64 * 8 + count)?;
+            let mut bytes = input.values::<u8>(columns as u64 * 8 + count)?;
+            bytes.reserve_exact(SIDE);
+            bytes.extend([0; SIDE]);
             let (quantiles, codes) = bytes.split_at(columns * 8);
-            decode_columns(span, quantiles.as_chunks().0, codes, rows)
+            let bands = quantiles.as_chunks().0.chunks(SIDE);
+            let bands: Vec<_> = bands.map(|band| Pieces::new(span, band)).collect();
+            dispatch!(level(), simd => decode_columns(simd, &bands, codes, rows, columns))
         }
         Form::TwoBytes => {
             let (codes, decode) =
@@ -76,31 +83,85 @@ pub(super) fn read(input: &mut Input, form: Form) -> Result<Array2<f32>, Fault> 
     matrix(rows, columns, values)
 }
 
-fn decode_columns(span: Span, quantiles: &[[u8; 8]], codes: &[u8], rows: usize) -> Vec<f32> {
-    // Tiles keep the strided stores of the transposition in the first-level cache.
-    const TILE: usize = 64;
-    let columns = quantiles.len();
-    let mut values = vec![0.0; codes.len()];
-    let mut decoded = [0.0; TILE];
-    for (tile, out) in values.chunks_mut(TILE * columns).enumerate() {
-        for (column, stored) in quantiles.iter().enumerate() {
-            let stored = bytemuck::cast::<_, [u16; 4]>(*stored).map(u16::from_le);
-            let [a, b, c, d] = span.quantiles(stored);
-            let slopes = [(b - a) / 64.0, (c - b) / 128.0, (d - c) / 63.0];
-            let codes = &codes[column * rows..][..rows][tile * TILE..];
-            for (value, &code) in decoded.iter_mut().zip(codes) {
-                let code = f32::from(code);
-                let low = a + slopes[0] * code;
-                let middle = b + slopes[1] * (code - KNOTS[1]);
-                let high = c + slopes[2] * (code - KNOTS[2]);
-                let upper = if code <= KNOTS[2] { middle } else { high };
-                *value = if code <= KNOTS[1] { low } else { upper };
+/// The side of the squares in which codes are turned from columns into rows.
+const SIDE: usize = 16;
+
+/// For `SIDE` columns, the value at the start of each of the three pieces, and each piece's slope.
+struct Pieces {
+    starts: [[f32; SIDE]; 3],
+    slopes: [[f32; SIDE]; 3],
+}
+
+impl Pieces {
+    fn new(span: Span, quantiles: &[[u8; 8]]) -> Self {
+        let mut pieces = Self { starts: [[0.0; SIDE]; 3], slopes: [[0.0; SIDE]; 3] };
+        for (lane, stored) in quantiles.iter().enumerate() {
+            let ends = span.quantiles(bytemuck::cast::<_, [u16; 4]>(*stored).map(u16::from_le));
+            for piece in 0..3 {
+                pieces.starts[piece][lane] = ends[piece];
+                pieces.slopes[piece][lane] =
+                    (ends[piece + 1] - ends[piece]) / (KNOTS[piece + 1] - KNOTS[piece]);
             }
-            for (row, value) in out.chunks_exact_mut(columns).zip(decoded) {
-                row[column] = value;
+        }
+        pieces
+    }
+
+    #[inline(always)]
+    fn decode<S: Simd>(&self, simd: S, codes: [u8; SIDE]) -> [f32; SIDE] {
+        let mut widened = [0.0; SIDE];
+        for lane in 0..SIDE {
+            widened[lane] = f32::from(codes[lane]);
+        }
+        let codes = f32x16::load_array_ref(simd, &widened);
+        let mut values = codes;
+        for piece in 0..3 {
+            let knot = f32x16::splat(simd, KNOTS[piece]);
+            let on_piece = f32x16::load_array_ref(simd, &self.starts[piece])
+                + f32x16::load_array_ref(simd, &self.slopes[piece]) * (codes - knot);
+            values =
+                if piece == 0 { on_piece } else { codes.simd_gt(knot).select(on_piece, values) };
+        }
+        values.into()
+    }
+}
+
+#[inline(always)]
+fn transposed<S: Simd>(mut square: [u8x16<S>; SIDE]) -> [u8x16<S>; SIDE] {
+    for _ in 0..SIDE.ilog2() {
+        let old = square;
+        for pair in 0..SIDE / 2 {
+            square[2 * pair] = old[pair].zip_low(old[pair + SIDE / 2]);
+            square[2 * pair + 1] = old[pair].zip_high(old[pair + SIDE / 2]);
+        }
+    }
+    square
+}
+
+/// `codes` ends in `SIDE` spare bytes. Squares are loaded and stored whole; going through the
+/// columns backwards, what a row spills into the next is overwritten.
+#[inline(always)]
+fn decode_columns<S: Simd>(
+    simd: S,
+    bands: &[Pieces],
+    codes: &[u8],
+    rows: usize,
+    columns: usize,
+) -> Vec<f32> {
+    let mut values = vec![0.0; rows * columns + SIDE];
+    for top in (0..rows).step_by(SIDE) {
+        for (band, pieces) in bands.iter().enumerate().rev() {
+            let mut square = [u8x16::splat(simd, 0); SIDE];
+            for (lane, line) in square.iter_mut().enumerate() {
+                let column = (band * SIDE + lane).min(columns - 1);
+                *line = u8x16::from_slice(simd, &codes[column * rows + top..][..SIDE]);
+            }
+            for (row, line) in (top..rows).zip(transposed(square)) {
+                let decoded = pieces.decode(simd, line.into());
+                values[row * columns + band * SIDE..][..SIDE].copy_from_slice(&decoded);
             }
         }
     }
+    values.truncate(rows * columns);
     values
 }
 

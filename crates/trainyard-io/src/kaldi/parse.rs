@@ -1,6 +1,8 @@
 //! Keys and objects, binary and text.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
+
+use ndarray::{Array2, ArrayView2};
 
 use super::compressed::{self, Form};
 use super::object::{Object, matrix};
@@ -95,9 +97,31 @@ fn length(input: &mut Input) -> Result<usize, Fault> {
     size(int(input.array()?)?)
 }
 
-fn floats<T: Float>(input: &mut Input) -> Result<ndarray::Array2<T>, Fault> {
+fn floats<T: Float>(input: &mut Input) -> Result<Array2<T>, Fault> {
     let (rows, columns) = (length(input)?, length(input)?);
     matrix(rows, columns, little_endian(input.values(value_count(rows, columns)?)?))
+}
+
+/// The next object, if it is a binary matrix of `f32`, read into the start of `memory`.
+pub(super) fn plain_matrix<'a>(
+    input: &mut Input,
+    memory: &'a mut Vec<f32>,
+) -> Result<Option<ArrayView2<'a, f32>>, Fault> {
+    const TOKEN: &[u8] = b"\0BFM ";
+    if cfg!(target_endian = "big") || input.ahead(TOKEN.len())? != TOKEN {
+        return Ok(None);
+    }
+    input.consume(TOKEN.len());
+    let (rows, columns) = (length(input)?, length(input)?);
+    let count = value_count(rows, columns)?;
+    if count > memory.len() as u64 {
+        *memory = input.values(count)?;
+    } else {
+        input.read_exact(bytemuck::cast_slice_mut(&mut memory[..count as usize]))?;
+    }
+    let shape = if count == 0 { (0, 0) } else { (rows, columns) };
+    let view = ArrayView2::from_shape(shape, &memory[..count as usize]);
+    view.map(Some).map_err(|cause| cause.to_string().into())
 }
 
 fn vector<T: Float>(input: &mut Input) -> Result<Vec<T>, Fault> {

@@ -1,10 +1,10 @@
 use std::io::BufRead;
 use std::path::PathBuf;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
 use super::{Object, Script, parse};
-use crate::error::{Place, Position, Result};
+use crate::error::{Error, Place, Position, Result};
 use crate::{Float, Input, IntoInput, limits};
 
 /// The entries of an ark or an scp, in order, as `(key, object)`. It ends after its first error.
@@ -54,6 +54,31 @@ impl Reader {
         self.converted(Object::into_matrix, Self::NOT_A_MATRIX)
     }
 
+    /// Lends each entry to `visit` as a matrix of `f32`. For a plain archive this is faster than
+    /// [`matrices`](Self::matrices), since one piece of memory serves all entries.
+    pub fn for_each_matrix<E: From<Error>>(
+        self,
+        mut visit: impl FnMut(&str, ArrayView2<f32>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Source::Archive(mut input) = self.source else {
+            return self.matrices().try_for_each(|entry| {
+                let (key, matrix) = entry?;
+                visit(&key, matrix.view())
+            });
+        };
+        let mut memory = Vec::new();
+        while let Some(key) = next_key(&mut input)? {
+            let fail = |fault| Place::entry(&self.path, &key).error(fault);
+            if let Some(matrix) = parse::plain_matrix(&mut input, &mut memory).map_err(fail)? {
+                visit(&key, matrix)?;
+            } else {
+                let matrix = parse::object(&mut input).map_err(fail)?.into_matrix();
+                visit(&key, matrix.ok_or_else(|| fail(Self::NOT_A_MATRIX.into()))?.view())?;
+            }
+        }
+        Ok(())
+    }
+
     /// The entries as vectors of integers, such as alignments.
     pub fn int_vectors(self) -> impl Iterator<Item = Result<(String, Vec<i32>)>> + Send {
         self.converted(Object::into_ints, "expected a vector of integers, found floats")
@@ -76,10 +101,7 @@ impl Reader {
     fn read(&mut self) -> Result<Option<(String, Object)>> {
         match &mut self.source {
             Source::Archive(input) => {
-                let key = parse::key(input).map_err(|fault| {
-                    Place::new(&self.path, Position::Byte(input.offset())).error(fault)
-                })?;
-                let Some(key) = key else { return Ok(None) };
+                let Some(key) = next_key(input)? else { return Ok(None) };
                 let object = parse::object(input)
                     .map_err(|fault| Place::entry(&self.path, &key).error(fault))?;
                 Ok(Some((key, object)))
@@ -94,6 +116,11 @@ impl Reader {
             Source::Finished => Ok(None),
         }
     }
+}
+
+fn next_key(input: &mut Input) -> Result<Option<String>> {
+    let key = parse::key(input);
+    key.map_err(|fault| Place::new(input.path(), Position::Byte(input.offset())).error(fault))
 }
 
 /// Whether the first key is followed by something that cannot begin an object.

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use ndarray::{ArrayView2, CowArray};
+use ndarray::ArrayView2;
 
 use super::compressed::{self, Form};
 use crate::element::{Float, little_endian_bytes, push_float};
@@ -70,7 +70,9 @@ impl Writer {
     pub fn write_matrix<T: Float>(&mut self, key: &str, matrix: ArrayView2<T>) -> Result<()> {
         // Kaldi refuses an empty matrix of any other shape.
         let (rows, columns) = if matrix.is_empty() { (0, 0) } else { matrix.dim() };
-        self.write(key, |out, encoding| {
+        let plain = (self.encoding == Encoding::Binary).then(|| matrix.as_standard_layout());
+        let values = plain.as_ref().and_then(|matrix| matrix.as_slice()).unwrap_or_default();
+        self.write_with_tail(key, &little_endian_bytes(values), |out, encoding| {
             let sizes = [length(rows)?, length(columns)?];
             match encoding {
                 Encoding::Text => {
@@ -92,8 +94,7 @@ impl Writer {
                     compressed::write(out, matrix.mapv(|value| value.into() as f32).view(), form)?;
                 }
                 Encoding::Binary | Encoding::Compressed(_) => {
-                    let matrix: CowArray<T, _> = matrix.as_standard_layout();
-                    push_binary(out, b'M', &sizes, matrix.as_slice().unwrap_or_default());
+                    push_binary::<T>(out, b'M', &sizes, &[])
                 }
             }
             Ok(())
@@ -144,6 +145,16 @@ impl Writer {
         key: &str,
         encode: impl FnOnce(&mut Vec<u8>, Encoding) -> Result<(), Fault>,
     ) -> Result<()> {
+        self.write_with_tail(key, &[], encode)
+    }
+
+    /// `tail` ends the object, and is written without a copy.
+    fn write_with_tail(
+        &mut self,
+        key: &str,
+        tail: &[u8],
+        encode: impl FnOnce(&mut Vec<u8>, Encoding) -> Result<(), Fault>,
+    ) -> Result<()> {
         let place = || Place::entry(self.archive.path(), key);
         if key.is_empty()
             || key.len() > limits::KEY_BYTES
@@ -156,12 +167,13 @@ impl Writer {
         self.object.extend(key.bytes().chain(*b" "));
         encode(&mut self.object, self.encoding).map_err(|fault| place().error(fault))?;
         self.archive.put(&self.object)?;
+        self.archive.put(tail)?;
         if let Some(script) = &mut self.script {
             let (path, offset) =
                 (self.archive.path().display(), self.offset + key.len() as u64 + 1);
             writeln!(script, "{key} {path}:{offset}").map_err(|cause| script.error(cause))?;
         }
-        self.offset += self.object.len() as u64;
+        self.offset += (self.object.len() + tail.len()) as u64;
         Ok(())
     }
 }

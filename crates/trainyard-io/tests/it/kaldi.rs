@@ -143,6 +143,52 @@ fn matrices() -> impl Strategy<Value = Array2<f32>> {
     })
 }
 
+#[test]
+fn quantile_codes_decode_as_the_format_says_in_every_shape() {
+    let sizes = [1usize, 7, 16, 17, 40];
+    for (rows, columns) in sizes.into_iter().flat_map(|rows| sizes.map(|columns| (rows, columns))) {
+        let ends = |column: usize| [0, 1000, 3000, 9000].map(|end| end + 7 * column as u16);
+        let code = |row: usize, column: usize| (row * 37 + column * 11) as u8;
+        let mut ark = [b"k \0BCM ".as_slice(), &[0; 4], &65535f32.to_le_bytes()].concat();
+        ark.extend([rows, columns].into_iter().flat_map(|size| (size as u32).to_le_bytes()));
+        ark.extend((0..columns).flat_map(ends).flat_map(u16::to_le_bytes));
+        ark.extend((0..columns).flat_map(|column| (0..rows).map(move |row| code(row, column))));
+        let expected = Array2::from_shape_fn((rows, columns), |(row, column)| {
+            let ([a, b, c, d], code) = (ends(column).map(f64::from), f64::from(code(row, column)));
+            match code {
+                ..=64.0 => a + (b - a) * code / 64.0,
+                ..=192.0 => b + (c - b) * (code - 64.0) / 128.0,
+                _ => c + (d - c) * (code - 192.0) / 63.0,
+            }
+        });
+        let found = entries(input(ark)).unwrap().remove(0).1.into_matrix::<f64>().unwrap();
+        assert!((found - expected).iter().all(|gap| gap.abs() < 0.01), "{rows} by {columns}");
+    }
+}
+
+#[test]
+fn lent_matrices_are_the_owned_ones() {
+    let lent = |ark: &[u8]| -> Result<_> {
+        let mut all = Vec::new();
+        Reader::open(input(ark))?.for_each_matrix(|key, matrix| {
+            all.push((key.to_owned(), matrix.to_owned()));
+            Ok::<_, Error>(())
+        })?;
+        Ok(all)
+    };
+    for encoding in [Encoding::Binary, Encoding::Text, Encoding::Compressed(Compression::Auto)] {
+        let fill = |writer: &mut Writer| {
+            let mut sizes = [3, 900, 0, 2, 700].into_iter();
+            sizes.try_for_each(|rows| writer.write_matrix(&rows.to_string(), ramp(rows, 9).view()))
+        };
+        let ark = written(encoding, fill).unwrap();
+        let owned: Result<Vec<_>> = Reader::open(input(&ark)).unwrap().matrices().collect();
+        assert_eq!(lent(&ark).unwrap(), owned.unwrap());
+        assert_fails(lent(&ark[..ark.len() - 3]), "entry \"700\": the file is cut short");
+    }
+    assert_fails(lent(b"k 1 2\n"), "expected a matrix");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 32, ..seeded() })]
 

@@ -1,6 +1,7 @@
 //! What all commands share.
 
-use crate::support::{Folder, root};
+use crate::support::{Folder, Run, root};
+use crate::train::CHURN;
 
 fn commands() -> Vec<String> {
     let help = Folder::new().run("--help").ok();
@@ -45,4 +46,49 @@ fn a_closed_pipe_ends_quietly() {
 fn bad_arguments_are_named() {
     Folder::new().run("completions bash --threads 0").fails(&["--threads"]);
     Folder::new().run("completion bash").fails(&["completions"]);
+}
+
+/// A limit on file size stands in for a full disk. Its signal kills in mid-write unless ignored.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_or_a_full_disk_leaves_the_old_file() {
+    let folder = Folder::with_samples();
+    folder.run(&format!("{CHURN} --model m")).ok();
+    let commands = [
+        &format!("{CHURN} --model out"),
+        "export m out",
+        "predict m samples/customers.csv --out out",
+    ];
+    for (command, is_killed) in
+        commands.iter().flat_map(|command| [(command, true), (command, false)])
+    {
+        let trap = if is_killed { "" } else { "trap '' XFSZ;" };
+        let script = format!("{trap} ulimit -c 0; ulimit -f 2; exec \"$0\" {command}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_trainyard")]);
+        let run =
+            Run::from(shell.current_dir(folder.write("out", "old").path(".")).output().unwrap());
+        if is_killed {
+            assert_eq!(run.code, None, "{run:?}");
+        } else {
+            run.fails(&["out: File too large"]);
+        }
+        assert_eq!(folder.read("out"), b"old");
+    }
+}
+
+#[test]
+fn the_manuals_commands_on_the_samples_run() {
+    let (folder, mut count) = (Folder::with_samples(), 0);
+    for page in ["README.md", "docs/cli.md"] {
+        let text = std::fs::read_to_string(root().join(page)).unwrap();
+        let lines = text.lines().map(|line| line.trim_start_matches("$ "));
+        for command in lines.filter_map(|line| line.strip_prefix("trainyard ")) {
+            if command.contains("samples/") || command.contains("churn.model") {
+                folder.run(command.split(['>', '|', '#']).next().unwrap()).ok();
+                count += 1;
+            }
+        }
+    }
+    assert!(count >= 4);
 }

@@ -7,6 +7,7 @@ mod decode;
 mod export;
 mod predict;
 mod score;
+mod shuffle;
 mod train;
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ pub enum Command {
     Score(score::Args),
     Decode(decode::Args),
     Align(align::Args),
+    Shuffle(shuffle::Args),
     Train(train::Args),
     Predict(predict::Args),
     Export(export::Args),
@@ -30,6 +32,7 @@ impl Command {
             Self::Score(args) => score::run(args),
             Self::Decode(args) => decode::run(args),
             Self::Align(args) => align::run(args),
+            Self::Shuffle(args) => shuffle::run(args),
             Self::Train(args) => train::run(args),
             Self::Predict(args) => predict::run(args),
             Self::Export(args) => export::run(args),

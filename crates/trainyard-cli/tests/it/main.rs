@@ -10,5 +10,6 @@ mod manual;
 mod mpi;
 mod predict;
 mod score;
+mod shuffle;
 mod support;
 mod train;

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import protocol
 from numpy.typing import NDArray
+
+import protocol
 from seq import scramble
 
 Frames = NDArray[np.float32]
@@ -59,7 +60,9 @@ def server(
             chosen = order[start : start + BATCH]
             # Without "clip", `take` goes through a buffer. It would also copy all the windows.
             yield (
-                windows[chosen] if context else rows.take(chosen, 0, features[: len(chosen)], "clip"),
+                windows[chosen]
+                if context
+                else rows.take(chosen, 0, features[: len(chosen)], "clip"),
                 targets.take(chosen, 0, labels[: len(chosen)], "clip"),
             )
 
@@ -112,7 +115,9 @@ def numpy_index(corpus: Corpus) -> Epoch:
     starts = np.arange(len(targets))
     if context:
         segments = corpus.segments()
-        rows = np.concatenate([np.pad(f, ((context, context), (0, 0)), "edge") for f, _ in segments])
+        rows = np.concatenate(
+            [np.pad(f, ((context, context), (0, 0)), "edge") for f, _ in segments]
+        )
         targets = np.concatenate([np.pad(labels, (0, 2 * context)) for _, labels in segments])
         starts += 2 * context * np.repeat(np.arange(len(segments)), corpus.ends - corpus.starts)
     serve = server(rows, targets, context)

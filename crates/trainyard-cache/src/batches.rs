@@ -64,7 +64,8 @@ impl<'a, S: Source<'a>> Batches<'a, S> {
     /// Goes on after the batch at which `state` was saved, to the end of its epoch.
     ///
     /// An indexed source rereads one fill; a stream must be given from its start. Other settings
-    /// are refused, and so is a source that differs in its lengths or in what is reread.
+    /// are refused, and so is a source that differs in its lengths or in what is reread: keys,
+    /// lengths and, where they are primitive numbers, a sample of the values.
     pub fn resume(source: S, params: &Params, state: &State) -> Result<Self> {
         let saved = state.0;
         let Kind::Frames(saved_params, mark) = saved.kind else { return Err(saved.wrong_kind()) };

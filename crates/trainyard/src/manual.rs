@@ -6,6 +6,9 @@ mod readme {}
 #[doc = include_str!("../../../docs/seq.md")]
 mod seq {}
 
+#[doc = include_str!("../../../docs/cache.md")]
+mod cache {}
+
 #[doc = include_str!("../../../docs/scoring.md")]
 mod scoring {}
 

@@ -80,7 +80,8 @@ impl<'a, S: Source<'a>> SequenceBatches<'a, S> {
     ///
     /// An indexed source rereads that batch, or its pool if the lengths are unknown; a stream must
     /// be given from its start. Other settings are refused, and so is a source that differs in its
-    /// lengths or in what is reread.
+    /// lengths or in what is reread: keys, lengths and, where they are primitive numbers, a sample
+    /// of the values.
     pub fn resume(source: S, params: &SequenceParams, state: &State) -> Result<Self> {
         let saved = state.0;
         let Kind::Sequences(saved_params, mark) = saved.kind else {

@@ -1,5 +1,8 @@
 //! Checks that no snippet of the manual escapes the doc tests.
 
+#[cfg(all(feature = "cache", feature = "io"))]
+mod feeding;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -1,11 +1,16 @@
 use std::iter::repeat_n;
 
+use fearless_simd::dispatch;
 use ndarray::{Array2, Array3, ArrayView2, ArrayView3, AsArray, Axis, Ix2};
 
 use super::ragged::total;
 use super::{Ragged, VALID, append, common_width};
 use crate::error::{expect_count, expect_shape};
+use crate::vector::{copy_row, level};
 use crate::{Error, Result, size};
+
+/// Values of a time-major array that are padded and then filled in while they are in the L1 cache.
+const TILE_VALUES: usize = 8192;
 
 /// The order of the first two axes of a padded array or a mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +43,7 @@ pub fn pad<'a, T: Copy + 'a>(
     pad_to_width(&sequences, common_width(&sequences)?, layout, padding)
 }
 
-/// Writes the output once, front to back, with no fill beforehand.
+/// Writes the output front to back, so that it passes through memory once.
 fn pad_to_width<T: Copy>(
     sequences: &[ArrayView2<'_, T>],
     width: usize,
@@ -56,15 +61,24 @@ fn pad_to_width<T: Copy>(
                 values.extend(repeat_n(padding, (steps - sequence.nrows()) * width));
             }
         }
+        Layout::TimeMajor if steps == 0 => {}
         Layout::TimeMajor => {
             let sequences: Vec<_> = sequences.iter().map(|s| s.as_standard_layout()).collect();
             let mut rests: Vec<_> = sequences.iter().filter_map(|s| s.as_slice()).collect();
-            let blank = size::filled(&[steps.min(1), width], padding)?;
-            for _ in 0..steps {
-                for rest in &mut rests {
-                    values.extend_from_slice(rest.split_off(..width).unwrap_or(&blank));
+            let step_len = rests.len() * width;
+            let tile_steps = TILE_VALUES.div_ceil(step_len);
+            dispatch!(level(), _ => {
+                for first in (0..steps).step_by(tile_steps) {
+                    values.resize(steps.min(first + tile_steps) * step_len, padding);
+                    let tile = &mut values[first * step_len..];
+                    for (index, rest) in rests.iter_mut().enumerate() {
+                        for at in (index * width..tile.len()).step_by(step_len) {
+                            let Some(frame) = rest.split_off(..width) else { break };
+                            copy_row(frame, &mut tile[at..at + width]);
+                        }
+                    }
                 }
-            }
+            });
         }
     }
     Ok(Array3::from_shape_vec(shape, values).expect(VALID))

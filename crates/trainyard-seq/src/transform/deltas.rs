@@ -2,12 +2,12 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::{BLOCK_FRAMES, Frames, Transform, for_each_block, run, widened};
-use crate::vector::level;
+use crate::vector::{copy_row, level};
 use crate::{Error, Result};
 
 const LANES: usize = 16;
-/// Values filtered at a time: two such tiles stay in the L1 cache.
-const TILE_VALUES: usize = 3072;
+/// Values filtered at a time: two such tiles and their output stay in the L1 cache.
+const TILE_VALUES: usize = 1536;
 
 /// Appends time derivatives to each frame, as Kaldi's `add-deltas` does.
 ///
@@ -71,7 +71,7 @@ impl Deltas {
                 }
                 let rows = source[(order - derivative) * window * width..].chunks_exact(width);
                 for (out, row) in out.chunks_exact_mut(out_width).zip(rows) {
-                    out[derivative * width..][..width].copy_from_slice(row);
+                    copy_row(row, &mut out[derivative * width..][..width]);
                 }
             }
         }
@@ -89,14 +89,22 @@ fn differentiate<S: Simd>(
 ) {
     let squares = (window * (window + 1) * (2 * window + 1) / 3) as f32;
     let target = target.as_chunks_mut::<LANES>().0;
-    for distance in 1..=window {
-        let weight = distance as f32 / squares;
-        let later = source[(window + distance) * width..].as_chunks::<LANES>().0;
-        let earlier = source[(window - distance) * width..].as_chunks::<LANES>().0;
-        for ((sum, later), earlier) in target.iter_mut().zip(later).zip(earlier) {
-            let rise = f32x16::load_array_ref(simd, later) - f32x16::load_array_ref(simd, earlier);
-            let mut slope = rise * weight;
-            if distance > 1 {
+    let count = target.len();
+    let shifted = |row: usize| &source[row * width..].as_chunks::<LANES>().0[..count];
+    // Two distances a pass, which is all of the usual window.
+    for near in (1..=window).step_by(2) {
+        let far = window.min(near + 1);
+        let rows = [window + near, window - near, window + far, window - far].map(shifted);
+        for (at, sum) in target.iter_mut().enumerate() {
+            let rise = |later: usize| {
+                f32x16::load_array_ref(simd, &rows[later][at])
+                    - f32x16::load_array_ref(simd, &rows[later + 1][at])
+            };
+            let mut slope = rise(0) * (near as f32 / squares);
+            if far > near {
+                slope += rise(2) * (far as f32 / squares);
+            }
+            if near > 1 {
                 slope += f32x16::load_array_ref(simd, sum);
             }
             slope.store_array(sum);

@@ -194,3 +194,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn values_at_the_ends_of_the_range_stay_finite() {
+    let frames = array![[f32::MAX], [f32::MIN], [f32::MIN], [f32::MIN]];
+    let found = UtteranceCmvn(MeanAndVariance).apply(frames.view()).unwrap();
+    let expected = array![[3.0], [-1.0], [-1.0], [-1.0]] / 3f64.sqrt();
+    assert_close(found.view(), expected.view());
+}
+
+#[test]
+fn wide_frames_follow_the_definition() {
+    for width in [255, 256, 301] {
+        let frames = noise(37, width, 3);
+        let found = UtteranceCmvn(Mean).apply(frames.view()).unwrap();
+        let exact = frames.mapv(f64::from);
+        assert_close(found.view(), (&exact - exact.mean_axis(Axis(0)).unwrap()).view());
+    }
+}

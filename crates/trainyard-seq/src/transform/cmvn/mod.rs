@@ -6,10 +6,9 @@ mod moments;
 mod sliding;
 mod stats;
 
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::dispatch;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use self::lanes::{LANES, load, store};
 use self::moments::Moments;
 pub use self::sliding::SlidingCmvn;
 pub use self::stats::CmvnStats;
@@ -20,6 +19,10 @@ use crate::{Error, Result};
 
 /// Kaldi's floor, which keeps a constant column finite.
 const VARIANCE_FLOOR: f64 = 1e-20;
+
+/// Short frames are normalised this many at a time, a power of two that fills whole vectors.
+const TILE_FRAMES: usize = 16;
+const LONG_ROW: usize = 256;
 
 /// What CMVN takes out of each column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,8 +37,9 @@ pub enum Normalize {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cmvn {
     width: usize,
-    /// The mean and the scale of each group of columns.
-    groups: Vec<[[f64; LANES]; 2]>,
+    /// For each value of a few frames: half its mean, what rounding that to `f32` lost, and twice
+    /// its scale. The second keeps a large mean exact, and halving keeps a difference finite.
+    tile: Vec<f32>,
 }
 
 impl Cmvn {
@@ -54,31 +58,44 @@ impl Cmvn {
         normalize: Normalize,
     ) -> Self {
         let width = columns.len();
-        let mut groups = vec![[[0.0; LANES], [1.0; LANES]]; width.div_ceil(LANES)];
+        let len = if width < LONG_ROW { TILE_FRAMES * width } else { width };
+        let mut tile = vec![0.0; 3 * len];
         for (column, (mean, variance)) in columns.enumerate() {
-            let [means, scales] = &mut groups[column / LANES];
-            means[column % LANES] = mean;
-            if normalize == Normalize::MeanAndVariance {
-                scales[column % LANES] = variance.max(VARIANCE_FLOOR).sqrt().recip();
+            let scale = match normalize {
+                Normalize::Mean => 1.0,
+                Normalize::MeanAndVariance => variance.max(VARIANCE_FLOOR).sqrt().recip(),
+            };
+            let coarse = (mean / 2.0) as f32;
+            let fine = (mean / 2.0 - f64::from(coarse)) as f32;
+            for (part, value) in [coarse, fine, (2.0 * scale) as f32].into_iter().enumerate() {
+                tile[part * len + column] = value;
             }
         }
-        Self { width, groups }
+        for part in 0..3 {
+            let (part, mut filled) = (&mut tile[part * len..][..len], width);
+            while filled < len {
+                part.copy_within(..filled, filled);
+                filled *= 2;
+            }
+        }
+        Self { width, tile }
     }
 
     fn write(&self, frames: Frames<'_, f32>, out: &mut [f32]) {
         for_each_block(out, self.width, BLOCK_FRAMES, |first, out| {
             let values = frames.rows(first, frames.len);
-            dispatch!(level(), simd => self.write_block(simd, values, out));
+            dispatch!(level(), _ => self.write_block(values, out));
         });
     }
 
     #[inline(always)]
-    fn write_block<S: Simd>(&self, simd: S, values: &[f32], out: &mut [f32]) {
-        for row in (0..out.len()).step_by(self.width) {
-            for (group, [mean, scale]) in self.groups.iter().enumerate() {
-                let at = row + group * LANES;
-                let centered = load(simd, values, at) - f64x8::load_array_ref(simd, mean);
-                store(centered * f64x8::load_array_ref(simd, scale), out, at);
+    fn write_block(&self, values: &[f32], out: &mut [f32]) {
+        let len = self.tile.len() / 3;
+        for (out, values) in out.chunks_mut(len).zip(values.chunks(len)) {
+            let part = |index: usize| &self.tile[index * len..][..out.len()];
+            let (coarse, fine, scale, values) = (part(0), part(1), part(2), &values[..out.len()]);
+            for (at, out) in out.iter_mut().enumerate() {
+                *out = (0.5 * values[at] - coarse[at] - fine[at]) * scale[at];
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::vector::level;
 use crate::{Error, Result, size};
 
 /// Frames summed in registers before moving on to the next group of columns.
-const TILE_FRAMES: usize = 32;
+const TILE_FRAMES: usize = 8;
 
 /// The [`Sums`] of one column of a block.
 #[derive(Clone, Copy)]

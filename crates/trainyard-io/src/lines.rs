@@ -74,6 +74,8 @@ impl Lines {
 /// The first word of a line and the rest, both trimmed.
 pub(crate) fn split_first_word(line: &str) -> (&str, &str) {
     let line = line.trim();
-    let (word, rest) = line.split_at(line.find(char::is_whitespace).unwrap_or(line.len()));
+    let plain = line.bytes().take_while(u8::is_ascii_graphic).count();
+    let end = line[plain..].find(char::is_whitespace).map_or(line.len(), |more| plain + more);
+    let (word, rest) = line.split_at(end);
     (word, rest.trim_start())
 }

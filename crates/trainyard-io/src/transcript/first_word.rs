@@ -56,6 +56,10 @@ const OPENERS: &[&str] = &[
 pub(super) fn look(word: &str) -> Look {
     let bytes = word.as_bytes();
     let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
+    // The commonest ids need none of the tests below.
+    if digits >= 6 && bytes[0].is_ascii_alphabetic() && word.is_ascii() {
+        return Look::Id;
+    }
     // Scripts without spaces put a whole sentence, digits and all, into one "word".
     if !word.is_ascii() && !word.contains('_') {
         let other_letters = word.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count();
@@ -64,12 +68,12 @@ pub(super) fn look(word: &str) -> Look {
             return Look::Word;
         }
     }
-    let is_tag = word.starts_with(['<', '[']);
-    if !is_tag && word.trim_matches('_').contains('_') {
-        return if digits > 0 { Look::Id } else { Look::Code };
-    }
-    if is_tag {
+    // A tag, such as <unk_1>.
+    if word.starts_with(['<', '[']) {
         return Look::Word;
+    }
+    if word.trim_matches('_').contains('_') {
+        return if digits > 0 { Look::Id } else { Look::Code };
     }
     let extension = word.rsplit_once('.').and_then(|(_, rest)| rest.split([',', ';', '|']).next());
     if extension.is_some_and(|extension| is_among(AUDIO_EXTENSIONS, extension)) {

@@ -83,17 +83,17 @@ pub struct Transcript {
     path: PathBuf,
     format: Format,
     has_ids: bool,
-    /// Ids and texts, one after the other.
+    /// The file's lines, and after them any ids and texts that do not stand there as they are.
     buffer: String,
     spans: Vec<Span>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Span {
-    id_start: usize,
-    text_start: usize,
-    end: usize,
-    line: u64,
+    /// Where the id and the text are in the buffer. The limits on lines keep the `u32`s in range.
+    starts: [usize; 2],
+    lengths: [u32; 2],
+    line: u32,
 }
 
 impl Transcript {
@@ -114,10 +114,9 @@ impl Transcript {
 
     /// The utterances.
     pub fn utterances(&self) -> impl ExactSizeIterator<Item = Utterance<'_>> + Clone {
-        self.spans.iter().map(|&Span { id_start, text_start, end, line }| Utterance {
-            id: &self.buffer[id_start..text_start],
-            text: &self.buffer[text_start..end],
-            line,
+        self.spans.iter().map(|&Span { starts, lengths, line }| {
+            let part = |at: usize| &self.buffer[starts[at]..starts[at] + lengths[at] as usize];
+            Utterance { id: part(0), text: part(1), line: line.into() }
         })
     }
 }

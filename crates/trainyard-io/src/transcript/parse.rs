@@ -1,7 +1,6 @@
 //! From lines to utterances, once the format is known.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
@@ -62,64 +61,59 @@ impl RawFile {
         filled.skip(has_header.into())
     }
 
-    pub fn parse(&self, format: Format, role: Role) -> Result<Transcript> {
-        let mut transcript = Transcript {
-            path: self.path.clone(),
-            format,
-            has_ids: format != Format::Lines,
-            buffer: String::with_capacity(self.text.len()),
-            spans: Vec::with_capacity(self.ends.len()),
-        };
-        if format == Format::Lines {
-            self.lines().for_each(|(line, text)| transcript.push(None, text, line));
-            return Ok(transcript);
-        }
-        for (line, record) in self.records() {
+    pub fn parse(self, format: Format, role: Role) -> Result<Transcript> {
+        let (mut spans, mut added) = (Vec::with_capacity(self.ends.len()), String::new());
+        let mut has_ids = format != Format::Lines;
+        let mut push = |line: u64, record| {
             let fail = |cause| Place::line(&self.path, line).error(cause);
-            let (id, text) = match format {
-                Format::JsonLines => parse_json(record, role).map_err(fail)?,
-                Format::Trn => {
-                    split_trn(record).map(|(id, text)| (Some(id.into()), text.into())).ok_or_else(
-                        || fail("a trn line must end with its id in parentheses".into()),
-                    )?
-                }
-                Format::Kaldi | Format::Lines => {
-                    let (id, text) = split_first_word(record);
-                    (Some(id.into()), text.into())
-                }
-            };
-            if transcript.spans.is_empty() {
-                transcript.has_ids = id.is_some();
-            } else if transcript.has_ids != id.is_some() {
+            let (id, text) = split_record(record, format, role).map_err(fail)?;
+            if spans.is_empty() {
+                has_ids = id.is_some();
+            } else if has_ids != id.is_some() {
                 return Err(fail("some records have an id and others have none".into()));
             }
-            transcript.push(id.as_deref(), text.trim(), line);
+            let id = id.unwrap_or_else(|| (spans.len() + 1).to_string().into());
+            let lengths = [id.len() as u32, text.len() as u32];
+            let starts = [id, text].map(|part| match part {
+                Cow::Borrowed(part) => part.as_ptr().addr() - self.text.as_ptr().addr(),
+                Cow::Owned(part) => {
+                    added.push_str(&part);
+                    self.text.len() + added.len() - part.len()
+                }
+            });
+            spans.push(Span { starts, lengths, line: line as u32 });
+            Ok(())
+        };
+        match format {
+            Format::Lines => self.lines().try_for_each(|(line, text)| push(line, text))?,
+            _ => self.records().try_for_each(|(line, record)| push(line, record))?,
         }
-        if transcript.has_ids {
+        let buffer = self.text + &added;
+        let transcript = Transcript { path: self.path, format, has_ids, buffer, spans };
+        if has_ids {
             check_distinct(&transcript)?;
         }
         Ok(transcript)
     }
 }
 
-impl Transcript {
-    fn push(&mut self, id: Option<&str>, text: &str, line: u64) {
-        let id_start = self.buffer.len();
-        match id {
-            Some(id) => self.buffer.push_str(id),
-            None => _ = write!(self.buffer, "{}", self.spans.len() + 1),
-        }
-        let text_start = self.buffer.len();
-        self.buffer.push_str(text);
-        self.spans.push(Span { id_start, text_start, end: self.buffer.len(), line });
-    }
+/// What this borrows is part of `line`.
+fn split_record(line: &str, format: Format, role: Role) -> Result<Record<'_>, Fault> {
+    let (id, text) = match format {
+        Format::JsonLines => return parse_json(line, role),
+        Format::Lines => return Ok((None, line.into())),
+        Format::Kaldi => split_first_word(line),
+        Format::Trn => split_trn(line).ok_or("a trn line must end with its id in parentheses")?,
+    };
+    Ok((Some(id.into()), text.into()))
 }
 
 /// The id and text of a trn line. A score after the id, as Sphinx writes it, is dropped.
 pub(super) fn split_trn(line: &str) -> Option<(&str, &str)> {
     let (text, inside) = line.strip_suffix(')')?.rsplit_once('(')?;
     let (id, score) = split_first_word(inside);
-    (!id.is_empty() && (score.is_empty() || score.parse::<f64>().is_ok())).then_some((id, text))
+    (!id.is_empty() && (score.is_empty() || score.parse::<f64>().is_ok()))
+        .then_some((id, text.trim_end()))
 }
 
 type Record<'a> = (Option<Cow<'a, str>>, Cow<'a, str>);
@@ -143,7 +137,7 @@ pub(super) fn parse_json(line: &str, role: Role) -> Result<Record<'static>, Faul
         Role::Hypothesis => HYPOTHESIS_NAMES,
     };
     let text = match take(own_names).or_else(|| take(TEXT_NAMES)) {
-        Some((_, Value::String(text))) => text,
+        Some((_, Value::String(text))) => text.trim().to_owned(),
         Some((key, _)) => return Err(format!("the field {key:?} is not a string").into()),
         None => return Err(format!("no field \"text\" or {:?}", own_names[0]).into()),
     };

@@ -38,34 +38,32 @@ pub(super) struct Matched<'a> {
     pub ids: Ids<'a>,
 }
 
+/// Whether both sides list the same rising ids, as Kaldi's files do, so that none can repeat.
+pub(super) fn are_in_step<'a>(
+    options: &Options,
+    mut references: impl Iterator<Item = Transcript<'a>>,
+    mut hypotheses: impl Iterator<Item = Transcript<'a>>,
+) -> bool {
+    let folding = Folding::of_ids(options);
+    let mut last = None;
+    let all_matched = references.all(|reference| {
+        let before = last.replace(normalize(reference.id, folding));
+        before < last && hypotheses.next().is_some_and(|other| other.id == reference.id)
+    });
+    all_matched && hypotheses.next().is_none()
+}
+
 pub(super) fn by_id<'a>(
     options: &Options,
-    references: impl IntoIterator<Item = Transcript<'a>>,
-    hypotheses: impl IntoIterator<Item = Transcript<'a>>,
+    references: impl Iterator<Item = Transcript<'a>>,
+    hypotheses: impl Iterator<Item = Transcript<'a>>,
 ) -> Result<Matched<'a>, Error> {
-    let mut references = references.into_iter().peekable();
-    let mut hypotheses = hypotheses.into_iter().peekable();
     let expected = references.size_hint().0;
     let folding = Folding::of_ids(options);
     let mut ids = Ids::default();
     let mut slots: Vec<[Option<Transcript<'a>>; 2]> = Vec::with_capacity(expected);
-
-    // While both sides list the same rising ids, as Kaldi's files do, none can repeat.
-    let mut last = None;
-    while let (Some(reference), Some(hypothesis)) = (references.peek(), hypotheses.peek()) {
-        let id = Some(normalize(reference.id, folding));
-        if reference.id != hypothesis.id || id <= last {
-            break;
-        }
-        last = id;
-        slots.push([references.next(), hypotheses.next()]);
-    }
-    let mut by_id = HashMap::<Cow<'a, str>, usize>::default();
-    if references.peek().or(hypotheses.peek()).is_some() {
-        by_id.reserve(expected);
-        let matched = slots.iter().flat_map(|[reference, _]| reference);
-        by_id.extend(matched.map(|reference| normalize(reference.id, folding)).zip(0..));
-    }
+    let mut by_id: HashMap<Cow<'a, str>, usize> =
+        HashMap::with_capacity_and_hasher(expected, Default::default());
     let references = references.map(|transcript| (Side::Reference, transcript));
     let hypotheses = hypotheses.map(|transcript| (Side::Hypothesis, transcript));
     for (side, transcript) in references.chain(hypotheses) {

@@ -49,30 +49,46 @@ impl Scorer {
     /// an [`Error::Transcript`], which gives the side, id and line.
     pub fn score_by_id<'a>(
         &self,
-        references: impl IntoIterator<Item = Transcript<'a>>,
-        hypotheses: impl IntoIterator<Item = Transcript<'a>>,
+        references: impl IntoIterator<Item = Transcript<'a>, IntoIter: Clone>,
+        hypotheses: impl IntoIterator<Item = Transcript<'a>, IntoIter: Clone>,
     ) -> Result<Report<'a>, Error> {
+        let (references, hypotheses) = (references.into_iter(), hypotheses.into_iter());
+        if matching::are_in_step(&self.options, references.clone(), hypotheses.clone()) {
+            return self.score_pairs(references.zip(hypotheses.map(Some)), Ids::default());
+        }
         let Matched { pairs, ids } = matching::by_id(&self.options, references, hypotheses)?;
+        self.score_pairs(pairs.iter().copied(), ids)
+    }
+
+    fn score_pairs<'a>(
+        &self,
+        mut pairs: impl Iterator<Item = (Transcript<'a>, Option<Transcript<'a>>)> + Clone,
+        ids: Ids<'a>,
+    ) -> Result<Report<'a>, Error> {
         let absent = (self.options.missing == Missing::Empty).then_some("");
-        let jobs = pairs.iter().map(|&(reference, hypothesis)| {
+        let jobs = pairs.clone().map(|(reference, hypothesis)| {
             let hypothesis = hypothesis.map(|hypothesis| hypothesis.text).or(absent)?;
             Some(Job { id: Some(reference.id), reference: reference.text, hypothesis })
         });
-        let utterances = self.run(jobs).map_err(|(index, cause)| match (&cause, pairs[index]) {
-            (Error::Alternatives { side: Side::Hypothesis, .. }, (_, Some(hypothesis))) => {
-                hypothesis.blame(Side::Hypothesis, cause)
-            }
-            (_, (reference, _)) => reference.blame(Side::Reference, cause),
-        })?;
-        Ok(Report::new(self.options, pairs.len(), utterances, ids))
+        let utterances =
+            self.run(jobs).map_err(|(index, cause)| match (&cause, pairs.nth(index)) {
+                (
+                    Error::Alternatives { side: Side::Hypothesis, .. },
+                    Some((_, Some(hypothesis))),
+                ) => hypothesis.blame(Side::Hypothesis, cause),
+                (_, Some((reference, _))) => reference.blame(Side::Reference, cause),
+                (_, None) => cause,
+            })?;
+        let skipped = if absent.is_some() { 0 } else { ids.missing.len() };
+        Ok(Report::new(self.options, utterances.len() + skipped, utterances, ids))
     }
 
     /// Scores the jobs that are present, or gives the index and error of the first that fails.
     fn run<'a>(
         &self,
-        jobs: impl ExactSizeIterator<Item = Option<Job<'a>>>,
+        jobs: impl Iterator<Item = Option<Job<'a>>>,
     ) -> Result<Vec<Utterance<'a>>, (usize, Error)> {
-        let mut utterances = Vec::with_capacity(jobs.len());
+        let mut utterances = Vec::with_capacity(jobs.size_hint().0);
         let mut jobs = jobs.enumerate().filter_map(|(index, job)| Some((index, job?)));
         let mut scorer = Self::new(self.options);
         let mut round = Vec::new();

@@ -42,26 +42,26 @@ impl Scorer {
         let hypothesis = self.read_hypothesis(hypothesis)?;
         let marked = markup::parse(&reference, reference_syntax, optional_words)
             .map_err(|fault| Error::Alternatives { side: Side::Reference, fault })?;
-        let ops = if let Some(marked) = marked {
+        let ops: Option<Box<[Op]>> = if let Some(marked) = marked {
             let (ops, chosen) = match unit {
                 Unit::Word => alternatives::by_words(&mut self.aligner, &marked, &hypothesis)?,
                 Unit::Char => alternatives::by_letters(&mut self.aligner, &marked, &hypothesis)?,
             };
             reference = Cow::Owned(chosen);
-            ops.into()
+            Some(ops.into())
         } else if reference == hypothesis {
-            Box::default()
+            None
         } else {
-            self.align_plain([&reference, &hypothesis])?.into()
+            Some(self.align_plain([&reference, &hypothesis])?.into())
         };
-        let mut alignment =
-            TextAlignment { reference, hypothesis, unit, counts: Counts::default(), ops };
-        match unit {
-            _ if !alignment.ops.is_empty() => alignment.counts = Counts::of(&alignment.ops),
-            Unit::Word => alignment.counts.hits = words::count(&alignment.reference) as u64,
-            Unit::Char => alignment.counts.hits = alignment.reference.chars().count() as u64,
-        }
-        Ok(alignment)
+        let outcome = match (ops, unit) {
+            (Some(ops), _) => {
+                Outcome::Edited(Box::new(Edits { hypothesis, counts: Counts::of(&ops), ops }))
+            }
+            (None, Unit::Word) => Outcome::Equal { tokens: words::count(&reference) },
+            (None, Unit::Char) => Outcome::Equal { tokens: reference.chars().count() },
+        };
+        Ok(TextAlignment { reference, unit, outcome })
     }
 
     fn read_hypothesis<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Error> {
@@ -101,17 +101,31 @@ impl Scorer {
 #[derive(Clone, Debug)]
 pub struct TextAlignment<'a> {
     reference: Cow<'a, str>,
-    hypothesis: Cow<'a, str>,
     unit: Unit,
+    outcome: Outcome<'a>,
+}
+
+/// Most short utterances are right, and a corpus can have millions, so those are kept small.
+#[derive(Clone, Debug)]
+enum Outcome<'a> {
+    Equal { tokens: usize },
+    Edited(Box<Edits<'a>>),
+}
+
+#[derive(Clone, Debug)]
+struct Edits<'a> {
+    hypothesis: Cow<'a, str>,
     counts: Counts,
-    /// Left empty if the texts are equal.
     ops: Box<[Op]>,
 }
 
 impl TextAlignment<'_> {
     /// How many steps there are of each kind.
     pub fn counts(&self) -> Counts {
-        self.counts
+        match &self.outcome {
+            &Outcome::Equal { tokens } => Counts { hits: tokens as u64, ..Counts::default() },
+            Outcome::Edited(edits) => edits.counts,
+        }
     }
 
     /// The reference as it was compared: normalised, and with only the alternatives that won.
@@ -121,14 +135,20 @@ impl TextAlignment<'_> {
 
     /// The hypothesis as it was compared.
     pub fn hypothesis(&self) -> &str {
-        &self.hypothesis
+        match &self.outcome {
+            Outcome::Equal { .. } => &self.reference,
+            Outcome::Edited(edits) => &edits.hypothesis,
+        }
     }
 
     /// The steps with their words or characters, as they were compared.
     pub fn pairs(&self) -> impl Iterator<Item = Pair<&str>> {
-        let unstored = if self.ops.is_empty() { self.counts.hits as usize } else { 0 };
-        let ops = self.ops.iter().copied().chain(iter::repeat_n(Op::Match, unstored));
-        pairs(ops, tokens(&self.reference, self.unit), tokens(&self.hypothesis, self.unit))
+        let (stored, unstored): (&[Op], _) = match &self.outcome {
+            &Outcome::Equal { tokens } => (&[], tokens),
+            Outcome::Edited(edits) => (&edits.ops, 0),
+        };
+        let ops = stored.iter().copied().chain(iter::repeat_n(Op::Match, unstored));
+        pairs(ops, tokens(&self.reference, self.unit), tokens(self.hypothesis(), self.unit))
     }
 }
 

@@ -8,8 +8,8 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::Format;
-use super::columns::refuse_table;
-use super::first_word::{Look, are_alike, is_opener, is_spoken_code, look};
+use super::columns::{refuse_labels, refuse_table};
+use super::first_word::{Look, follow_a_scheme, is_opener, look, stem};
 use super::parse::{RawFile, Role, parse_json, split_trn};
 use crate::error::{Error, Result, excerpt};
 use crate::lines::split_first_word;
@@ -49,6 +49,9 @@ pub(super) fn formats<'a>(
     } else {
         plain_format(&plain)?
     };
+    if rest == Format::Lines {
+        plain.iter().try_for_each(|starts| refuse_labels(starts.file))?;
+    }
     Ok(marked.into_iter().map(|format| format.unwrap_or(rest)).collect())
 }
 
@@ -57,7 +60,10 @@ fn marked_format(file: &RawFile) -> Result<Option<Format>> {
     let Some((first_line, first)) = file.records().next() else { return Ok(None) };
     let opens = |mark, text: &str| text.strip_prefix(mark).map(str::trim_start).map(str::to_owned);
     let inside = opens('{', first).or_else(|| opens('{', &opens('[', first)?));
-    if inside.is_some_and(|rest| rest.is_empty() || rest.starts_with('"')) || first == "[" {
+    if inside.is_some_and(|rest| rest.is_empty() || rest.starts_with('"'))
+        || first == "["
+        || first.starts_with("[\"")
+    {
         return Ok(Some(Format::JsonLines));
     }
     let count = file.records().count();
@@ -161,15 +167,12 @@ fn plain_format(files: &[Starts]) -> Result<Format> {
                 );
             }
         }
-        let one_scheme = |file: &Starts| {
-            file.words.len() > 1
-                && file.words.iter().all(|word| are_alike(word, file.words[0]))
-                && !file.words.iter().all(|word| is_spoken_code(word))
-        };
-        let are_ids = files.iter().any(|file| mostly(file, Look::Id))
-            || (first.has_second_words()
-                && !first.repeats()
-                && (first.words.len() >= MANY_LINES || one_scheme(first)));
+        // One line that begins with U2 or S3 proves nothing.
+        let is_name = |file: &Starts| matches!(file.words[..], [word] if matches!(word.as_bytes(), [b'A'..=b'Z', _]));
+        let are_ids = files.iter().any(Starts::has_second_words)
+            && (files.iter().any(|file| mostly(file, Look::Id) && !is_name(file))
+                || (!first.repeats()
+                    && (follow_a_scheme(&first.words) || are_many_codes(&first.words))));
         return if are_ids { Ok(Format::Kaldi) } else { Err(coded.doubt(0, EITHER)) };
     }
     if !files.iter().any(Starts::has_second_words) {
@@ -198,16 +201,27 @@ fn plain_format(files: &[Starts]) -> Result<Format> {
             {
                 return false;
             }
-            common * 5 >= file.words.len().min(first.words.len()) * 4
+            let fewest = file.words.len().min(first.words.len());
+            let could_be_names = first.words.iter().all(|word| word.len() > 1);
+            common * 5 >= fewest * 4
+                || (could_be_names && common * 2 >= fewest)
                 || (moved > 1 && moved * 2 > common)
         });
     if could_be_ids { Err(first.doubt(0, EITHER)) } else { Ok(Format::Lines) }
 }
 
+/// Whether codes are many, and either long or in families, unlike call signs.
+fn are_many_codes(codes: &[&str]) -> bool {
+    let stems = || codes.iter().map(|code| stem(code)).collect::<HashSet<_>>().len();
+    codes.len() >= MANY_LINES
+        && (codes.iter().all(|code| code.len() >= 8) || stems() * 2 <= codes.len())
+}
+
 /// Whether numbers are padded with zeros, long, or many and consecutive.
 fn are_serial_numbers(words: &[&str]) -> bool {
     let is_digits = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
-    let is_padded = words.iter().all(|word| word.len() == words[0].len() && word.len() > 2)
+    let is_padded = words.len() > 1
+        && words.iter().all(|word| word.len() == words[0].len() && word.len() > 2)
         && words.iter().any(|word| word.starts_with("00"));
     let is_long = words.len() >= MANY_LINES && words.iter().all(|word| word.len() >= 6);
     let numbers = || words.iter().filter_map(|word| word.parse::<u64>().ok());

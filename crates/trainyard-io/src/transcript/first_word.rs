@@ -42,15 +42,19 @@ const SPOKEN_STEMS: &[&str] = &["q", "h", "fy", "mp", "ps", "co", "covid", "gpt"
 
 const AUDIO_EXTENSIONS: &[&str] = &["wav", "flac", "mp3", "ogg", "opus", "m4a", "sph"];
 
-/// Words that often open an English sentence and that nobody picks for an id.
+/// Words that often open a sentence and that nobody picks for an id.
 const OPENERS: &[&str] = &[
-    "after", "all", "an", "and", "are", "as", "at", "but", "by", "can", "could", "did", "do",
-    "don't", "for", "from", "good", "have", "he", "hello", "her", "here", "hey", "hi", "his",
-    "how", "i", "i'm", "if", "in", "is", "it", "it's", "let", "let's", "my", "no", "not", "now",
-    "of", "oh", "okay", "on", "our", "please", "she", "so", "some", "thank", "thanks", "that",
-    "that's", "the", "their", "then", "there", "these", "they", "this", "those", "to", "today",
-    "was", "we", "well", "what", "when", "where", "which", "who", "why", "will", "with", "would",
-    "yes", "you", "your",
+    "add", "after", "all", "an", "and", "are", "as", "at", "because", "before", "but", "by",
+    "call", "can", "check", "could", "das", "der", "did", "die", "do", "does", "don't", "ein",
+    "eine", "el", "every", "find", "for", "from", "give", "good", "has", "have", "he", "hello",
+    "her", "here", "hey", "hi", "his", "how", "i", "i'm", "ich", "if", "in", "is", "it", "it's",
+    "je", "just", "la", "las", "le", "les", "let", "let's", "los", "make", "many", "maybe", "most",
+    "my", "no", "not", "nous", "now", "of", "oh", "okay", "on", "open", "our", "play", "please",
+    "put", "remind", "send", "set", "she", "should", "show", "since", "so", "some", "sorry",
+    "take", "tell", "thank", "thanks", "that", "that's", "the", "their", "then", "there", "these",
+    "they", "this", "those", "to", "today", "turn", "una", "was", "we", "well", "were", "what",
+    "when", "where", "which", "while", "who", "why", "wie", "will", "wir", "with", "would", "yes",
+    "you", "your",
 ];
 
 pub(super) fn look(word: &str) -> Look {
@@ -65,7 +69,8 @@ pub(super) fn look(word: &str) -> Look {
         let other_letters = word.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count();
         let ascii_letters = bytes.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
         if other_letters > ascii_letters.min(2) {
-            return Look::Word;
+            let is_numbered = word.ends_with(|c: char| c.is_ascii_digit()) && !word.contains(',');
+            return if is_numbered { Look::Code } else { Look::Word };
         }
     }
     // A tag, such as <unk_1>.
@@ -82,6 +87,10 @@ pub(super) fn look(word: &str) -> Look {
     if digits == 0 {
         let has_id_stem = word.split_once('-').is_some_and(|(stem, _)| is_among(ID_STEMS, stem));
         return if has_id_stem { Look::Code } else { Look::Word };
+    }
+    if word.split('-').map(str::len).eq([4, 2, 2]) && digits == 8 {
+        // A date.
+        return Look::Number;
     }
     if word.len() >= 12 && digits >= 4 && digits < word.len() && !is_amount(word) {
         return Look::Id;
@@ -101,11 +110,15 @@ fn is_amount(word: &str) -> bool {
     word.trim_start_matches('-').chars().all(|c| c.is_ascii_digit() || is_mark(c))
 }
 
+pub(super) fn is_id_stem(word: &str) -> bool {
+    is_among(ID_STEMS, word)
+}
+
 pub(super) fn is_opener(word: &str) -> bool {
     is_among(OPENERS, word.trim_end_matches([',', '.', '!', '?']))
 }
 
-pub(super) fn is_spoken_code(word: &str) -> bool {
+fn is_spoken_code(word: &str) -> bool {
     is_among(SPOKEN_STEMS, word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-'))
 }
 
@@ -113,10 +126,21 @@ pub(super) fn is_among(names: &[&str], word: &str) -> bool {
     names.iter().any(|name| name.eq_ignore_ascii_case(word))
 }
 
-/// Whether two codes seem to come from one naming scheme: the same start, or the same length with
-/// digits in the same places.
-pub(super) fn are_alike(a: &str, b: &str) -> bool {
-    let stem = |word: &'_ str| word.find(|c: char| c.is_ascii_digit() || c == '_').unwrap_or(0);
-    let digits = |word| str::bytes(word).map(|byte| byte.is_ascii_digit());
-    a[..stem(a)] == b[..stem(b)] || (a.len() >= 5 && digits(a).eq(digits(b)))
+/// Whether codes seem to come from one naming scheme, and so are not roads, vitamins or quarters.
+pub(super) fn follow_a_scheme(codes: &[&str]) -> bool {
+    let numbers = || {
+        codes
+            .iter()
+            .filter_map(|code| code[stem(code).len()..].trim_start_matches('-').parse::<u64>().ok())
+    };
+    let span = numbers().max().unwrap_or(0) - numbers().min().unwrap_or(0);
+    codes.len() > 1
+        && span <= 2 * codes.len() as u64
+        && codes.iter().all(|code| stem(code) == stem(codes[0]))
+        && !codes.iter().all(|code| is_spoken_code(code))
+}
+
+/// What comes before a code's number.
+pub(super) fn stem(code: &str) -> &str {
+    code.split(|c: char| c.is_ascii_digit() || c == '_' || c == '-').next().unwrap_or(code)
 }

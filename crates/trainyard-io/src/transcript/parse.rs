@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use super::columns::{
-    HYPOTHESIS_NAMES, ID_NAMES, REFERENCE_NAMES, TEXT_NAMES, names_id, names_text,
+    HYPOTHESIS_NAMES, ID_NAMES, REFERENCE_NAMES, TEXT_NAMES, hints_at_id, names_id, names_text,
 };
 use super::ids::check_distinct;
 use super::{Format, Span, Transcript};
@@ -127,21 +127,38 @@ pub(super) fn parse_json(line: &str, role: Role) -> Result<Record<'static>, Faul
         let cause = cause.to_string().replace("line 1 column", "column");
         format!("not a whole JSON object: {cause}")
     })?;
-    let mut take = |names: &[&str]| {
+    let take = |record: &mut Map<String, Value>, names: &[&str]| {
         let keys = || names.iter().flat_map(|n| record.keys().find(|k| k.eq_ignore_ascii_case(n)));
         let key = keys().find(|&key| !record[key].is_object())?.clone();
-        record.remove(&key).map(|value| (key, value))
+        record.remove_entry(&key)
     };
     let own_names = match role {
         Role::Reference => REFERENCE_NAMES,
         Role::Hypothesis => HYPOTHESIS_NAMES,
     };
-    let text = match take(own_names).or_else(|| take(TEXT_NAMES)) {
+    let mut field = take(&mut record, own_names);
+    if field.is_none() {
+        field = take(&mut record, TEXT_NAMES);
+        // A recogniser's output often keeps a copy of the reference beside it.
+        if let (Role::Hypothesis, Some((key, text))) = (role, &field)
+            && let Some((other, _)) = take(&mut record, TEXT_NAMES).filter(|(_, also)| also != text)
+        {
+            return Err(format!(
+                "{key:?} or {other:?} could be the hypothesis; call it \"hypothesis\""
+            )
+            .into());
+        }
+    }
+    let text = match field {
         Some((_, Value::String(text))) => text.trim().to_owned(),
         Some((key, _)) => return Err(format!("the field {key:?} is not a string").into()),
         None => return Err(format!("no field \"text\" or {:?}", own_names[0]).into()),
     };
-    let id = match take(ID_NAMES) {
+    let id = take(&mut record, ID_NAMES).or_else(|| {
+        let is_plain = |value: &Value| value.is_string() || value.is_number();
+        record.into_iter().find(|(key, value)| is_plain(value) && hints_at_id(key))
+    });
+    let id = match id {
         Some((_, Value::String(id))) => Some(id.trim().to_owned()),
         Some((_, Value::Number(id))) => Some(id.to_string()),
         Some((key, _)) => return Err(format!("the field {key:?} is no string or number").into()),

@@ -28,6 +28,17 @@ fn ids_are_never_scored_as_words() {
         ("cat.wav x\ndog.wav y", "dog.wav z\ncat.wav x", "cat.wav|x|x, dog.wav|y|z"),
         ("spk-a x\nspk-b y", "spk-a x\nspk-b z", "spk-a|x|x, spk-b|y|z"),
         ("u1\ta\tb\nu2\t\"c\"", "u1 a\nu2 text", "u1|a\tb|a, u2|\"c\"|text"),
+        (
+            "запись_1 да\nзапись_2 нет",
+            "запись_2 да\nзапись_1 да",
+            "запись_1|да|да, запись_2|нет|да",
+        ),
+        ("录音1 好\n录音2 走", "录音1 好\n录音2 去", "录音1|好|好, 录音2|走|去"),
+        (
+            "{\"audio_file\": \"a\", \"speaker_id\": 1, \"text\": \"x\"}",
+            "{\"clip\": \"a\", \"text\": \"x\", \"predicted_text\": \"y\"}",
+            "a|x|y",
+        ),
         ("001 x\n002 y", "001 x\n002 z", "001|x|x, 002|y|z"),
         ("19-198-0001 x", "19-198-0001", "19-198-0001|x|"),
         ("ID\tText\nu1\tx", "u1 y", "u1|x|y"),
@@ -55,6 +66,7 @@ fn sentences_keep_their_first_words() {
     for (reference, hypothesis, expected) in [
         ("the cat sat\nhello you", "the cat\nhello", "1|the cat sat|the cat, 2|hello you|hello"),
         ("\na b\n", "x\na b\n", "1||x, 2|a b|a b"),
+        ("Call mom\nPlay jazz", "Call tom\nPlay", "1|Call mom|Call tom, 2|Play jazz|Play"),
         ("b a", "a c", "1|b a|a c"),
         (
             "cats purr\ncats nap",
@@ -78,6 +90,7 @@ fn real_doubt_is_an_error() {
         ("alice go home\nbob stay", "ALICE go\nBOB stay"),
         ("alice hi bob\nbob hi alice", "alice hi bob\nbob hi"),
         ("q1 sales rose\nq2 was good", "q1 sales rose\nq2 is good"),
+        ("alice go home\nbob stay", "alice go\ncarol stay"),
         ("1 apple\n2 pears", "1 apple\n2 bears"),
         ("mp3 players\nh2o is wet", "mp3 player\nh2o is wet"),
         ("u1 a b\nu2 c", "a b\nc"),
@@ -110,6 +123,31 @@ fn other_cells_of_a_table_are_never_scored_as_words() {
     ] {
         assert_fails(guessed(table, table), message);
     }
+}
+
+#[test]
+fn spoken_codes_and_ids_in_odd_places_are_doubt() {
+    for text in [
+        "A1 is closed\nA40 is open",
+        "U2 played in Dublin",
+        "007 is back",
+        "2021-03-12 paid\n2021-04-01 due",
+        "ABC0123\nXYZ0456",
+        "BAW12 up\nDLH4 up\nAFR33 up\nKLM9 up\nUAL1 up\nRYR7 up\nEZY5 up\nSAS2 up",
+        "the cat\tann\nthe dog\tbob",
+        "the cat [utt1]\nthe dog [utt2]",
+        "the cat (take 1)\nthe dog (take 2)",
+        "clip 0.wav the cat\nclip 1.wav the dog",
+        "1,yes\n2,no",
+        "utt1,今天天气很好\nutt2,我们一起去公园",
+        "rec1 1 ann 0.0 2.5 the cat\nrec2 1 bob 0.0 1.5 the dog",
+        "1\n00:00:01,000 --> 00:00:02,000\nthe cat",
+    ] {
+        let result = guessed(text, text);
+        assert!(matches!(result, Err(Error::AmbiguousFormat { .. })), "{text:?}: {result:?}");
+    }
+    let both = r#"{"id": 1, "text": "a", "transcription": "b"}"#;
+    assert_fails(guessed(both, both), "hyp, line 1: \"text\" or \"transcription\"");
 }
 
 #[test]

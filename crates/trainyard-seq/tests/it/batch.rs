@@ -131,8 +131,8 @@ proptest! {
 fn time_major_is_batch_major_transposed_at_any_width() {
     for width in [1, 7, 8, 13, 16, 17, 40, 3000] {
         let sequences = [90, 0, 301, 1].map(|rows| crate::support::noise(rows, width, rows as u64));
-        let [by_batch, by_time] = [Layout::BatchMajor, Layout::TimeMajor]
-            .map(|layout| trainyard_seq::pad(&sequences, layout, -1.0).unwrap());
+        let [by_batch, by_time] =
+            [BatchMajor, TimeMajor].map(|layout| pad(&sequences, layout, -1.0).unwrap());
         assert_eq!(by_time, by_batch.permuted_axes([1, 0, 2]));
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use ndarray::{Array1, Array2};
 use trainyard_benches::{arguments, measure, scramble};
-use trainyard_cache::{Batches, Cache, Capacity, Context, Indexed, Params, Segment};
+use trainyard_cache::{Batch, Batches, Cache, Capacity, Context, Indexed, Params, Segment};
 
 const CAPACITY: usize = 32_768;
 const BATCH: usize = 256;
@@ -85,15 +85,12 @@ fn pull(corpus: &[Utterance], params: &Params, consume: Consumer) -> Result<u64>
 
 fn push(corpus: &[Utterance], params: &Params, consume: Consumer) -> Result<u64> {
     let mut cache = Cache::new(params)?;
-    let mut drain = |cache: &mut Cache<f32, u32>| {
-        cache.drain().for_each(|batch| consume(flat(&batch.features), flat(&batch.targets)));
-    };
+    let mut serve = |batch: Batch<f32, u32>| consume(flat(&batch.features), flat(&batch.targets));
     for (features, targets) in corpus {
-        cache.push(&Segment::new(features).with_targets(targets))?;
-        drain(&mut cache);
+        cache.feed(&Segment::new(features).with_targets(targets), &mut serve)?;
     }
     cache.finish();
-    drain(&mut cache);
+    cache.drain().for_each(serve);
     Ok(cache.account().served)
 }
 

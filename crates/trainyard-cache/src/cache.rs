@@ -82,21 +82,32 @@ impl<F: Element, T: Element, D: TargetDim> Cache<F, T, D> {
     ///
     /// The cache must be empty or filling. A refused segment leaves the frames held as they were.
     pub fn push(&mut self, segment: &Segment<'_, F, T, D>) -> Result<()> {
-        if self.is_ready() {
-            return Err(Error::WrongPhase { action: "add a segment", phase: self.phase() });
-        }
-        let (index, frames) = (self.segments, segment.frames());
-        self.segments += 1;
-        self.fill.admit(segment, index).inspect_err(|_| self.account.reject(frames))?;
-        self.account.read += frames as u64;
-
-        let mut pending = Pending { segment: segment.view(), index, frames: 0..frames };
+        let mut pending = self.admit(segment)?;
+        self.account.read += segment.frames() as u64;
         self.fill.append(&mut pending, None);
         if !pending.frames.is_empty() {
-            let Pending { segment, frames, .. } = pending;
+            let Pending { segment, index, frames } = pending;
             self.carry = Some(Pending { segment: segment.into_owned(), index, frames });
         }
         self.settle();
+        Ok(())
+    }
+
+    /// Does what [`push`](Self::push) and then [`drain`](Self::drain) do, but needs no copy of a
+    /// segment that is carried over.
+    pub fn feed(
+        &mut self,
+        segment: &Segment<'_, F, T, D>,
+        mut consume: impl FnMut(Batch<F, T, D>),
+    ) -> Result<()> {
+        let mut pending = self.admit(segment)?;
+        while !pending.frames.is_empty() {
+            let start = pending.frames.start;
+            self.fill.append(&mut pending, None);
+            self.account.read += (pending.frames.start - start) as u64;
+            self.settle();
+            self.drain().for_each(&mut consume);
+        }
         Ok(())
     }
 
@@ -154,6 +165,16 @@ impl<F: Element, T: Element, D: TargetDim> Cache<F, T, D> {
     /// Where the frames pushed so far went.
     pub fn account(&self) -> Account {
         Account { held: self.held() as u64, ..self.account }
+    }
+
+    fn admit<'s>(&mut self, segment: &'s Segment<'_, F, T, D>) -> Result<Pending<'s, F, T, D>> {
+        if self.is_ready() {
+            return Err(Error::WrongPhase { action: "add a segment", phase: self.phase() });
+        }
+        let (index, frames) = (self.segments, segment.frames());
+        self.segments += 1;
+        self.fill.admit(segment, index).inspect_err(|_| self.account.reject(frames))?;
+        Ok(Pending { segment: segment.view(), index, frames: 0..frames })
     }
 
     fn is_ready(&self) -> bool {

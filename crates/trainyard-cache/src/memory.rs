@@ -12,6 +12,11 @@ pub(crate) fn lent<'a, V>(array: &CowArray<'a, V, Ix2>) -> Option<&'a [V]> {
     Some(unsafe { std::slice::from_raw_parts(values.as_ptr(), values.len()) })
 }
 
+/// How many rows ahead to [`warm`], so that enough of them come from memory at once.
+pub(crate) fn rows_ahead(row_bytes: usize) -> usize {
+    (8192 / row_bytes.max(1)).clamp(2, 64)
+}
+
 /// Starts loading `count` values from `first` on into the processor's cache; they need not exist.
 /// Of many it asks for the start only, since the processor follows a long run by itself.
 #[inline(always)]

@@ -1,11 +1,8 @@
 //! The hot loop: copying frames out of a fill, with their context.
 
 use super::{Fill, Slot};
-use crate::memory::warm;
+use crate::memory::{rows_ahead, warm};
 use crate::{Context, Element, Layout, Origin};
-
-/// Rows are asked for about this far ahead, so that many come from memory at once.
-const AHEAD_BYTES: usize = 8192;
 
 impl<F: Element, T: Element> Fill<'_, F, T> {
     /// Moves frames into the staged batch until it has `rows` of them or the fill runs out.
@@ -42,7 +39,7 @@ impl<F: Element, T: Element> Fill<'_, F, T> {
             (&self.slots[self.cursor..], &self.pieces[..], layout.features);
         let (stored, targets) = (&self.stored.features[..], &self.stored.targets[..]);
         let row_bytes = layout.row_bytes::<F, T>(context.span()).unwrap_or(usize::MAX);
-        let ahead = (AHEAD_BYTES / row_bytes.max(1)).clamp(2, 64);
+        let ahead = rows_ahead(row_bytes);
         let mut later = slots.get(ahead..).unwrap_or_default().iter();
         // A local vector keeps its length in a register.
         let mut out = std::mem::take(&mut self.staged.features);

@@ -7,6 +7,7 @@ use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use crate::batch::{Rows, reserve_total};
 use crate::error::{Error, Result};
+use crate::memory::{rows_ahead, warm};
 use crate::params::MAX_FRAMES;
 use crate::random::Random;
 use crate::{Batch, Layout, Origin, Segment, TargetDim};
@@ -95,7 +96,7 @@ impl<F: Pod, T: Pod, D: TargetDim> Records<F, T, D> {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.order.iter().map(|&at| &self.bytes[at as usize * self.size..][..self.size])
+        in_order(&self.bytes, self.size, self.order.iter())
     }
 
     /// Forgets the records, but not the batch being gathered.
@@ -114,8 +115,8 @@ impl<F: Pod, T: Pod, D: TargetDim> Records<F, T, D> {
             new_rows(&mut self.rows.weights, had, count, weighted.into()),
         ];
         self.origins.reserve_exact(count);
-        for (row, at) in self.order.drain(self.order.len() - count..).rev().enumerate() {
-            let mut record = &self.bytes[at as usize * self.size..][..self.size];
+        let records = in_order(&self.bytes, self.size, self.order.iter().rev());
+        for (row, mut record) in records.take(count).enumerate() {
             for (out, width) in &mut fields {
                 let (field, rest) = record.split_at(*width);
                 out[row * *width..][..*width].copy_from_slice(field);
@@ -124,12 +125,28 @@ impl<F: Pod, T: Pod, D: TargetDim> Records<F, T, D> {
             let [segment, frame] = pod_read_unaligned::<StoredOrigin>(record).map(|n| n as usize);
             self.origins.push(Origin { segment, frame });
         }
+        self.order.truncate(self.order.len() - count);
         self.origins.len() == frames
     }
 
     pub fn take(&mut self) -> Batch<F, T, D> {
         std::mem::take(&mut self.rows).into_batch(std::mem::take(&mut self.origins), self.layout)
     }
+}
+
+/// The records with these numbers, each asked for well before its turn.
+fn in_order<'a>(
+    bytes: &'a [u8],
+    size: usize,
+    order: impl ExactSizeIterator<Item = &'a u32> + Clone,
+) -> impl ExactSizeIterator<Item = &'a [u8]> {
+    let mut later = order.clone().skip(rows_ahead(size));
+    order.map(move |&at| {
+        if let Some(&at) = later.next() {
+            warm(bytes, at as usize * size, size);
+        }
+        &bytes[at as usize * size..][..size]
+    })
 }
 
 fn row_bytes<V: Pod>(values: &[V], row: usize, width: usize) -> &[u8] {

@@ -22,7 +22,12 @@ proptest! {
         let (segments, mut batches) = (numbered(&lengths), Vec::new());
         let mut cache = Cache::new(&params).unwrap();
         for segment in &segments {
-            cache.push(segment).unwrap();
+            if segment.frames() % 2 == 0 {
+                cache.push(segment).unwrap();
+            } else {
+                cache.feed(segment, |batch| batches.push(batch)).unwrap();
+                prop_assert_eq!(cache.drain().count(), 0);
+            }
             prop_assert!(cache.account().adds_up());
             batches.extend(cache.drain());
         }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 use trainyard_ctc::{Error, Float, Scores, Vocabulary, VocabularyOptions, WordBoundary};
-use trainyard_io::sequences::{self, Entries, Matrix};
+use trainyard_io::sequences::{self, BatchOrder, Matrix};
 
 use crate::output::{check_standard_input, note};
 use crate::progress;
@@ -36,6 +36,18 @@ pub struct ModelOutput {
     /// `id frames` lines with the true lengths of padded scores
     #[arg(long, value_name = "FILE")]
     lengths: Option<PathBuf>,
+    /// The axis that counts a batch's utterances: 0, or 1 if frames come first
+    /// [default: an axis of length 1, or else 0 if it is the shorter]
+    #[arg(long, value_name = "N", value_parser = batch_order)]
+    batch_axis: Option<BatchOrder>,
+}
+
+fn batch_order(axis: &str) -> Result<BatchOrder> {
+    match axis {
+        "0" => Ok(BatchOrder::BatchMajor),
+        "1" => Ok(BatchOrder::TimeMajor),
+        _ => bail!("expected 0 or 1"),
+    }
 }
 
 fn word_boundary(text: &str) -> Result<WordBoundary> {
@@ -57,31 +69,70 @@ pub trait Job: Sync {
     fn run<F: Float>(&self, index: usize, id: &str, scores: Scores<'_, F>) -> Result<Self::Output>;
 }
 
+type Utterances = Box<dyn Iterator<Item = Result<(String, Matrix)>> + Send>;
+
 impl ModelOutput {
     /// Reads the vocabulary and opens the scores. `other` is any further file of the command.
-    pub fn open(&self, other: Option<&Path>) -> Result<(Vocabulary, Entries<Matrix>)> {
+    pub fn open(&self, other: Option<&Path>) -> Result<(Vocabulary, Utterances)> {
         let scores = sequences::strip_specifier(&self.scores);
         let files = [Some(&*scores), Some(&*self.vocab), self.lengths.as_deref(), other];
         check_standard_input(files.into_iter().flatten())?;
         let tokens = trainyard_io::vocabulary::read(&self.vocab)?;
-        let options = VocabularyOptions { blank: self.blank, boundary: self.words };
-        let vocabulary = Vocabulary::with_options(tokens, options).map_err(with_advice);
+        let entries = sequences::matrices_as_stored(scores, self.batch_axis);
+        let entries = entries.map_err(with_axis_advice)?;
+        let mut entries = entries.map(|entry| entry.map_err(with_axis_advice));
+        // An empty matrix may have no columns, so the width is that of the first with any.
+        let (mut first, mut classes) = (Vec::new(), 0);
+        while classes == 0
+            && let Some(entry) = entries.next().transpose()?
+        {
+            classes = match &entry.1 {
+                Matrix::Single(values) => values.ncols(),
+                Matrix::Double(values) => values.ncols(),
+            };
+            first.push(Ok(entry));
+        }
+        let vocabulary = self.vocabulary(tokens, classes);
         let vocabulary = vocabulary.with_context(|| self.vocab.display().to_string())?;
-        Ok((vocabulary, sequences::matrices_as_stored(scores)?))
+        Ok((vocabulary, Box::new(first.into_iter().chain(entries))))
+    }
+
+    /// Fits the listed tokens to the `classes` of the scores.
+    fn vocabulary(&self, mut tokens: Vec<String>, classes: usize) -> Result<Vocabulary> {
+        // Kaldi and icefall end the list with `#0`, `#1` and so on, which only their graphs use.
+        let is_for_graphs = |token: &String| {
+            token.strip_prefix('#').is_some_and(|number| number.parse::<u32>().is_ok())
+        };
+        if classes > 0 && tokens.get(classes..).is_some_and(|rest| rest.iter().all(is_for_graphs)) {
+            tokens.truncate(classes);
+        }
+        let listed = tokens.len();
+        if classes == listed + 1 {
+            ensure!(
+                self.blank == Some(listed),
+                "it has {listed} tokens, but the scores have {classes} classes; if what it lacks \
+                 is a blank that comes last, pass --blank {listed}"
+            );
+            tokens.push("<blank>".to_owned());
+        }
+        let options = VocabularyOptions { blank: self.blank, boundary: self.words };
+        Vocabulary::with_options(tokens, options).map_err(with_advice)
     }
 
     /// Runs `job` on each utterance, holding about one for each thread. Results are in the
     /// file's order, and an error is that of the first utterance at fault.
     pub fn map<J: Job>(
         &self,
-        entries: impl Iterator<Item = trainyard_io::Result<(String, Matrix)>> + Send,
+        entries: impl Iterator<Item = Result<(String, Matrix)>> + Send,
         job: &J,
     ) -> Result<Vec<(String, J::Output)>> {
         let lengths = self.lengths.as_deref().map(read_lengths).transpose()?;
         let (failed, padded) = (AtomicBool::new(false), AtomicBool::new(false));
         let progress = progress::counter("utterances");
-        let run = |index, entry: trainyard_io::Result<_>| {
+        let run = |index, entry: Result<_>| {
             let (id, matrix): (String, _) = entry?;
+            let is_word = !id.is_empty() && !id.contains(char::is_whitespace);
+            ensure!(is_word, "{}: an id must be one word", self.place(&id));
             let utterance = Utterance {
                 options: self,
                 lengths: lengths.as_ref(),
@@ -167,6 +218,15 @@ fn read_lengths(path: &Path) -> Result<HashMap<String, usize>> {
         lengths.insert(id, frames as usize);
     }
     Ok(lengths)
+}
+
+fn with_axis_advice(error: trainyard_io::Error) -> anyhow::Error {
+    match error {
+        trainyard_io::Error::AmbiguousBatch { .. } => {
+            anyhow!("{error}; pass --batch-axis 0 for the former, or --batch-axis 1 for the latter")
+        }
+        _ => error.into(),
+    }
 }
 
 /// Adds the option that answers an error.

@@ -31,6 +31,13 @@ pub enum Error {
     /// The transcripts can be read in more than one way; the caller must name the format.
     #[error("{place}: cannot tell the transcript format: {cause}")]
     AmbiguousFormat { place: Place, cause: String },
+    /// Either of a batch's first two axes could count its sequences; the caller must give the
+    /// [`BatchOrder`](crate::sequences::BatchOrder).
+    #[error(
+        "{place}: this could be {first} sequences of {second} frames, or {second} sequences of \
+         {first} frames"
+    )]
+    AmbiguousBatch { place: Place, first: usize, second: usize },
     /// A table can be read in more than one way; the caller must set one of its
     /// [`Options`](crate::table::Options).
     #[error("{place}: {cause}")]

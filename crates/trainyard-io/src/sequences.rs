@@ -1,21 +1,32 @@
 //! Keyed matrices or label vectors from an ark, scp, npz or npy file, whichever it is.
 //!
-//! An npz gives one entry for each member. An npy gives one entry, named after the file, or, if it
-//! has an extra leading axis, one for each index along it, named `file-0`, `file-1` and so on.
+//! An npz gives an entry for each member, and an npy one that is named after the file. White space
+//! in these names becomes `_`. An array with an extra axis is a batch, whose entries are named
+//! `name-0`, `name-1` and so on.
 
 use std::path::{Path, PathBuf};
 
 use ndarray::{Array, Array2, ArrayD, Axis, Dimension, Ix1};
 
-use crate::error::{Place, Result};
+use crate::error::{Error, Place, Result};
 use crate::{Element, Float, Input, IntoInput, kaldi, npy};
 
 /// A stream of `(key, value)`.
 pub type Entries<T> = Box<dyn Iterator<Item = Result<(String, T)>> + Send>;
 
-/// Streams matrices of frames by values, such as features or a model's scores.
+/// The order of a batch's first two axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BatchOrder {
+    /// Sequences, and then frames.
+    BatchMajor,
+    /// Frames, and then sequences, as PyTorch's CTC loss takes them.
+    TimeMajor,
+}
+
+/// Streams matrices of frames by values, such as features. A batch has its sequences first.
 pub fn matrices<T: Float>(input: impl IntoInput) -> Result<Entries<Array2<T>>> {
-    entries(Source::open(input)?, |reader| Box::new(reader.matrices()), |matrix| matrix)
+    let source = Source::open(input, Some(BatchOrder::BatchMajor))?;
+    entries(source, |reader| Box::new(reader.matrices()), |matrix| matrix)
 }
 
 /// A matrix in either precision.
@@ -28,7 +39,13 @@ pub enum Matrix {
 }
 
 /// Like [`matrices`], but neither rounds doubles nor spends memory on widening floats.
-pub fn matrices_as_stored(input: impl IntoInput) -> Result<Entries<Matrix>> {
+///
+/// Without an `order`, an axis of length 1 is the batch's, and otherwise the first axis is. If
+/// that would give more sequences than frames, it is an [`Error::AmbiguousBatch`].
+pub fn matrices_as_stored(
+    input: impl IntoInput,
+    order: Option<BatchOrder>,
+) -> Result<Entries<Matrix>> {
     fn from_kaldi(reader: kaldi::Reader) -> Entries<Matrix> {
         let convert = |object: kaldi::Object| match object {
             kaldi::Object::DoubleMatrix(_) | kaldi::Object::DoubleVector(_) => {
@@ -38,7 +55,7 @@ pub fn matrices_as_stored(input: impl IntoInput) -> Result<Entries<Matrix>> {
         };
         Box::new(reader.converted(convert, kaldi::Reader::NOT_A_MATRIX))
     }
-    let mut source = Source::open(input)?;
+    let mut source = Source::open(input, order)?;
     let holds_doubles = match &mut source.content {
         Content::Npy(input) => npy::holds_doubles(input.peek(NPY_START)?),
         Content::Npz(archive) => archive.holds_doubles(),
@@ -54,7 +71,7 @@ pub fn matrices_as_stored(input: impl IntoInput) -> Result<Entries<Matrix>> {
 /// Streams vectors of integers, such as a label for each frame.
 pub fn int_vectors(input: impl IntoInput) -> Result<Entries<Vec<i32>>> {
     entries(
-        Source::open(input)?,
+        Source::open(input, Some(BatchOrder::BatchMajor))?,
         |reader| Box::new(reader.int_vectors()),
         |labels: Array<_, Ix1>| labels.to_vec(),
     )
@@ -76,6 +93,7 @@ const NPY_START: usize = 4096;
 struct Source {
     path: PathBuf,
     content: Content,
+    order: Option<BatchOrder>,
 }
 
 enum Content {
@@ -85,7 +103,7 @@ enum Content {
 }
 
 impl Source {
-    fn open(input: impl IntoInput) -> Result<Self> {
+    fn open(input: impl IntoInput, order: Option<BatchOrder>) -> Result<Self> {
         let mut input = input.into_input()?;
         let path = input.path().to_owned();
         let head = input.peek(npy::MAGIC.len())?;
@@ -96,50 +114,67 @@ impl Source {
         } else {
             Content::Kaldi(kaldi::Reader::open(input)?)
         };
-        Ok(Self { path, content })
+        Ok(Self { path, content, order })
     }
 }
 
 fn entries<T: Element, D: Dimension + 'static, V: 'static>(
-    Source { path, content }: Source,
+    Source { path, content, order }: Source,
     from_kaldi: fn(kaldi::Reader) -> Entries<V>,
     from_array: fn(Array<T, D>) -> V,
 ) -> Result<Entries<V>> {
-    let stem = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = match stem.trim_end_matches(".gz").trim_end_matches(".npy") {
-        "-" | "" => "utterance".to_owned(),
-        stem => stem.replace(char::is_whitespace, "_"),
-    };
-    let axes = D::NDIM.unwrap_or_default();
-    let entry = move |key: String, mut array: ArrayD<T>| {
-        // Models return a batch of one for a single utterance.
-        if array.ndim() == axes + 1 && array.shape()[0] == 1 {
-            array = array.remove_axis(Axis(0));
-        }
-        let shape = array.raw_dim();
-        let array = array.into_dimensionality().map_err(|_| {
-            let cause = format!("expected {axes} axes, found the shape {:?}", shape.slice());
-            Place::entry(&path, &key).malformed(cause)
-        })?;
-        Ok((key, from_array(array)))
+    let convert = move |entry: Result<(String, Array<T, D>)>| {
+        entry.map(|(key, array)| (key, from_array(array)))
     };
     match content {
         Content::Npy(input) => {
-            let array = npy::read::<T>(input)?;
-            if array.ndim() != axes + 1 || array.shape()[0] == 1 {
-                return Ok(Box::new(std::iter::once_with(move || entry(stem, array))));
-            }
-            Ok(Box::new((0..array.shape()[0]).map(move |index| {
-                entry(format!("{stem}-{index}"), array.index_axis(Axis(0), index).to_owned())
-            })))
+            let stem = path.file_name().unwrap_or_default().to_string_lossy();
+            let stem = match stem.trim_end_matches(".gz").trim_end_matches(".npy") {
+                "-" | "" => "utterance",
+                stem => stem,
+            };
+            Ok(Box::new(unbatch(&path, stem, npy::read::<T>(input)?, order)?.map(convert)))
         }
         Content::Npz(mut archive) => {
             let names = archive.names().to_vec();
-            Ok(Box::new(names.into_iter().map(move |name| {
-                let array = archive.read(&name)?;
-                entry(name, array)
-            })))
+            let members = names.into_iter().flat_map(move |name| {
+                let entries = archive.read(&name).and_then(|all| unbatch(&path, &name, all, order));
+                entries.unwrap_or_else(|fault| Box::new(std::iter::once(Err(fault))))
+            });
+            Ok(Box::new(members.map(convert)))
         }
         Content::Kaldi(reader) => Ok(from_kaldi(reader)),
     }
+}
+
+/// The one sequence that an array is, or those of the batch that it is.
+fn unbatch<T: Element, D: Dimension + 'static>(
+    path: &Path,
+    name: &str,
+    mut array: ArrayD<T>,
+    order: Option<BatchOrder>,
+) -> Result<Entries<Array<T, D>>> {
+    let (axes, place) = (D::NDIM.unwrap_or_default(), Place::entry(path, name));
+    if array.ndim() == axes {
+        array.insert_axis_inplace(Axis(0));
+    } else if array.ndim() != axes + 1 {
+        let shape = array.shape();
+        return Err(place.malformed(format!("expected {axes} axes, found the shape {shape:?}")));
+    } else {
+        match (order, array.shape()[0], array.shape()[1]) {
+            (Some(BatchOrder::TimeMajor), ..) | (None, _, 1) => array.swap_axes(0, 1),
+            (None, first @ 2.., second) if first > second => {
+                return Err(Error::AmbiguousBatch { place, first, second });
+            }
+            _ => {}
+        }
+    }
+    let key = name.replace(char::is_whitespace, "_");
+    let fixed = |array: ArrayD<T>| array.into_dimensionality().expect("the axes were counted");
+    Ok(match array.shape()[0] {
+        1 => Box::new(std::iter::once(Ok((key, fixed(array.remove_axis(Axis(0))))))),
+        count => Box::new((0..count).map(move |index| {
+            Ok((format!("{key}-{index}"), fixed(array.index_axis(Axis(0), index).to_owned())))
+        })),
+    })
 }

@@ -1,4 +1,4 @@
-//! A model's tokens, as a JSON map or list, one token a line, or `token id` or `token,id` lines.
+//! A model's tokens, as a JSON map or list, one token a line, or a token and its id on each line.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -87,62 +87,134 @@ fn read_lines(input: Input) -> Result<Vec<Numbered>> {
         lines.push((number, line.to_owned()));
     }
     while lines.pop_if(|(_, line)| line.is_empty()).is_some() {}
-    let filled =
-        || lines.iter().filter(|(_, line)| !line.trim_matches(CELL_ENDS).trim_ascii().is_empty());
-    let fits_most = |split: &Split| {
-        filled().filter(|(_, line)| split(line).is_some()).count() * 2 > filled().count()
+    let is_filled = |line: &str| !line.trim_matches(CELL_ENDS).trim_ascii().is_empty();
+    let filled = Vec::from_iter(lines.iter().filter(|(_, line)| is_filled(line)));
+    let rows = &filled[usize::from(filled.first().is_some_and(|(_, line)| is_header(line)))..];
+    let mut tokens: Vec<Numbered> = if let Some(tokens) = scored(&filled) {
+        tokens
+    } else if let Some(split) = layout(rows) {
+        let entry = |(line, text): &&Line| {
+            let (name, id) = split(text).ok_or_else(|| {
+                let found = excerpt(text);
+                let cause = format!("expected a token and its id, found {found:?}; {USE_JSON}");
+                Place::line(&path, *line).malformed(cause)
+            })?;
+            Ok((token(&name), id, Position::Line(*line)))
+        };
+        rows.iter().map(entry).collect::<Result<_>>()?
+    } else {
+        lines.iter().map(|(line, text)| (token(text), line - 1, Position::Line(*line))).collect()
     };
-    let Some(split) = [last_cell, last_field].into_iter().find(fits_most) else {
-        let entry = |(line, text): &(u64, String)| (token(text), line - 1, Position::Line(*line));
-        return Ok(lines.iter().map(entry).collect());
-    };
-    // SentencePiece follows each token with its log-probability.
-    let scores: Option<Vec<f64>> =
-        filled().map(|(_, line)| line.rsplit_once('\t')?.1.trim().parse().ok()).collect();
-    let is_scored = scores.is_some_and(|scores| {
-        scores.iter().all(|&score| score <= 0.0) && scores.iter().any(|&score| score < 0.0)
-    });
-    let split = if is_scored { last_field } else { split };
-    let entry = |((line, text), index): (&(u64, String), u64)| {
-        let entry = split(text).and_then(|(name, id)| {
-            let id = if is_scored { index } else { parse_id(id)? };
-            Some((token(&name), id, Position::Line(*line)))
-        });
-        entry.ok_or_else(|| {
-            let cause = format!("expected a token and then its id, found {:?}", excerpt(text));
-            Place::line(&path, *line).malformed(cause)
-        })
-    };
-    filled().zip(0..).map(entry).collect()
+    if tokens.iter().all(|(token, ..)| literal(token).is_some()) {
+        for (token, ..) in &mut tokens {
+            *token = literal(token).unwrap_or_default().replace(r"\\", r"\");
+        }
+    }
+    // Otherwise the lines of an unknown layout would pass for tokens.
+    let has_fields = |(token, ..): &&Numbered| token.trim_matches(FIELD_ENDS).contains(FIELD_ENDS);
+    let divided = Vec::from_iter(tokens.iter().filter(has_fields));
+    if divided.len() * 2 > tokens.len() {
+        let (token, _, position) = divided[0];
+        let cause = format!("{:?} looks like several fields; {USE_JSON}", excerpt(token));
+        return Err(Place::new(&path, position.clone()).malformed(cause));
+    }
+    Ok(tokens)
 }
 
-/// Divides a line into a token and what follows it.
-type Split = fn(&str) -> Option<(Cow<'_, str>, &str)>;
+/// A line's number and text.
+type Line = (u64, String);
+
+/// Divides a line into a token and its id.
+type Split = fn(&str) -> Option<(Cow<'_, str>, u64)>;
 
 const CELL_ENDS: [char; 3] = [',', ';', '\t'];
+const FIELD_ENDS: [char; 5] = [',', ';', '\t', ' ', '|'];
+const USE_JSON: &str = "a JSON list can hold any tokens";
 
-/// Splits a token from its id as a spreadsheet saves them.
-fn last_cell(line: &str) -> Option<(Cow<'_, str>, &str)> {
-    fn quoted(cell: &str) -> Option<&str> {
-        cell.strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.is_empty())
+/// Whether a line names its columns, as `token,id` does.
+fn is_header(line: &str) -> bool {
+    let words = || line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words().count() > 1
+        && !line.contains(char::is_numeric)
+        && words().any(|word| ["id", "idx", "index"].contains(&&*word.to_lowercase()))
+}
+
+/// The first layout that fits every line, or else one that fits most, whose misfits are faults.
+fn layout(rows: &[&Line]) -> Option<Split> {
+    let fits_most = |split: &Split| {
+        let entries = rows.iter().filter_map(|(_, line)| split(line));
+        entries.filter(|(name, _)| !name.trim_ascii().is_empty()).count() * 2 >= rows.len()
+    };
+    let layouts: [Split; 4] = [last_cell, last_value, last_field, first_field];
+    let misfits = |split: &Split| rows.iter().filter(|(_, line)| split(line).is_none()).count();
+    let best = layouts.into_iter().filter(fits_most).min_by_key(misfits)?;
+    (misfits(&best) * 2 < rows.len()).then_some(best)
+}
+
+/// SentencePiece follows each token with a tab and its log-probability.
+fn scored(rows: &[&Line]) -> Option<Vec<Numbered>> {
+    let (mut tokens, mut any_negative) = (Vec::new(), false);
+    for ((line, text), id) in rows.iter().zip(0..) {
+        let (name, score) = text.rsplit_once('\t')?;
+        let score = score.trim().parse().ok().filter(|&score: &f64| score <= 0.0)?;
+        any_negative |= score < 0.0;
+        tokens.push((token(name), id, Position::Line(*line)));
     }
+    any_negative.then_some(tokens)
+}
+
+/// The text of a cell as a spreadsheet saves it.
+fn cell(text: &str) -> Cow<'_, str> {
+    match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) => inner.replace("\"\"", "\"").into(),
+        None => text.into(),
+    }
+}
+
+/// A token without the empty cells around it, which end as `rest` begins. It may be a comma.
+fn token_cell<'a>(cells: &'a str, rest: &str) -> Cow<'a, str> {
+    let bare = cells.trim_matches(|end| CELL_ENDS.contains(&end) && rest.starts_with(end));
+    cell(if bare.is_empty() { cells } else { bare })
+}
+
+/// The text of a string as a program prints it, alone or in a list.
+fn literal(text: &str) -> Option<&str> {
+    let text = text.strip_suffix(',').unwrap_or(text);
+    ['\'', '"'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+}
+
+/// `a,1`
+fn last_cell(line: &str) -> Option<(Cow<'_, str>, u64)> {
     let (name, id) = line.trim_end_matches(CELL_ENDS).rsplit_once(CELL_ENDS)?;
-    let id = quoted(id.trim_ascii()).unwrap_or(id.trim_ascii());
-    let name = quoted(name).map_or(Cow::from(name), |inner| inner.replace("\"\"", "\"").into());
-    (!name.is_empty() && parse_id(id).is_some()).then_some((name, id))
+    let id = parse_id(&cell(id.trim_ascii()))?;
+    (!name.is_empty()).then(|| (token_cell(name, &line[name.len()..]), id))
+}
+
+/// `a:1`, `a = 1` or `a => 1`
+fn last_value(line: &str) -> Option<(Cow<'_, str>, u64)> {
+    let (name, id) = line.trim_end_matches(FIELD_ENDS).rsplit_once([':', '='])?;
+    let id = parse_id(id.strip_prefix('>').unwrap_or(id).trim_ascii())?;
+    (!name.is_empty()).then(|| (name.into(), id))
+}
+
+/// `a 1`, where the token may be a space.
+fn last_field(line: &str) -> Option<(Cow<'_, str>, u64)> {
+    let (name, id) = line.trim_ascii_end().rsplit_once([' ', '\t'])?;
+    let id = parse_id(id)?;
+    (!name.is_empty()).then(|| (name.into(), id))
+}
+
+/// `1 a`, `1,a` or `1: a`
+fn first_field(line: &str) -> Option<(Cow<'_, str>, u64)> {
+    let line = line.trim_ascii_start();
+    let (id, name) = line.split_once([',', ';', '\t', ' ', ':'])?;
+    Some((token_cell(name, &line[id.len()..]), parse_id(&cell(id))?))
 }
 
 /// Takes `3.0` too, which is how a column of floats is saved.
 fn parse_id(text: &str) -> Option<u64> {
     let number: f64 = text.parse().ok()?;
     (number.is_sign_positive() && number.fract() == 0.0).then_some(number as u64)
-}
-
-/// Splits off the last field of a line that has two. The first may be a space.
-fn last_field(line: &str) -> Option<(Cow<'_, str>, &str)> {
-    let (name, field) = line.trim_ascii_end().rsplit_once([' ', '\t'])?;
-    let is_space = !name.is_empty() && field.parse::<f64>().is_ok();
-    (is_space || !name.trim_ascii().is_empty()).then_some((name.into(), field))
 }
 
 fn token(text: &str) -> String {

@@ -64,6 +64,10 @@ impl Job for Aligner<'_> {
         let Some(text) = self.texts.find(index, id) else {
             return self.excuse(anyhow!("{} has no text for it", self.texts.name())).map(Err);
         };
+        if self.texts.has_alternatives(text) {
+            let cause = "alternatives in braces cannot be aligned, so keep only what was said";
+            return self.excuse(anyhow!("{}: {cause}", self.texts.place(text))).map(Err);
+        }
         match self.vocabulary.align(scores, &text.words) {
             Ok(words) => Ok(Ok(words)),
             Err(fault @ Error::InvalidScore { .. }) => Err(fault.into()),

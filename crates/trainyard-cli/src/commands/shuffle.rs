@@ -90,7 +90,8 @@ pub fn run(mut args: Args) -> Result<()> {
     let labels = Labels::open(targets, &mut features, &scratch)?;
 
     // The first utterance that has frames tells the type and the width.
-    let mut entries = sequences::matrices_as_stored(features)?;
+    let mut entries =
+        sequences::matrices_as_stored(features, Some(sequences::BatchOrder::BatchMajor))?;
     let mut first = Vec::new();
     let (stored, width) = loop {
         let Some(entry) = entries.next() else {

@@ -67,6 +67,7 @@ fn an_utterance_at_fault_stops_the_run_or_is_skipped_by_name() {
     for (text, parts, kept) in [
         ("u1 ab b\nu2 aa\n", ["\"u2\"", "line 2: the target needs 3 frames"], first_only),
         ("u1 ab b\nu2 a7\n", ["\"u2\"", "cannot spell \"a7\""], first_only),
+        ("ab b (u1)\n{ a / b } (u2)\n", ["line 2", "alternatives"], first_only),
         ("u1 ab b\n", ["\"u2\"", "no text"], first_only),
         ("u1 ab b\nu2 a\nu3 b\n", ["line 3", "no scores"], BOTH),
     ] {

@@ -82,6 +82,38 @@ fn a_blank_that_is_not_plain_must_be_named() {
 }
 
 #[test]
+fn vocabularies_as_toolkits_and_editors_leave_them() {
+    let folder = folder(&[("e", ""), ("u", "A|_B")]);
+    let run = |tokens, rest| {
+        folder.write("tokens", tokens).run(&format!("decode scores.ark --vocab tokens{rest}"))
+    };
+    for tokens in [
+        "<blank>\n\na\nb\n",
+        "0,<blank>\n1,|\n2,a\n3,b\n",
+        "<blank>:0\n|:1\na:2\nb:3\n",
+        "<blk> 0\n| 1\na 2\nb 3\n#0 4\n#1 5\n",
+    ] {
+        assert_eq!(run(tokens, "").ok(), "e\nu a b\n", "{tokens:?}");
+    }
+    run("<blk>\n|\na\nb\nc\n#0\n", "").fails(&["6 tokens", "4 classes"]);
+    run("_\n<pad>\na\nb\n", "").fails(&["0 (\"_\") or 1 (\"<pad>\")", "--blank"]);
+    run("x\n \ny\n", "").fails(&["3 tokens", "--blank 3"]);
+    assert_eq!(run("x\n \ny\n", " --blank 3").ok(), "e\nu y x\n");
+}
+
+#[test]
+fn a_batch_may_have_its_frames_first() {
+    let folder = folder(&[]);
+    let run = |rest| folder.run(&format!("decode --vocab vocab.json {rest}"));
+    npy::write(folder.path("one.npy"), peaks("A|B").insert_axis(Axis(1)).view()).unwrap();
+    assert_eq!(run("one.npy").ok(), "one A B\n");
+    assert_eq!(run("one.npy --batch-axis 0").ok(), "one-0 A\none-1\none-2 B\n");
+    npy::write(folder.path("b.npy"), stack![Axis(1), peaks("A|B"), peaks("BBA")].view()).unwrap();
+    run("b.npy").fails(&["3 sequences of 2 frames", "--batch-axis 1"]);
+    assert_eq!(run("b.npy --batch-axis 1").ok(), "b-0 A B\nb-1 BA\n");
+}
+
+#[test]
 fn sentencepiece_pieces_become_words() {
     let folder = folder(&[("u", "|AB_B|")]);
     folder.write("tokens.txt", "<blk> 0\n▁the 1\n▁ca 2\nt 3\n");
@@ -114,6 +146,9 @@ fn bad_scores_are_named_and_nothing_is_printed() {
     let run = piped("a [\n 0 0 9 0 ]\nb [\n 0 0 9 0\n 0 nan 9 0 ]\nc [\n 1 2 ]\n");
     assert_eq!(run.stdout, "");
     run.fails(&["entry \"b\"", "frame 1, class 1", "NaN"]);
+    let run = piped("a [\n 0 0 9 0 ]\nb\u{a0}c [\n 0 0 9 0 ]\n");
+    assert_eq!(run.stdout, "");
+    run.fails(&["one word"]);
     piped("").fails(&["no scores"]);
 }
 

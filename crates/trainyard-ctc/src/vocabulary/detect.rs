@@ -8,6 +8,11 @@ pub(super) const WORD_START: char = '\u{2581}';
 
 const BLANKS: &[&str] = &["<blank>", "<blk>", "[blank]", "<ctc_blank>", "<ctc-blank>"];
 const PADDING: &[&str] = &["<pad>", "[pad]", ""];
+/// Names that some models give the blank, and others give something else.
+const MAYBE_BLANKS: &[&str] =
+    &["<eps>", "<epsilon>", "[eps]", "<b>", "[b]", "[blk]", "<ctc>", "<nul>", "<null>"];
+/// The same, but these are plain text unless they stand before or after all other text.
+const MAYBE_BLANKS_AT_AN_END: &[&str] = &["_", "blank", "blk", "ε", "ϵ", "∅"];
 const SENTENCE_MARKS: &[&str] =
     &["<s>", "</s>", "<sos>", "<bos>", "<eos>", "<sos/eos>", "[cls]", "[sep]"];
 const SPACES: &[&str] = &[" ", "<space>", "[space]", "<spc>"];
@@ -24,9 +29,12 @@ fn with_names(tokens: &[String], ids: &[usize]) -> Vec<(usize, String)> {
     ids.iter().map(|&id| (id, tokens[id].clone())).collect()
 }
 
+fn bracketed(token: &str) -> bool {
+    token.starts_with(['<', '[']) && token.ends_with(['>', ']'])
+}
+
 /// The tokens that are text, rather than the blank or a name in brackets.
 fn ordinary(tokens: &[String], blank: usize) -> impl Iterator<Item = &String> {
-    let bracketed = |token: &str| token.starts_with(['<', '[']) && token.ends_with(['>', ']']);
     tokens
         .iter()
         .enumerate()
@@ -55,6 +63,20 @@ fn has_other_mark(token: &str) -> bool {
     bare.is_some_and(|bare| !bare.is_empty())
 }
 
+/// The tokens that could be the blank in place of the `padding` token.
+fn rivals(tokens: &[String], padding: usize) -> Vec<usize> {
+    let marks_words =
+        |token: &String| is_one_of(token, SPACES) || token == "|" || token.starts_with(WORD_START);
+    // If an empty token is a space that was trimmed away, any sign may stand for the blank.
+    let may_be_space = tokens[padding].is_empty() && !tokens.iter().any(marks_words);
+    let mut text = (0..tokens.len()).filter(|&id| id != padding && !bracketed(&tokens[id]));
+    let ends = [text.next(), text.next_back()].into_iter().flatten().filter(|&id| {
+        is_one_of(&tokens[id], MAYBE_BLANKS_AT_AN_END)
+            || may_be_space && !tokens[id].contains(char::is_alphanumeric)
+    });
+    ends.chain(named(tokens, MAYBE_BLANKS)).collect()
+}
+
 pub(super) fn blank(tokens: &[String]) -> Result<usize, Error> {
     let mut candidates = named(tokens, BLANKS);
     if candidates.is_empty() {
@@ -63,6 +85,9 @@ pub(super) fn blank(tokens: &[String]) -> Result<usize, Error> {
         // Transformers is the second.
         if candidates == [1] && tokens[0] == "<s>" {
             candidates.insert(0, 0);
+        } else if let [padding] = candidates[..] {
+            candidates.extend(rivals(tokens, padding));
+            candidates.sort_unstable();
         }
     }
     match candidates[..] {
@@ -82,8 +107,12 @@ pub(super) fn boundary(tokens: &[String], blank: usize) -> Result<WordBoundary, 
     if let Some(token) = ordinary(tokens, blank).filter(|token| has_other_mark(token)).nth(1) {
         return Err(Error::UnknownPieces { token: token.clone() });
     }
-    // Beside a real space, a bar is just a character.
-    for names in [SPACES, &["|"]] {
+    let long = ordinary(tokens, blank).filter(|token| token.chars().count() > 1).count();
+    let mostly_long = 2 * long > ordinary(tokens, blank).count();
+    // Beside a real space, a bar is just a character. Among characters that lack a space, an empty
+    // token is one that an editor trimmed.
+    let stand_ins: &[&str] = if mostly_long { &["|"] } else { &["|", ""] };
+    for names in [SPACES, stand_ins] {
         let mut candidates = named(tokens, names);
         candidates.retain(|&id| id != blank);
         match candidates[..] {
@@ -96,8 +125,6 @@ pub(super) fn boundary(tokens: &[String], blank: usize) -> Result<WordBoundary, 
             }
         }
     }
-    let long = ordinary(tokens, blank).filter(|token| token.chars().count() > 1).count();
-    let mostly_long = 2 * long > ordinary(tokens, blank).count();
     Ok(if mostly_long { WordBoundary::EveryToken } else { WordBoundary::Unmarked })
 }
 

@@ -62,7 +62,8 @@ impl Vocabulary {
     /// A vocabulary of the tokens in order of id, whose blank and word boundary are plain.
     ///
     /// The blank is the one token named like `<blank>` or `<blk>`, or failing that the one named
-    /// `<pad>` or `[PAD]` or left empty. Otherwise this is an [`Error::UnclearBlank`].
+    /// `<pad>` or `[PAD]` or left empty, unless a token such as `_` or `<eps>` could be it too.
+    /// Otherwise this is an [`Error::UnclearBlank`].
     pub fn new(tokens: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, Error> {
         Self::with_options(tokens, VocabularyOptions::default())
     }

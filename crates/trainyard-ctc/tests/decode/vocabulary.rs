@@ -17,12 +17,30 @@ fn frames(classes: usize, path: &[(usize, f64)]) -> Array2<f64> {
 
 #[test]
 fn finds_a_plain_blank_and_asks_for_any_other() {
-    for (tokens, blank) in
-        [("<pad>,<s>,a", 0), ("a,[UNK],[PAD]", 2), ("<pad>,<BLK>,a", 1), ("a,,b", 1)]
-    {
+    for (tokens, blank) in [
+        ("<pad>,<s>,a", 0),
+        ("a,[UNK],[PAD]", 2),
+        ("<pad>,<BLK>,a", 1),
+        ("a,,b", 1),
+        ("<pad>,a,_,b", 0),
+        (", ,a,'", 0),
+        ("_,<blk>,a", 1),
+    ] {
         assert_eq!(vocabulary(tokens).unwrap().blank(), blank, "{tokens}");
     }
-    for tokens in ["_,a,b", "<eps>,a", "<blank>,<blk>", "<pad>,[PAD]"] {
+    for tokens in [
+        "_,a,b",
+        "<eps>,a",
+        "<blank>,<blk>",
+        "<pad>,[PAD]",
+        "_,<pad>,a",
+        "<pad>,a,_",
+        "<eps>,<pad>,a",
+        "<b>,<pad>,a",
+        "blank,<pad>,a",
+        ",a,_",
+        "-,,a",
+    ] {
         assert!(matches!(vocabulary(tokens), Err(Error::UnclearBlank { .. })), "{tokens}");
     }
     assert_eq!(
@@ -42,7 +60,8 @@ fn finds_a_plain_blank_and_asks_for_any_other() {
 #[test]
 fn each_kind_of_vocabulary_turns_text_into_labels_and_back() {
     use WordBoundary::*;
-    let cases: [(_, _, _, &[usize]); 8] = [
+    let cases: [(_, _, _, &[usize]); 9] = [
+        ("<blank>,,a,b", Separator(1), "a b", &[2, 1, 3]),
         ("[PAD],play,##ing,##s,s", WordPieces, "plays s playing", &[1, 3, 4, 1, 2]),
         ("<pad>,|,A,B,<unk>", Separator(1), "AB <unk> A", &[2, 3, 1, 4, 1, 2]),
         ("<blk>,|, ,a", Separator(2), "a| a", &[3, 1, 2, 3]),
@@ -61,7 +80,9 @@ fn each_kind_of_vocabulary_turns_text_into_labels_and_back() {
     for tokens in ["<blk>,a@@,b@@,c", "<blk>,Ġa,Ġb,c"] {
         assert!(matches!(vocabulary(tokens), Err(Error::UnknownPieces { .. })));
     }
-    assert!(matches!(vocabulary("<blk>, ,<space>"), Err(Error::UnclearSeparator { .. })));
+    for tokens in ["<blk>, ,<space>", "<blk>,,|,a"] {
+        assert!(matches!(vocabulary(tokens), Err(Error::UnclearSeparator { .. })));
+    }
 }
 
 #[test]

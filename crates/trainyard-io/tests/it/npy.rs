@@ -94,8 +94,13 @@ fn sequences_come_from_any_container() {
         zip.start_file(name, SimpleFileOptions::default()).unwrap();
         zip.write_all(&single).unwrap();
     }
+    zip.start_file("my batch.npy", SimpleFileOptions::default()).unwrap();
+    zip.write_all(&file("'|u1'", "False", "(2, 1, 1)", &[4, 5])).unwrap();
     let npz = zip.finish().unwrap().into_inner();
-    assert_eq!(read(input(&npz)).unwrap(), [entry("z", 4.0), entry("a", 4.0)]);
+    assert_eq!(
+        read(input(&npz)).unwrap(),
+        [entry("z", 4.0), entry("a", 4.0), entry("my_batch-0", 4.0), entry("my_batch-1", 5.0)]
+    );
     assert_fails(read(input(&npz[..npz.len() - 30])), "not a whole npz");
 
     let labels = named("t.npy", file("'<i8'", "False", "(1,)", &7i64.to_le_bytes()));

@@ -78,6 +78,12 @@ impl Texts {
         }
     }
 
+    /// Whether a text has trn's `{ a / b }`.
+    pub fn has_alternatives(&self, text: &Text) -> bool {
+        self.format == Format::Trn
+            && text.words.split_whitespace().any(|word| word.starts_with('{'))
+    }
+
     /// Scores in `yes.npy` make the line `yes please` look like Kaldi text. It is in doubt if
     /// what is `heard` begins with that word too.
     pub fn check_id<E>(&self, id: &str, heard: impl FnOnce() -> Result<String, E>) -> Result<()>

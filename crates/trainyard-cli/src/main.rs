@@ -4,7 +4,6 @@
 
 mod commands;
 mod model_output;
-#[allow(dead_code)]
 mod output;
 mod progress;
 mod tables;

@@ -8,7 +8,9 @@ use trainyard_boost::BinParams;
 use trainyard_boost::model::Error as ModelError;
 use trainyard_io::Error as IoError;
 use trainyard_io::table::{DecimalMark, EmptyRows, Format, Options};
-use trainyard_tabular::{Error, Roles};
+use trainyard_tabular::{Error, Roles, Unseen};
+
+use crate::output;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Columns (by name, or by number from 0 if there is no header)")]
@@ -153,6 +155,7 @@ impl ReadFlags {
                 EmptyName::Skip => EmptyRows::Skip,
                 EmptyName::Keep => EmptyRows::Keep,
             }),
+            ..Options::default()
         }
     }
 }
@@ -166,6 +169,12 @@ pub fn advise(error: Error) -> anyhow::Error {
             "correct the cell or list it with --missing; \
              for training there are also --categorical and --ignore"
         }
+        Error::Io(IoError::NoSuchColumn { has_names: false, .. }) => {
+            "if the first row holds names, give --header yes"
+        }
+        Error::MissingLabel { .. } => {
+            "remove such rows; if a word such as None is a class, give --missing \"\""
+        }
         // Left as it is, so that a closed pipe is still known as one.
         Error::Io(error) => return error.into(),
         Error::NoLabel { .. } => "give --label",
@@ -176,6 +185,16 @@ pub fn advise(error: Error) -> anyhow::Error {
         other => return other.into(),
     };
     anyhow!("{error}\nhint: {advice}")
+}
+
+/// Tells of the categories in `table` that were taken as missing.
+pub fn note_unseen(table: &Path, unseen: &Unseen) {
+    for (column, cells) in unseen {
+        let table = table.display();
+        output::note(format!(
+            "{table}: {column:?} has a category that the model does not know in {cells} row(s), taken as missing"
+        ));
+    }
 }
 
 /// Fails if writing `output` would replace one of `others`.

@@ -50,7 +50,7 @@ pub enum Error {
     NotANumber { place: Place, column: String, cell: String },
     /// A table has no column of this name.
     #[error("{place}: there is no column {name:?}; {found}")]
-    NoSuchColumn { place: Place, name: String, found: String },
+    NoSuchColumn { place: Place, name: String, found: String, has_names: bool },
     /// Two utterances of one transcript share an id.
     #[error("{place}: the id {id:?} was already used on line {first_line}")]
     DuplicateId { place: Place, id: String, first_line: u64 },

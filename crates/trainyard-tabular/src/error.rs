@@ -19,6 +19,9 @@ pub enum Error {
     NotAModel { place: Place },
     #[error("{place}: no column is named as the label")]
     NoLabel { place: Place },
+    /// A row has no label that can be used.
+    #[error("{place}: {cause}")]
+    MissingLabel { place: Place, cause: String },
     /// The table, a cell or a column's role is unfit.
     #[error("{place}: {cause}")]
     Unfit { place: Place, cause: String },

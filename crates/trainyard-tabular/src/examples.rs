@@ -8,7 +8,7 @@ use trainyard_io::table::{Options, Rows};
 
 use crate::labels::{self, Labels};
 use crate::values::{Slices, Values};
-use crate::{Cells, Error, Frame, Plan, Result, Roles, Task, features};
+use crate::{Cells, Error, Frame, Plan, Result, Roles, Task, Unseen, features};
 
 /// Most different labels that may be meant as classes.
 const FEW_LABELS: usize = 20;
@@ -29,6 +29,8 @@ pub struct Examples {
     /// The labels' different values, if a new model takes them as amounts but they are so few and
     /// whole that they may be classes.
     pub possible_classes: Option<Vec<f64>>,
+    /// The categories that were taken as missing because the schema was settled without them.
+    pub unseen: Unseen,
     values: Values,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
@@ -62,6 +64,7 @@ impl Examples {
             rows,
             total_rows,
             possible_classes,
+            unseen: Unseen::new(),
             values,
             labels,
             weights,
@@ -81,9 +84,9 @@ impl Examples {
             Frame::read_for(Some(schema), input, options, roles, cluster)?;
         let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
         let labels = labels::encode(label, &rows, schema)?;
-        let values = match cells {
+        let (values, unseen) = match cells {
             Cells::Columns(columns) => features::encode(columns, schema),
-            Cells::Sparse(sparse, _) => Values::Sparse(sparse),
+            Cells::Sparse(sparse, _) => (Values::Sparse(sparse), Unseen::new()),
         };
         let (schema, total_rows) = (schema.clone(), cluster.shard(rows.len()).total);
         Ok(Self {
@@ -93,6 +96,7 @@ impl Examples {
             rows,
             total_rows,
             possible_classes: None,
+            unseen,
             values,
             labels,
             weights,

@@ -9,7 +9,7 @@ use trainyard_io::table::libsvm::Sparse;
 use trainyard_io::table::{self, Column, Numbers, Opened, Options, Reader, Rows, Table, Type};
 
 use crate::roles::Selection;
-use crate::{Error, Plan, Result, Roles, features, labels};
+use crate::{Error, Plan, Result, Roles, features, labels, totals};
 
 /// Every column costs memory, so past this many a LibSVM file needs an entry for each on average.
 const FREE_SPARSE_COLUMNS: usize = 1 << 17;
@@ -52,7 +52,11 @@ impl Frame {
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let frame = match table::open(input, options)? {
+        let options = schema.map_or_else(
+            || roles.expecting(options),
+            |schema| features::expecting(schema, options),
+        );
+        let frame = match table::open(input, &options)? {
             Opened::Columns(reader) => Self::from_columns(reader, roles, schema)?,
             Opened::Sparse(reader) => Self::from_sparse(reader.read()?, roles, schema, cluster)?,
         };
@@ -95,6 +99,7 @@ impl Frame {
         };
         wanted.extend(weight.map(|column| (column, Type::Number)));
         let Table { mut columns, rows } = reader.read(&wanted)?;
+        totals::refuse(&columns, &rows)?;
         let weights = weight.and_then(|_| columns.pop());
         let weights = weights.map(|column| checked_weights(column, &rows)).transpose()?;
         let label = label.and_then(|_| columns.pop());
@@ -121,7 +126,7 @@ impl Frame {
         }
         let (plan, categorical) = roles.select_sparse(&rows.file(), sparse.columns)?;
         let values = Numbers::F64(mem::take(&mut sparse.labels));
-        let label = Some(Column { name: "label".into(), values, categories: None });
+        let label = Some(Column { name: "label".into(), values, categories: None, unknown: 0 });
         Ok(Self { cells: Cells::Sparse(sparse, categorical), label, weights: None, rows, plan })
     }
 }

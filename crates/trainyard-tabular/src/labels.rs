@@ -64,7 +64,7 @@ pub(crate) fn learn(
     task: Option<Task>,
     cluster: &dyn Cluster,
 ) -> Result<Labels> {
-    let Column { name, values, categories } = column;
+    let Column { name, values, categories, .. } = column;
     let mut values = present(values.into_f64(), rows)?;
     let chosen = match (task, &categories) {
         (Some(task), _) => task,
@@ -125,13 +125,14 @@ pub(crate) fn encode(mut column: Column, rows: &Rows, schema: &Schema) -> Result
 }
 
 fn present(values: Vec<f64>, rows: &Rows) -> Result<Vec<f64>> {
-    without_nan(values, rows, "the label is missing")
+    without_nan(values, rows, "the label is missing: empty, or a word such as NA or None")
 }
 
 fn without_nan(values: Vec<f64>, rows: &Rows, cause: &str) -> Result<Vec<f64>> {
     let Some(row) = values.iter().position(|value| value.is_nan()) else { return Ok(values) };
     let count = values.iter().filter(|value| value.is_nan()).count();
-    Err(Error::unfit(rows.place(row), format!("{cause} ({count} of {} rows)", rows.len())))
+    let cause = format!("{cause} ({count} of {} rows)", rows.len());
+    Err(Error::MissingLabel { place: rows.place(row), cause })
 }
 
 /// The different values of all ranks in order, if all are whole and there are at most `most`.

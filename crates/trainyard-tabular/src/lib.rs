@@ -16,7 +16,7 @@
 //!
 //! let today = Input::from_bytes("today.csv", "Wind,Sky\n5,grey\n")?;
 //! let mut chunks = predict::raw_scores(&model, today, &Options::default(), &[])?;
-//! assert!(chunks.next().unwrap()?[[0, 0]] > 0.0);
+//! assert!(chunks.next().unwrap()?.raw[[0, 0]] > 0.0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -35,11 +35,13 @@ mod model_file;
 pub mod predict;
 mod roles;
 mod shards;
+mod totals;
 mod values;
 
 pub use describe::{Description, describe};
 pub use error::{Error, Result};
 pub use examples::{Examples, View};
+pub use features::Unseen;
 pub use frame::{Cells, Frame};
 pub use labels::Task;
 pub use model_file::load_model;

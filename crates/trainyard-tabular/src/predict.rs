@@ -8,12 +8,21 @@ use trainyard_io::table::{self, Cells, Opened, Options, Rows};
 use trainyard_io::{IntoInput, Output};
 
 use crate::values::Values;
-use crate::{Error, Result, Roles, features};
+use crate::{Error, Result, Roles, Unseen, features};
 
 /// Most scores in a chunk, which would otherwise grow with the number of classes.
 const CHUNK_SCORES: usize = 1 << 20;
 
-/// The raw scores of a table's rows, in chunks of rows by outputs.
+/// What a model makes of some consecutive rows.
+#[derive(Clone, Debug)]
+pub struct Scores {
+    /// The raw scores, rows by outputs.
+    pub raw: Array2<f64>,
+    /// The categories that were taken as missing.
+    pub unseen: Unseen,
+}
+
+/// The raw scores of a table's rows, in chunks.
 ///
 /// Columns are matched by name. If the model or the table has no names they go by position, less
 /// those in `ignore`, and the counts must agree. The model's types decide how cells are read, and
@@ -23,15 +32,16 @@ pub fn raw_scores<'a>(
     input: impl IntoInput,
     options: &Options,
     ignore: &[String],
-) -> Result<Box<dyn Iterator<Item = Result<Array2<f64>>> + Send + 'a>> {
+) -> Result<Box<dyn Iterator<Item = Result<Scores>> + Send + 'a>> {
     let (schema, roles) = (model.schema(), Roles { ignore: ignore.to_vec(), ..Roles::default() });
     let rows = CHUNK_SCORES.div_ceil(model.output().width());
-    Ok(match table::open(input, options)? {
+    Ok(match table::open(input, &features::expecting(schema, options))? {
         Opened::Columns(reader) => {
             let wanted = features::wanted(schema, &roles.select(&reader, Some(schema))?.features);
             Box::new(reader.chunks(&wanted, rows)?.map(move |table| {
                 let table = table?;
-                score(model, &features::encode(table.columns, schema), &table.rows)
+                let (values, unseen) = features::encode(table.columns, schema);
+                Ok(Scores { raw: score(model, &values, &table.rows)?, unseen })
             }))
         }
         Opened::Sparse(reader) => Box::new(reader.chunks(rows).map(move |sparse| {
@@ -39,7 +49,7 @@ pub fn raw_scores<'a>(
             let rows = sparse.rows.clone();
             roles.select_sparse(&rows.file(), schema.feature_count)?;
             features::fit_sparse(&mut sparse, schema)?;
-            score(model, &Values::Sparse(sparse), &rows)
+            Ok(Scores { raw: score(model, &Values::Sparse(sparse), &rows)?, unseen: Unseen::new() })
         })),
     })
 }
@@ -83,7 +93,7 @@ impl Writer {
         Ok(Self { table, link: None, classes: None })
     }
 
-    /// Appends a chunk from [`raw_scores`].
+    /// Appends the raw scores of a chunk.
     pub fn write(&mut self, raw: Array2<f64>) -> Result<()> {
         let (width, mut scores) = (raw.ncols(), raw.as_standard_layout().into_owned());
         if let (Some(link), Some(all)) = (self.link, scores.as_slice_mut()) {

@@ -3,7 +3,7 @@
 use trainyard_boost::Monotone;
 use trainyard_boost::model::{self, Schema};
 use trainyard_io::Place;
-use trainyard_io::table::Reader;
+use trainyard_io::table::{Options, Reader};
 
 use crate::{Error, Result};
 
@@ -55,6 +55,12 @@ pub(crate) struct Selection {
 }
 
 impl Roles {
+    /// The `options`, with the label's name to know the header by. A number may be a position.
+    pub(crate) fn expecting(&self, options: &Options) -> Options {
+        let names = self.label.iter().filter(|name| name.parse::<f64>().is_err());
+        Options { known_names: names.cloned().collect(), ..options.clone() }
+    }
+
     /// The features are a model's, if there is a `schema`, and otherwise all columns without a role.
     pub(crate) fn select(&self, reader: &Reader, schema: Option<&Schema>) -> Result<Selection> {
         let names = reader.names();

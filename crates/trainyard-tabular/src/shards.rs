@@ -23,7 +23,7 @@ impl Frame {
         if cluster.size() == 1 {
             return Self::read(path, options, roles);
         }
-        let input = path.into_input()?;
+        let (input, options) = (path.into_input()?, &roles.expecting(options));
         let place = input.place();
         let reader = match table::open(input, options)? {
             Opened::Columns(reader) => reader,

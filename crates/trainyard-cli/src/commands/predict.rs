@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use trainyard_io::Output;
 use trainyard_io::table::EmptyRows;
-use trainyard_tabular::load_model;
 use trainyard_tabular::predict::{Writer, raw_scores};
+use trainyard_tabular::{Unseen, load_model};
 
-use crate::tables::{ReadFlags, advise, check_not_replacing};
+use crate::tables::{ReadFlags, advise, check_not_replacing, note_unseen};
 use crate::{output, progress};
 
 /// Predict each row of a table, as CSV
@@ -51,12 +51,17 @@ pub fn run(args: Args) -> Result<()> {
     let first = chunks.next().transpose().map_err(advise)?;
     let start = if args.raw { Writer::raw } else { Writer::predictions };
     let mut writer = start(Output::create(&args.out)?, &model).map_err(advise)?;
-    let counter = progress::counter("rows");
+    let (counter, mut unseen) = (progress::counter("rows"), Unseen::new());
     for scores in first.map(Ok).into_iter().chain(chunks) {
         let scores = scores.map_err(advise)?;
-        counter.inc(scores.nrows() as u64);
-        counter.suspend(|| writer.write(scores)).map_err(advise)?;
+        counter.inc(scores.raw.nrows() as u64);
+        for (column, cells) in scores.unseen {
+            *unseen.entry(column).or_default() += cells;
+        }
+        counter.suspend(|| writer.write(scores.raw)).map_err(advise)?;
     }
     counter.finish_and_clear();
-    writer.commit().map_err(advise)
+    writer.commit().map_err(advise)?;
+    note_unseen(&args.table, &unseen);
+    Ok(())
 }

@@ -59,7 +59,7 @@ fn the_model_decides_how_cells_are_read() {
     let folder = Folder::new();
     for (cells, flags, asked) in [
         (["007", "seven", "eight"], "", "007\n7\nnine\nNA"),
-        (["7", "30", "4"], "--categorical x", "7.0\n30\n5\nNA"),
+        (["7", "30", "4"], "--categorical x", "7.0\n30\n5\nother"),
         (["-7", "30", "90000000001"], "--categorical x", "-7.0\n30\n5\nNA"),
     ] {
         let row = |row: usize| format!("{},{}", cells[row % 3], [7, 2, 2][row % 3]);
@@ -71,6 +71,26 @@ fn the_model_decides_how_cells_are_read() {
     let run = with_model("a,b,y", "y").pipe("predict m -", "a,b\n1,high\n");
     assert_eq!(run.stdout, "");
     run.fails(&["line 2", "\"high\""]);
+}
+
+#[test]
+fn a_row_of_the_models_names_is_the_header() {
+    let folder = with_model("2019,2020,y", "y");
+    assert_eq!(rounded(folder.pipe("predict m -", "2020,2019\n1,2\n").ok()), [21.0]);
+    with_model("1,2,y", "y").pipe("predict m -", "2,1\n1,2\n").fails(&["--header"]);
+}
+
+#[test]
+fn unseen_categories_are_counted_and_letter_case_is_forgiven() {
+    let folder = Folder::new();
+    let text = table("x,y", 120, |row| ["yes,7", "no,2", "odd,4"][row % 3].into());
+    folder.pipe("train - --label y --model m", text).ok();
+    let run = folder.pipe("predict m -", "x\nYes\nNO\nnew\nNA\nnew\n");
+    assert!(
+        run.stderr.contains("\"x\" has a category that the model does not know in 2 row"),
+        "{run:?}"
+    );
+    assert_eq!(rounded(run.ok())[..2], [7.0, 2.0]);
 }
 
 #[test]

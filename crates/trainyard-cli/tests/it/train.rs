@@ -52,7 +52,7 @@ fn the_labels_decide_the_objective() {
     for (labels, flags, objective, classes) in [
         (&["1", "0"][..], "", "binary", json!(["0", "1"])),
         (&["1.0", "-1"], "", "binary", json!(["-1", "1"])),
-        (&["TRUE", "False"], "", "binary", json!(["false", "true"])),
+        (&["True", "False", "TRUE"], "", "binary", json!(["False", "True"])),
         (&["dog", "cat", "emu"], "", "multiclass", json!(["cat", "dog", "emu"])),
         (&["10", "2", "7"], "", "l2", Value::Null),
         (&["0.5", "2.5"], "", "l2", Value::Null),
@@ -116,6 +116,7 @@ fn a_table_as_people_save_it_gives_the_clean_model() {
         }),
         each_line(&|number, line| format!("{},{line}", index(number))),
         clean.replace(',', " , "),
+        format!("Report,2024,Q1,a,b,c,d,e\n{clean}"),
         clean.replace("id,", "ID,").replace("churned", "Churned"),
         clean.replacen(",,", ",NA,", 3).replacen(",,", ",#N/A,", 3).replace(",,", ",null,"),
     ];
@@ -243,6 +244,11 @@ fn bad_tables_are_refused_by_line_and_leave_the_old_model() {
         (with("1,1,1"), "--missing 999", &["a number cannot"]),
         (cycling(&["no", "yes", "yes", "Yes"]), "", &["line 5", "\"Yes\" and \"yes\""]),
         (cycling(&["no", "yes"]), "--objective l2", &["line 2", "needs numbers"]),
+        (cycling(&["None", "Mild"]), "", &["line 2", "--missing"]),
+        (table("x,y", 9, |row| format!("{row},2")) + "36,18\n", "", &["line 11", "sums"]),
+        ("2019,2020\n1,2\n".into(), "", &["--header yes"]),
+        (with("1,1,1"), "--objective quantile --continue-from m", &["--alpha"]),
+        (cycling(&["y", "n"]).replace("x,y", "x,z"), "", &["no column \"y\""]),
         (cycling(&["no"]), "", &["every label"]),
         (table("x,y", 1500, |row| format!("1,n{row}")), "", &["1500 different texts"]),
         ("x,y\n".into(), "", &["no rows"]),

@@ -114,8 +114,8 @@ impl Pieces {
         }
         let codes = f32x16::load_array_ref(simd, &widened);
         let mut values = codes;
-        for piece in 0..3 {
-            let knot = f32x16::splat(simd, KNOTS[piece]);
+        for (piece, &knot) in KNOTS[..3].iter().enumerate() {
+            let knot = f32x16::splat(simd, knot);
             let on_piece = f32x16::load_array_ref(simd, &self.starts[piece])
                 + f32x16::load_array_ref(simd, &self.slopes[piece]) * (codes - knot);
             values =

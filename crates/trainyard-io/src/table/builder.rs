@@ -44,6 +44,8 @@ pub(super) struct Builder {
     pub name: String,
     kind: Kind,
     truths_are_words: bool,
+    words_are_unknown: bool,
+    unknown: usize,
     numbers: Numbers,
     codes: Vec<u32>,
     texts: IndexSet<String, RandomState>,
@@ -56,32 +58,57 @@ enum Kind {
     Untouched,
     Unsettled,
     Numbers,
-    Text { is_guess: bool },
-    Known { names: Vec<String>, codes: HashMap<String, f32> },
+    Text {
+        is_guess: bool,
+    },
+    /// A name in lower case has no code if several names share it.
+    Known {
+        names: Vec<String>,
+        codes: HashMap<String, f32>,
+        lower: HashMap<String, Option<f32>>,
+    },
 }
 
 impl Builder {
     pub fn new(name: &str, kind: &Type, spelling: &Spelling) -> Result<Self, Fault> {
         let truths_are_words = *kind == Type::Label;
+        let words_are_unknown = *kind == Type::Code;
         let kind = match kind {
             Type::Auto | Type::Label => Kind::Untouched,
-            Type::Number => Kind::Numbers,
+            Type::Number | Type::Code => Kind::Numbers,
             Type::Text => Kind::Text { is_guess: false },
             Type::Known(names) => {
                 check_count(names.len())?;
                 let mut codes = HashMap::with_capacity(names.len());
                 let coded = names.iter().enumerate().map(|(code, name)| (name, code as f32));
+                let mut lower = HashMap::with_capacity(names.len());
                 for (name, code) in coded.clone() {
-                    codes.insert(spelling.canonical(cell::trim(name)).into_owned(), code);
+                    let name = spelling.canonical(cell::trim(name));
+                    lower
+                        .entry(name.to_lowercase())
+                        .and_modify(|code| *code = None)
+                        .or_insert(Some(code));
+                    codes.insert(name.into_owned(), code);
                 }
                 // A name as it is written wins over another's canonical form.
                 codes.extend(coded.map(|(name, code)| (name.clone(), code)));
-                Kind::Known { names: names.clone(), codes }
+                Kind::Known { names: names.clone(), codes, lower }
             }
         };
         let (numbers, codes, texts) = Default::default();
         let (name, votes) = (name.to_owned(), [0; 2]);
-        Ok(Self { name, kind, truths_are_words, numbers, codes, texts, votes, counted: 0 })
+        Ok(Self {
+            name,
+            kind,
+            truths_are_words,
+            words_are_unknown,
+            unknown: 0,
+            numbers,
+            codes,
+            texts,
+            votes,
+            counted: 0,
+        })
     }
 
     pub fn want(&self) -> Want {
@@ -129,24 +156,42 @@ impl Builder {
             self.confirm_text(spelling, rows)?;
         }
         let (new_codes, categories): (Vec<f32>, _) = match &self.kind {
-            Kind::Known { names, codes } => {
+            Kind::Known { names, codes, lower } => {
                 let code = |text: &String| {
-                    let code = codes.get(text).or_else(|| codes.get(&*spelling.category(text)?));
-                    code.copied().unwrap_or(f32::NAN)
+                    codes.get(text).copied().or_else(|| {
+                        let Some(name) = spelling.category(text) else { return Some(f32::NAN) };
+                        codes.get(&*name).copied().or_else(|| *lower.get(&name.to_lowercase())?)
+                    })
                 };
-                (self.texts.iter().map(code).collect(), names.clone())
+                let found: Vec<Option<f32>> = self.texts.iter().map(code).collect();
+                self.unknown =
+                    self.codes.iter().filter(|&&text| found[text as usize].is_none()).count();
+                (found.iter().map(|code| code.unwrap_or(f32::NAN)).collect(), names.clone())
+            }
+            Kind::Text { .. } if self.truths_are_words => {
+                // Each truth value keeps the spelling that it first had.
+                let truths: Vec<_> =
+                    self.texts.iter().filter(|text| cell::is_truth(text.as_bytes())).collect();
+                let first =
+                    |text: &String| truths.iter().find(|truth| truth.eq_ignore_ascii_case(text));
+                sorted(self.texts.iter().map(|text| {
+                    let name = spelling.category(text)?;
+                    Some(first(text).map_or(name, |truth| truth.as_str().into()))
+                }))
             }
             Kind::Text { .. } => sorted(self.texts.iter().map(|text| spelling.category(text))),
             Kind::Untouched | Kind::Unsettled | Kind::Numbers => {
                 self.parse_texts(spelling, rows)?;
                 let values = mem::take(&mut self.numbers);
-                return Ok(Column { name: self.name.clone(), values, categories: None });
+                let unknown = mem::take(&mut self.unknown);
+                return Ok(Column { name: self.name.clone(), values, categories: None, unknown });
             }
         };
         self.texts.clear();
         let values = mem::take(&mut self.codes).into_iter().map(|code| new_codes[code as usize]);
         let values = Numbers::F32(values.collect());
-        Ok(Column { name: self.name.clone(), values, categories: Some(categories) })
+        let unknown = mem::take(&mut self.unknown);
+        Ok(Column { name: self.name.clone(), values, categories: Some(categories), unknown })
     }
 
     /// What a cell counts as when the column's type is voted on.
@@ -165,13 +210,17 @@ impl Builder {
         self.kind = if numbers >= words { Kind::Numbers } else { Kind::Text { is_guess: true } };
     }
 
-    /// Words at the top of a sorted file must not hide a column of numbers.
+    /// Words at the top of a sorted file must not hide a column of numbers, and neither must a few
+    /// words that stand in for many of them.
     fn confirm_text(&mut self, spelling: &Spelling, rows: &Rows) -> Result<()> {
         let meanings: Vec<_> = self.texts.iter().map(|text| self.ballot(text, spelling)).collect();
         let codes = mem::take(&mut self.codes);
         codes[self.counted..].iter().for_each(|&code| self.vote(meanings[code as usize]));
         (self.codes, self.counted) = (codes, 0);
-        if self.votes[0] >= self.votes[1] {
+        let count = |wanted: fn(&&Meaning) -> bool| meanings.iter().filter(wanted).count();
+        let numbers = count(|meaning| matches!(meaning, Meaning::Number(_)));
+        let words = count(|meaning| **meaning == Meaning::Word);
+        if self.votes[0] >= self.votes[1] || numbers >= 10 * words.max(2) {
             // This fails at the first word, if these rows hold one.
             self.values(0..self.codes.len(), spelling, rows)?;
         }
@@ -185,6 +234,11 @@ impl Builder {
             Numbers::F64(values) => values.len(),
         };
         let values = self.values(first..first + self.codes.len(), spelling, rows)?;
+        if self.words_are_unknown {
+            let is_word: Vec<_> =
+                self.texts.iter().map(|text| spelling.meaning(text) == Meaning::Word).collect();
+            self.unknown += self.codes.iter().filter(|&&text| is_word[text as usize]).count();
+        }
         self.numbers.extend(&values);
         (self.codes, self.texts) = Default::default();
         Ok(())
@@ -195,6 +249,7 @@ impl Builder {
         let value = |(row, &code): (usize, &u32)| match meanings[code as usize] {
             Meaning::Number(value) => Ok(value),
             Meaning::Missing => Ok(f64::NAN),
+            Meaning::Word if self.words_are_unknown => Ok(f64::NAN),
             other => Err(self.refusal(rows.place(row), &self.texts[code as usize], other)),
         };
         held.zip(&self.codes).map(value).collect()

@@ -25,6 +25,8 @@ pub struct Column {
     pub values: Numbers,
     /// The names of the categories, or `None` for numbers.
     pub categories: Option<Vec<String>>,
+    /// How many cells are missing because their category is unknown.
+    pub unknown: usize,
 }
 
 impl Column {

@@ -77,7 +77,9 @@ pub struct Options {
     pub decimal_mark: Option<DecimalMark>,
     /// What marks a missing value besides an empty cell, in place of the usual spellings.
     pub missing: Option<Vec<String>>,
-    /// What a row of bare separators is.
+    /// Names that the caller expects. A full row that holds them all is the header.
+    pub known_names: Vec<String>,
+    /// What a row of bare separators is, or a blank line in a table of one column.
     pub empty_rows: EmptyRows,
 }
 
@@ -104,9 +106,12 @@ pub enum Type {
     Label,
     /// Numbers; any word is an error.
     Number,
+    /// Numbers that stand for categories; a word is an unknown category, and so missing.
+    Code,
     /// Categories, whose names are the column's different texts, sorted.
     Text,
-    /// Categories with these names, such as a model's. Any other text is missing.
+    /// Categories with these names, such as a model's. A text that differs from just one of them
+    /// in letter case is that one. Any other is unknown, and so missing.
     Known(Vec<String>),
 }
 

@@ -47,8 +47,13 @@ impl Names {
             ))),
             [] => {
                 let position = name.parse().ok().filter(|&n| !self.are_given && n < self.all.len());
-                let (name, found) = (name.to_owned(), self.summary());
-                position.ok_or_else(|| Error::NoSuchColumn { place: place(), name, found })
+                let (name, found, has_names) = (name.to_owned(), self.summary(), self.are_given);
+                position.ok_or_else(|| Error::NoSuchColumn {
+                    place: place(),
+                    name,
+                    found,
+                    has_names,
+                })
             }
         }
     }
@@ -76,6 +81,6 @@ fn row_index(names: &[String]) -> Option<usize> {
 }
 
 /// LightGBM saves a name's spaces as underscores, so the two are one here.
-fn folded(name: &str) -> String {
+pub(super) fn folded(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join("_").to_lowercase().nfc().collect()
 }

@@ -94,6 +94,8 @@ fn a_stray_word_is_named_wherever_it_stands() {
     }
     let sorted = format!("x,y\n{}{}", "unknown,1\n".repeat(200), "5,1\n".repeat(900));
     assert_fails(read(sorted), "line 2: \"unknown\"");
+    let censored: String = (0..90).map(|row| format!("<0.5,1\n<0.5,1\n{row},1\n")).collect();
+    assert_fails(read(format!("x,y\n{censored}")), "line 2: \"<0.5\"");
     assert_fails(read("x,y\n5%,1\n7%,1\n"), "line 2: \"5%\"");
 }
 
@@ -106,7 +108,7 @@ fn types_decide_how_cells_are_read() {
     for rows in [1, 200] {
         let truths = format!("x\n{}", "TRUE\nfalse\n".repeat(rows));
         assert_eq!(typed(&truths, Type::Auto), format!("x:{}", " 1 0".repeat(rows)));
-        assert_eq!(typed(&truths, Type::Label), format!("x:{}", " 'true' 'false'".repeat(rows)));
+        assert_eq!(typed(&truths, Type::Label), format!("x:{}", " 'TRUE' 'false'".repeat(rows)));
     }
     let table = read("a,b\n16777216,16777217\n").unwrap();
     assert_eq!(table.columns[0].values, Numbers::F32(vec![16777216.0]));
@@ -136,6 +138,19 @@ fn doubt_is_an_error_that_an_option_settles() {
     );
     assert_eq!(with(gap, options(EmptyRows::Keep)), "a: 1 _ 3 _; b: 2 _ 4 _");
     assert_eq!(with("a,b\n1,2\n,\n", options(EmptyRows::Refuse)), "a: 1; b: 2");
+}
+
+#[test]
+fn a_blank_line_is_an_empty_row_in_a_table_of_one_column() {
+    for end in ["\n", "\r\n", "\r"] {
+        let read = |empty_rows| {
+            let text = "x\n\n\"a\nb\"\n\n\"\"\nc\n".replace('\n', end);
+            read_as(input(text), &Options { empty_rows, ..Options::default() }, &Type::Text)
+        };
+        assert_eq!(shown(read(EmptyRows::Keep)), format!("x: _ 'a{end}b' _ _ 'c'"));
+        assert_eq!(shown(read(EmptyRows::Skip)), format!("x: 'a{end}b' _ 'c'"));
+        assert_fails(read(EmptyRows::Refuse), "line 2: this row is empty");
+    }
 }
 
 #[test]
@@ -172,6 +187,7 @@ fn broken_files_name_their_line() {
         (b"a,b\n1,2\n\"x,2\n\"y\",3\n", "line 3: a quote opens"),
         (b"a,b\nx,1\nK\xf6ln,2\n", "line 3: this is not UTF-8"),
         (b"a,b\nx,1\ny,2\nTotal,3\n", "line 4: the last row holds totals"),
+        (b"a,b\nr1,1,2\nr2,3,4\n", "line 1: the header is one name short"),
         (b"\n\n", "the file is empty"),
         (b"PK\x03\x04", "workbook"),
     ] {

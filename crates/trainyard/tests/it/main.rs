@@ -2,6 +2,8 @@
 
 #[cfg(all(feature = "cache", feature = "io"))]
 mod feeding;
+#[cfg(all(feature = "cache", feature = "ctc", feature = "hist", feature = "tabular"))]
+mod golden;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -136,9 +136,13 @@ enum LayoutName {
 
 impl Flags {
     /// The objective that was asked for, if any.
-    pub fn task(&self) -> Result<Option<Task>> {
+    pub fn task(&self, is_continued: bool) -> Result<Option<Task>> {
         let is_quantile = self.objective == Some(ObjectiveName::Quantile);
         ensure!(is_quantile || self.alpha.is_none(), "--alpha needs --objective quantile");
+        ensure!(
+            !(is_quantile && is_continued && self.alpha.is_none()),
+            "a model does not record its quantile; give --alpha with --continue-from"
+        );
         Ok(self.objective.map(|name| match name {
             ObjectiveName::L2 => Task::SquaredError,
             ObjectiveName::L1 => Task::AbsoluteError,

@@ -14,7 +14,7 @@ use trainyard_io::table::{EmptyRows, Options};
 use trainyard_mpi::World;
 use trainyard_tabular::{Examples, Frame, Roles, Task, load_model};
 
-use crate::tables::{ReadFlags, RoleFlags, advise, check_not_replacing};
+use crate::tables::{ReadFlags, RoleFlags, advise, check_not_replacing, note_unseen};
 use crate::{output, progress};
 
 /// Train boosted trees on a table
@@ -90,7 +90,7 @@ pub fn run(mut args: Args) -> Result<()> {
 }
 
 fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -> Result<()> {
-    let (mut params, task) = (flags.params(), flags.task()?);
+    let (mut params, task) = (flags.params(), flags.task(files.continue_from.is_some())?);
     params.check()?;
     let is_first = world.rank() == 0;
     files.check(is_first)?;
@@ -197,6 +197,10 @@ impl Files {
                 )
             });
         let validation = validation.transpose().map_err(advise)?;
+        note_unseen(&self.table, &examples.unseen);
+        if let Some((path, validation)) = self.valid.as_ref().zip(validation.as_ref()) {
+            note_unseen(path, &validation.unseen);
+        }
         Ok(Inputs { examples, validation, earlier, checkpoint })
     }
 }

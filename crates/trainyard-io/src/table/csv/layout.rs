@@ -1,13 +1,14 @@
 //! Learns a file's separator, header and decimal mark from its first records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::BufRead;
 
 use super::split::{Record, Split, unquoted};
 use crate::error::{Error, Fault, Place, Result};
 use crate::lines::as_text;
-use crate::table::blocks::{check_record, whole_lines};
+use crate::table::blocks::{check_record, ends_line, whole_lines};
 use crate::table::cell::{self, Mark, Meaning, Spelling};
+use crate::table::names::folded;
 use crate::table::{DecimalMark, Options, SAMPLE_BYTES};
 use crate::{Input, limits};
 
@@ -66,9 +67,20 @@ pub(super) fn learn(input: &mut Input, options: &Options) -> Result<Layout> {
             let spelling = Spelling::new(mark(&rows, separator, options), options);
             let (names, width, data) = header(&split, &rows, &spelling, options, at)?;
             let next = split.records.iter().find(|record| record.first >= data);
-            first_line += u64::from(next.map_or(split.lines, |record| record.line));
             let record_bytes = split.bytes / count;
-            let bytes = next.map_or(split.bytes, |&record| split.span(record, 0).start);
+            let (mut bytes, mut lines) = next.map_or((split.bytes, split.lines), |&record| {
+                (split.span(record, 0).start, record.line)
+            });
+            // Blank lines under a lone name may be rows.
+            if let Some(&name) = split.records.iter().find(|record| record.first + 1 == data)
+                && width == 1
+                && names.is_some()
+                && let Some(end) = (split.span(name, name.width as usize - 1).end..text.len())
+                    .find(|&at| ends_line(text, at))
+            {
+                (bytes, lines) = (end + 1, name.line + 1);
+            }
+            first_line += u64::from(lines);
             break (Layout { separator, width, names, spelling, first_line, record_bytes }, bytes);
         }
         check_record(size).map_err(|fault| at(split.lines).error(fault))?;
@@ -175,20 +187,52 @@ fn header(
         used > 2 && row.cells.iter().take(used).zip(0..).all(|(cell, n)| *cell == n.to_string())
     };
     // Unnamed columns are often saved under their numbers.
-    let found = if options.header != Some(false)
-        && rows[0].cells.len() >= used
-        && counts_up(&rows[0])
-    {
-        let has_fraction = |cell: &String| cell.contains(['.', ',']);
-        if options.header.is_none() && !rows.iter().flat_map(|row| &row.cells).any(has_fraction) {
-            let cause = "the first row may be names or data; say whether there is a header".into();
-            return Err(Error::AmbiguousTable { place: at(rows[0].record.line), cause });
+    let found =
+        if options.header != Some(false) && rows[0].cells.len() >= used && counts_up(&rows[0]) {
+            let has_fraction = |cell: &String| cell.contains(['.', ',']);
+            if options.header.is_none() && !rows.iter().flat_map(|row| &row.cells).any(has_fraction)
+            {
+                return Err(in_doubt(at(rows[0].record.line)));
+            }
+            Some(0)
+        } else {
+            found
+        };
+    let known: Vec<String> = options.known_names.iter().map(|name| folded(name)).collect();
+    let holds_known = |row: &Row| {
+        let cells: HashSet<String> = row.cells.iter().map(|cell| folded(cell)).collect();
+        is_full(row) && known.iter().all(|name| cells.contains(name))
+    };
+    let is_sought = !known.is_empty() && options.header != Some(false);
+    let named = is_sought.then(|| rows.iter().take(HEADER_RECORDS).position(holds_known)).flatten();
+    let are_small_numbers = known.iter().all(|name| name.parse::<u8>().is_ok());
+    let are_numbers = known.iter().all(|name| name.parse::<f64>().is_ok());
+    let found = match named {
+        Some(0) if are_small_numbers && found.is_none() => {
+            return Err(in_doubt(at(rows[0].record.line)));
         }
-        Some(0)
-    } else {
-        found
+        Some(0) => Some(0),
+        // Further down, a name may also be a cell of data, such as a class.
+        Some(index)
+            if !are_numbers
+                && holds_names(&rows[index], &rows[index + 1..], spelling)
+                && !rows[index + 1..].iter().take(HEADER_RECORDS).any(holds_known) =>
+        {
+            Some(index)
+        }
+        _ => found,
     };
     let Some(row) = found.map(|index| &rows[index]) else {
+        let is_word = |cell: &String| spelling.meaning(cell) == Meaning::Word;
+        if options.header != Some(false)
+            && !rows[0].cells[0].starts_with('#')
+            && rows[0].cells.len() + 1 == width
+            && rows[0].cells.iter().all(is_word)
+        {
+            let cause = "the header is one name short; if the rows begin with names of their own, \
+                         begin the header with a separator";
+            return Err(at(rows[0].record.line).malformed(cause));
+        }
         let is_comment = |row: &&Row| row.cells[0].starts_with('#') && row.cells.len() != width;
         let first = rows.iter().find(|row| !is_comment(row)).unwrap_or(&rows[0]);
         as_text(&split.text[split.span(first.record, 0)])
@@ -201,6 +245,11 @@ fn header(
     let names = row.cells[..used.max(filled(row))].to_vec();
     let width = names.len();
     Ok((Some(names), width, row.record.first + 1))
+}
+
+fn in_doubt(place: Place) -> Error {
+    let cause = "the first row may be names or data; say whether there is a header".into();
+    Error::AmbiguousTable { place, cause }
 }
 
 /// Whether a row is unlike those below it, as names are unlike data.

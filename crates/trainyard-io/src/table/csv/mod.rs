@@ -74,7 +74,10 @@ impl Parser {
         is_last: bool,
         wanted: &[(usize, Want)],
     ) -> Result<Parsed<Block>, LineFault> {
-        let split = Split::new(text, self.separator, is_last)?;
+        let mut split = Split::new(text, self.separator, is_last)?;
+        if self.width == 1 {
+            split.add_blank_lines(is_last);
+        }
         let (records, empty_line) = self.data_records(&split)?;
         if is_last {
             refuse_totals(&split, &records)?;
@@ -111,8 +114,8 @@ impl Parser {
                 // `""` is how a table of one column spells a missing value.
                 let is_quoted = || split.text[split.span(record, 0)].contains(&b'"');
                 match self.empty_rows {
-                    _ if width < self.width || (width == 1 && !is_quoted()) => continue,
-                    _ if width == 1 => {}
+                    _ if width < self.width => continue,
+                    _ if width == 1 && is_quoted() => {}
                     EmptyRows::Keep => {}
                     EmptyRows::Skip => continue,
                     EmptyRows::Refuse => {

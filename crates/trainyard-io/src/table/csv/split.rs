@@ -92,6 +92,21 @@ impl<'a> Split<'a> {
         Ok(quotes.is_open)
     }
 
+    /// Gives each blank line a record of one empty field.
+    pub fn add_blank_lines(&mut self, is_last: bool) {
+        let first = self.starts.len() as u32;
+        self.starts.extend([0, 1]);
+        let blank = |line| Record { first, width: 1, line };
+        let (mut records, mut next) = (Vec::new(), 0);
+        for &record in &self.records {
+            records.extend((next..record.line).map(blank).chain([record]));
+            next = record.line + 1 + self.fields(record, 0).map(count_lines).sum::<u32>();
+        }
+        // The scan ends the last block with a line end of its own.
+        records.extend((next..self.lines.saturating_sub(is_last.into())).map(blank));
+        self.records = records;
+    }
+
     /// The bytes of a field, with its quotes.
     #[inline(always)]
     pub fn span(&self, record: Record, column: usize) -> Range<usize> {
@@ -153,9 +168,15 @@ impl Quotes {
 
 #[cold]
 fn stray_quote(before: &[u8]) -> LineFault {
-    let breaks = memchr::memchr2_iter(b'\n', b'\r', before);
-    let lines = breaks.filter(|&position| ends_line(before, position)).count();
-    (lines as u32, "a quote opens on this line, and the next one does not end the field".into())
+    (
+        count_lines(before),
+        "a quote opens on this line, and the next one does not end the field".into(),
+    )
+}
+
+fn count_lines(text: &[u8]) -> u32 {
+    let breaks = memchr::memchr2_iter(b'\n', b'\r', text);
+    breaks.filter(|&position| ends_line(text, position)).count() as u32
 }
 
 /// A field without its padding and quotes.

@@ -1,0 +1,38 @@
+//! A spreadsheet's last row of sums, known by its numbers where it has no caption.
+
+use trainyard_io::table::{Column, Numbers, Rows};
+
+use crate::{Error, Result};
+
+/// Fails if the last row holds the sums of at least two columns, and half of those that it fills.
+pub(crate) fn refuse(columns: &[Column], rows: &Rows) -> Result<()> {
+    let numbers = columns.iter().filter(|column| column.categories.is_none());
+    let verdicts = numbers.filter_map(|column| match &column.values {
+        Numbers::F32(values) => ends_in_sum(values),
+        Numbers::F64(values) => ends_in_sum(values),
+    });
+    let (filled, sums) =
+        verdicts.fold((0, 0), |(all, sums), is_sum| (all + 1, sums + usize::from(is_sum)));
+    if sums >= 2 && 2 * sums >= filled {
+        let cause = "the last row holds the sums of the rows above, not data; remove it";
+        return Err(Error::unfit(rows.place(rows.len() - 1), cause));
+    }
+    Ok(())
+}
+
+/// `None` if the last cell is zero or missing.
+fn ends_in_sum<T: Copy + Into<f64>>(values: &[T]) -> Option<bool> {
+    /// Fewer terms may add up by chance.
+    const FEWEST_TERMS: usize = 8;
+    let is_filled = |value: &f64| value.abs() > 0.0;
+    let (&last, above) = values.split_last()?;
+    let last = Some(last.into()).filter(is_filled)?;
+    let (mut sum, mut terms) = (0.0, 0);
+    for value in above.iter().map(|&value| value.into()).filter(is_filled) {
+        if value.abs() >= last.abs() {
+            return Some(false);
+        }
+        (sum, terms) = (sum + value, terms + 1);
+    }
+    Some(terms >= FEWEST_TERMS && (sum - last).abs() <= 1e-4 * last.abs())
+}

@@ -13,7 +13,7 @@ pub fn load_model(input: impl IntoInput) -> Result<Model> {
         return Ok(snapshot::load(input, snapshot::Kind::MODEL)?);
     }
     let (place, mut input) = (input.place(), input.into_text());
-    if !matches!(input.peek(5)?, b"tree\n" | b"tree\r") {
+    if input.peek(5)?.trim_ascii_end() != b"tree" {
         return Err(Error::NotAModel { place });
     }
     let text = input.read_text(TEXT_BYTES, "bytes in a LightGBM model")?;

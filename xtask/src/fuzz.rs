@@ -38,6 +38,7 @@ pub fn run(sh: &Shell, each: Duration, only: Option<String>) -> Result<()> {
         format!("-rss_limit_mb={MEMORY_MB}"),
         format!("-timeout={INPUT_TIMEOUT_SECONDS}"),
         "-verbosity=0".to_owned(),
+        "-print_funcs=0".to_owned(),
         "-print_final_stats=1".to_owned(),
     ];
     let mut failed = Vec::new();

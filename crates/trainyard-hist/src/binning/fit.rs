@@ -156,16 +156,15 @@ pub(super) fn summarise<T: Value, R: Send>(
 /// Merges every rank's summaries of the same columns.
 fn exchange(ours: &[Summary], cluster: &dyn Cluster) -> Vec<Summary> {
     let sizes: Vec<_> = ours.iter().map(|s| [s.distinct.len() as u64, s.missing_rows]).collect();
-    let values: Vec<Distinct> = ours.iter().flat_map(|s| &s.distinct).copied().collect();
-    let mut merged = vec![Summary::default(); ours.len()];
-    for (sizes, values) in cluster.gather_values(&sizes).iter().zip(cluster.gather_values(&values))
-    {
-        let mut rest = &values[..];
-        for (summary, &[length, missing_rows]) in merged.iter_mut().zip(sizes) {
-            let distinct;
-            (distinct, rest) = rest.split_at(length as usize);
-            summary.merge(distinct, missing_rows);
+    let values = ours.iter().map(|s| &s.distinct[..]).collect::<Vec<_>>().concat();
+    let (sizes, values) = (cluster.gather_values(&sizes), cluster.gather_values(&values));
+    let mut columns = vec![(Vec::new(), 0); ours.len()];
+    for (values, sizes) in values.iter().zip(&sizes) {
+        let mut rest: &[Distinct] = values;
+        for ((parts, missing_rows), &[length, missing]) in columns.iter_mut().zip(sizes) {
+            parts.extend(rest.split_off(..length as usize));
+            *missing_rows += missing;
         }
     }
-    merged
+    parallel::map(columns, EXCHANGE_VALUES, |(parts, missing)| Summary::merged(&parts, missing))
 }

@@ -27,13 +27,12 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    /// Adds another rank's part of the sample.
-    pub fn merge(&mut self, distinct: &[Distinct], missing_rows: u64) {
-        self.missing_rows += missing_rows;
-        self.distinct.extend_from_slice(distinct);
-        // The stable sort merges the two sorted halves in linear time.
-        self.distinct.sort_by(|a, b| a.value.total_cmp(&b.value));
-        self.distinct.dedup_by(|next, kept| {
+    /// Joins the ranks' parts of the sample.
+    pub fn merged(parts: &[&[Distinct]], missing_rows: u64) -> Self {
+        let mut distinct = parts.concat();
+        // The stable sort finds the sorted parts, and only merges them.
+        distinct.sort_by(|a, b| a.value.total_cmp(&b.value));
+        distinct.dedup_by(|next, kept| {
             let same = next.value == kept.value;
             if same {
                 kept.rows += next.rows;
@@ -41,6 +40,7 @@ impl Summary {
             }
             same
         });
+        Self { distinct, missing_rows }
     }
 
     /// Makes room for what the sample missed, so that a rare value never looks like none.

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import protocol
 from numpy.typing import NDArray
+
+import protocol
 
 Frames = NDArray[np.float32]
 

@@ -63,11 +63,12 @@ impl Frame {
 
         let rows = frame.rows.clone();
         for column in frame.typed_columns().filter(|column| column.categories.is_some()) {
-            if !declared.contains(&column.name) {
-                check_mostly_words(column, &rows, cluster)?;
-            }
             let all = gather_texts(column.categories.as_deref().unwrap_or_default(), cluster);
-            column.recode(&Vec::from_iter(BTreeSet::from_iter(all.into_iter().flatten())));
+            let all = Vec::from_iter(BTreeSet::from_iter(all.into_iter().flatten()));
+            if !declared.contains(&column.name) {
+                check_mostly_words(column, &all, &rows, cluster)?;
+            }
+            column.recode(&all);
         }
         frame.with_rows(cluster)
     }
@@ -115,19 +116,28 @@ fn check_same_columns(names: &[String], place: Place, cluster: &dyn Cluster) -> 
     Err(Error::unfit(place, format!("the columns differ between ranks: {cause}")))
 }
 
-/// One part's stray words must not turn the other parts' numbers into categories.
-fn check_mostly_words(column: &Column, rows: &Rows, cluster: &dyn Cluster) -> Result<()> {
+/// One part's stray words must not turn the other parts' numbers into categories. `all` has every
+/// part's categories.
+fn check_mostly_words(
+    column: &Column,
+    all: &[String],
+    rows: &Rows,
+    cluster: &dyn Cluster,
+) -> Result<()> {
     let (Some(names), Numbers::F32(codes)) = (&column.categories, &column.values) else {
         unreachable!("the reader gives categories as f32 codes");
     };
-    let is_word: Vec<bool> = names.iter().map(|name| name.parse::<f64>().is_err()).collect();
+    let is_word = |name: &String| name.parse::<f64>().is_err();
+    let words = all.iter().filter(|name| is_word(name)).count();
+    let distinct = [all.len() - words, words];
+    let is_word: Vec<bool> = names.iter().map(is_word).collect();
     let mut present = codes.iter().enumerate().filter(|(_, code)| !code.is_nan());
     let mut counts = [0; 2];
     present.clone().for_each(|(_, &code)| counts[usize::from(is_word[code as usize])] += 1);
     cluster.sum(&mut counts);
-    let [numbers, words] = counts;
+    let holds_numbers = Column::holds_numbers(counts.map(|count| count as usize), distinct);
     match present.find(|&(_, &code)| is_word[code as usize]) {
-        Some((row, &code)) if numbers >= words => {
+        Some((row, &code)) if holds_numbers => {
             let (column, cell) = (column.name.clone(), names[code as usize].clone());
             Err(IoError::NotANumber { place: rows.place(row), column, cell }.into())
         }

@@ -106,11 +106,12 @@ fn libsvm_parts_of_different_widths_and_classes_join() {
 #[test]
 fn a_bad_part_ends_all_ranks_with_its_message_and_no_model() {
     let good = table(400..600);
-    let words = format!("{HEADER}{}", "high,1,Zug,B2,70000,1,2,low,5\n".repeat(3));
+    let words = |rows| format!("{HEADER}{}", "high,1,Zug,B2,70000,1,2,low,5\n".repeat(rows));
     for (bad, message) in [
         (None, &["rank 2: ", "part-2.csv"][..]),
         (Some(good.clone() + "oops,1,Zug,B2,70000,1,2,low,5\n"), &["rank 2: ", "line 202", "oops"]),
-        (Some(words), &["rank 2: ", "line 2", "high", "--categorical"]),
+        (Some(words(3)), &["rank 2: ", "line 2", "high", "--categorical"]),
+        (Some(words(1000)), &["rank 2: ", "line 2", "high", "--categorical"]),
         (Some(good.replacen("city", "town", 1)), &["rank 2: ", "part-2.csv", "no column \"town\""]),
         (Some(good.replacen("x,gap", "gap,x", 1)), &["rank 2: ", "where rank 0 has \"x\""]),
         (Some("1 1:2\n".into()), &["rank 2: ", "LibSVM"]),

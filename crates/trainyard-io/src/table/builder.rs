@@ -220,7 +220,7 @@ impl Builder {
         let count = |wanted: fn(&&Meaning) -> bool| meanings.iter().filter(wanted).count();
         let numbers = count(|meaning| matches!(meaning, Meaning::Number(_)));
         let words = count(|meaning| **meaning == Meaning::Word);
-        if self.votes[0] >= self.votes[1] || numbers >= 10 * words.max(2) {
+        if Column::holds_numbers(self.votes, [numbers, words]) {
             // This fails at the first word, if these rows hold one.
             self.values(0..self.codes.len(), spelling, rows)?;
         }

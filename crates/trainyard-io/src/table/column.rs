@@ -30,6 +30,12 @@ pub struct Column {
 }
 
 impl Column {
+    /// Whether a column's words are strays among numbers, rather than a sign of categories. Both
+    /// arguments count numbers, then words: by cell, and by different text.
+    pub fn holds_numbers(cells: [usize; 2], texts: [usize; 2]) -> bool {
+        cells[0] >= cells[1] || texts[0] >= 10 * texts[1].max(2)
+    }
+
     /// Makes this a column of the categories `names`. Values that are not among them go missing.
     ///
     /// Shards of one table get the codes of the joined table if each is recoded to the sorted union

@@ -1,8 +1,8 @@
-//! The choice of vector instructions, and copying with them.
+//! The choice of vector instructions, and moving memory with them.
 
 use std::sync::OnceLock;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd};
 
 /// The widest level that the processor has, unless `TRAINYARD_SIMD` holds it lower.
 pub(crate) fn level() -> Level {
@@ -35,5 +35,26 @@ pub(crate) fn copy_row<T: Copy>(from: &[T], to: &mut [T]) {
         to[len - half..][..half].copy_from_slice(&from[len - half..][..half]);
     } else {
         to.copy_from_slice(from);
+    }
+}
+
+/// Starts loading the memory that lies `distance` values past `values`; it need not exist. A loop
+/// that computes as it reads does not run far enough ahead to hide the wait by itself.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn prefetch_past<T>(simd: impl Simd, values: &[T], distance: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn prefetch(sse2: Sse2, address: *const i8) {
+                _mm_prefetch(address, _MM_HINT_T0);
+            }
+        );
+        let start = values.as_ptr().wrapping_add(distance).cast::<i8>();
+        for line in 0..size_of_val(values).div_ceil(64) {
+            prefetch(sse2, start.wrapping_add(64 * line));
+        }
     }
 }

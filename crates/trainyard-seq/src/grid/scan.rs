@@ -185,10 +185,16 @@ fn walk(axes: &[Axis], coords: &mut [usize], mut row: usize, mut visit: impl FnM
     let inner = axes.len() - 1;
     let axis = axes[inner];
     loop {
-        for at in 0..axis.len {
-            coords[inner] = axis.coord_after(at);
-            // The last axis has a stride of 1, so its step is also its jump.
-            visit(Point { axes, coords, index: row.wrapping_add_signed(axis.step * at as isize) });
+        // The last axis has a stride of 1. A loop for each direction lets the compiler know it.
+        let start = row - axis.first;
+        let mut visit = |at| {
+            coords[inner] = at;
+            visit(Point { axes, coords, index: start + at });
+        };
+        if axis.step > 0 {
+            (0..axis.len).for_each(&mut visit);
+        } else {
+            (0..axis.len).rev().for_each(&mut visit);
         }
         if !step(&axes[..inner], &mut coords[..inner], &mut row) {
             return;

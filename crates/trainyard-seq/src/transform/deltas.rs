@@ -2,7 +2,7 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::{BLOCK_FRAMES, Frames, Transform, for_each_block, run, widened};
-use crate::vector::{copy_row, level};
+use crate::vector::{copy_row, level, prefetch_past};
 use crate::{Error, Result};
 
 const LANES: usize = 16;
@@ -61,12 +61,15 @@ impl Deltas {
         let (mut source, mut target) = scratch.split_at_mut(tile_len);
         for (tile, out) in out.chunks_mut(tile_rows * out_width).enumerate() {
             let mut len = (out.len() / out_width + 2 * reach) * width;
-            frames.copy_clamped(first + tile * tile_rows, reach, &mut source[..len]);
+            let start = first + tile * tile_rows;
+            frames.copy_clamped(start, reach, &mut source[..len]);
+            let mut unread = frames.rows((start + reach + tile_rows).min(frames.len), frames.len);
             for derivative in 0..=order {
                 if derivative > 0 {
                     len -= 2 * window * width;
                     let target_vectors = &mut target[..len.next_multiple_of(LANES)];
-                    differentiate(simd, source, width, window, target_vectors);
+                    differentiate(simd, source, width, window, target_vectors, unread);
+                    unread = &[];
                     (source, target) = (target, source);
                 }
                 let rows = source[(order - derivative) * window * width..].chunks_exact(width);
@@ -78,7 +81,8 @@ impl Deltas {
     }
 }
 
-/// Row `t` of `target` becomes the slope of `source` at row `t + window`.
+/// Row `t` of `target` becomes the slope of `source` at row `t + window`. Meanwhile as much of
+/// `unread` comes from memory.
 #[inline(always)]
 fn differentiate<S: Simd>(
     simd: S,
@@ -86,6 +90,7 @@ fn differentiate<S: Simd>(
     width: usize,
     window: usize,
     target: &mut [f32],
+    unread: &[f32],
 ) {
     let squares = (window * (window + 1) * (2 * window + 1) / 3) as f32;
     let target = target.as_chunks_mut::<LANES>().0;
@@ -96,6 +101,9 @@ fn differentiate<S: Simd>(
         let far = window.min(near + 1);
         let rows = [window + near, window - near, window + far, window - far].map(shifted);
         for (at, sum) in target.iter_mut().enumerate() {
+            if let Some(vector) = unread.as_chunks::<LANES>().0.get(at) {
+                prefetch_past(simd, vector, 0);
+            }
             let rise = |later: usize| {
                 f32x16::load_array_ref(simd, &rows[later][at])
                     - f32x16::load_array_ref(simd, &rows[later + 1][at])

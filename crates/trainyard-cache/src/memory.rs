@@ -26,6 +26,10 @@ pub(crate) fn warm<V>(values: &[V], first: usize, count: usize) {
     let start = values.as_ptr().wrapping_add(first).cast::<i8>();
     // Values lie within one line each, unless they are oddly large.
     let last = (count.saturating_sub(1) * size_of::<V>()).min(MOST_BYTES);
+    if last <= 3 * LINE_BYTES {
+        // For the usual short row, a loop of unknown length costs more than a line asked twice.
+        return (0..4).for_each(|line| warm_line(start.wrapping_add(last.min(line * LINE_BYTES))));
+    }
     let mut offset = 0;
     while offset < last {
         warm_line(start.wrapping_add(offset));

@@ -47,7 +47,10 @@ impl<F: Element, T: Element> Fill<'_, F, T> {
             if let Some(&slot) = later.next() {
                 let (values, start) = pieces[slot.piece as usize].locate(slot, stored, width);
                 warm(values, start.wrapping_sub(context.left * width), context.span() * width);
-                warm(targets, slot.row as usize * layout.targets, layout.targets);
+                // Class ids are few enough to be in the cache already.
+                if layout.targets > 1 {
+                    warm(targets, slot.row as usize * layout.targets, layout.targets);
+                }
             }
             let piece = &pieces[slot.piece as usize];
             let left = context.left.min(piece.offset(slot));

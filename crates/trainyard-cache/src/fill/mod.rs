@@ -186,7 +186,7 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
     }
 
     /// Adds as many pending frames as fit, and takes them off the pending range. Their features
-    /// are copied, unless those of the whole segment are `lent`.
+    /// are copied, unless those of the whole segment are `lent` and served without context.
     pub fn append<D: TargetDim>(&mut self, pending: &mut Pending<F, T, D>, lent: Option<&'a [F]>) {
         let room = self.capacity().unwrap_or(0) - self.slots.len();
         let (start, count) = (pending.frames.start, pending.frames.len().min(room));
@@ -198,7 +198,8 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
         let context = self.params.context;
         let end = (start + count + context.right).min(pending.segment.frames());
         let kept = start.saturating_sub(context.left)..end;
-        let features = match lent {
+        // With context a frame is read many times, which repays bringing it near.
+        let features = match lent.filter(|_| context.span() == 1) {
             Some(values) => {
                 Features::Lent(&values[kept.start * pending.segment.features.ncols()..])
             }

@@ -7,8 +7,8 @@ use super::summary::{Collector, Distinct, Extremes, Summary};
 use super::{BinMapper, BinParams};
 use crate::{Cluster, Draws, Error, Value, parallel};
 
-/// Sampled values that ranks exchange at a time, which bounds the memory that it takes.
-const EXCHANGE_VALUES: usize = 1 << 19;
+/// Sampled values that ranks exchange at a time, few enough to stay in the processor's cache.
+const EXCHANGE_VALUES: usize = 1 << 17;
 
 /// The sampled rows of this rank.
 pub(super) struct Sample {

@@ -155,7 +155,9 @@ pub(super) fn sum_over_ranks(
             }
         }
     };
-    let mut message = Vec::new();
+    let mut length = 0;
+    for_each_run(&mut |words| length += words.len());
+    let mut message = Vec::with_capacity(length);
     for_each_run(&mut |words| message.extend_from_slice(words));
     cluster.sum(&mut message);
     let mut read = 0;

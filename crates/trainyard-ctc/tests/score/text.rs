@@ -26,6 +26,16 @@ fn nothing_else_is_changed() {
     }
 }
 
+#[test]
+fn odd_spacing_is_found_at_every_position() {
+    for gap in ["  ", "\t", "\u{a0}"] {
+        for (left, right) in (1..40).flat_map(|left| (1..40).map(move |right| (left, right))) {
+            let [spaced, clean] = [gap, " "].map(|gap| "a".repeat(left) + gap + &"b".repeat(right));
+            assert_eq!(Scorer::default().align(&spaced, "").unwrap().reference(), clean);
+        }
+    }
+}
+
 fn tokens(text: &str, unit: Unit) -> Vec<String> {
     let words: Vec<String> = text.split_whitespace().map(|word| word.nfc().collect()).collect();
     match unit {

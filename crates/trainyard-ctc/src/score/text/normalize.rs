@@ -36,8 +36,9 @@ impl Folding {
 /// Borrows text that is already in the form, as nearly all is.
 pub(in crate::score) fn normalize(text: &str, folding: Folding) -> Cow<'_, str> {
     let text = text.trim();
-    let ascii = text.is_ascii();
-    let mut text = if is_single_spaced(text, ascii) {
+    let is_plain = is_plain(text.as_bytes());
+    let ascii = is_plain || text.is_ascii();
+    let mut text = if is_plain || (!ascii && is_single_spaced(text)) {
         Cow::Borrowed(text)
     } else {
         Cow::Owned(text.split_whitespace().collect::<Vec<_>>().join(" "))
@@ -55,11 +56,28 @@ pub(in crate::score) fn normalize(text: &str, folding: Folding) -> Cow<'_, str> 
     text
 }
 
-fn is_single_spaced(text: &str, ascii: bool) -> bool {
-    let bytes = text.as_bytes();
-    let neighbours = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
-    !any(neighbours.map(|(&byte, &next)| (byte < b' ') | (byte == b' ') & (next == b' ')))
-        && (ascii || !text.contains(|letter: char| !letter.is_ascii() && letter.is_whitespace()))
+/// Whether trimmed text is ASCII with single spaces and no control characters.
+fn is_plain(text: &[u8]) -> bool {
+    const LANES: usize = 16;
+    let is_odd = |byte: u8| byte.cast_signed() < b' '.cast_signed();
+    let has_odd = |bytes: &[u8]| {
+        let neighbours = bytes.iter().zip(&bytes[1..]);
+        any(neighbours.map(|(&byte, &next)| is_odd(next) | (byte == b' ') & (next == b' ')))
+    };
+    let Some(&first) = text.first() else { return true };
+    // Whole vectors, the last of which overlaps, leave no bytes to take one at a time.
+    let has_odd = match text.last_chunk::<{ LANES + 1 }>() {
+        Some(last) => {
+            text.array_windows::<{ LANES + 1 }>().step_by(LANES).any(|part| has_odd(part))
+                || has_odd(last)
+        }
+        None => has_odd(text),
+    };
+    !is_odd(first) && !has_odd
+}
+
+fn is_single_spaced(text: &str) -> bool {
+    !text.contains("  ") && !text.contains(|letter: char| letter != ' ' && letter.is_whitespace())
 }
 
 /// Unlike [`Iterator::any`] this never stops early, so it compiles to vector instructions.

@@ -1,12 +1,15 @@
 //! Words as integers that are equal exactly when the words are.
 
+use fearless_simd::{dispatch, prelude::*, u8x64};
 use foldhash::HashMap;
+
+use crate::vector::level;
 
 /// A word this short is its own integer: its bytes, under a top byte that holds its length.
 const SHORT_BYTES: usize = 7;
 /// Longer words are numbered from here, where no length reaches.
 const FIRST_LONG: u64 = u64::MAX << 56;
-const BLOCK_BYTES: usize = 256;
+const BLOCK_BYTES: usize = 64;
 
 /// Fills each list from its normalised text.
 pub(super) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
@@ -15,7 +18,7 @@ pub(super) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
     for (text, words) in texts.map(str::as_bytes).into_iter().zip(lists) {
         words.clear();
         let mut start = 0;
-        for_each_end(text, |end| {
+        dispatch!(level(), simd => for_each_end(simd, text, #[inline(always)] |end| {
             let length = end - start;
             words.push(if length <= SHORT_BYTES {
                 load(text, start) & ((1 << (8 * length)) - 1) | (length as u64) << 56
@@ -24,7 +27,7 @@ pub(super) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
                 *long_words.entry(&text[start..end]).or_insert(next)
             });
             start = end + 1;
-        });
+        }));
     }
 }
 
@@ -34,17 +37,15 @@ pub(super) fn count(text: &str) -> usize {
 }
 
 #[inline(always)]
-fn for_each_end(text: &[u8], mut visit: impl FnMut(usize)) {
-    let mut spaces = [0; BLOCK_BYTES];
-    for (index, block) in text.chunks(BLOCK_BYTES).enumerate() {
-        // Always writing, and only sometimes advancing, leaves no branch to mispredict.
-        let mut found = 0;
-        for (offset, &byte) in block.iter().enumerate() {
-            spaces[found % BLOCK_BYTES] = offset as u8;
-            found += usize::from(byte == b' ');
-        }
-        for &offset in &spaces[..found] {
-            visit(index * BLOCK_BYTES + usize::from(offset));
+fn for_each_end(simd: impl Simd, text: &[u8], mut visit: impl FnMut(usize)) {
+    let (blocks, rest) = text.as_chunks::<BLOCK_BYTES>();
+    let mut last = [0; BLOCK_BYTES];
+    last[..rest.len()].copy_from_slice(rest);
+    for (index, block) in blocks.iter().chain([&last]).enumerate() {
+        let mut spaces = u8x64::load_array_ref(simd, block).simd_eq(b' ').to_bitmask();
+        while spaces != 0 {
+            visit(index * BLOCK_BYTES + spaces.trailing_zeros() as usize);
+            spaces &= spaces - 1;
         }
     }
     if !text.is_empty() {

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashMapExt};
+use serde_json::{Map, Value};
 
+use super::columns::names_text;
+use super::parse::{RawFile, Role, parse_json};
 use super::{Format, Transcript, Utterance};
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Place, Result, excerpt};
 
 /// Fails at the first id that repeats.
 pub(super) fn check_distinct(transcript: &Transcript) -> Result<()> {
@@ -46,4 +49,48 @@ pub(super) fn line_up(files: &mut [Transcript]) -> Result<()> {
     }
     files.iter_mut().for_each(|file| file.spans.truncate(count));
     Ok(())
+}
+
+/// JSON records without ids are matched by position. Fails if some other field tells them apart,
+/// and shows that they stand in another order than the reference's.
+pub(super) fn check_json_order(reference: &RawFile, hypothesis: &RawFile) -> Result<()> {
+    let first = reference.records().next().map(|(_, line)| parse_json(line, Role::Reference));
+    if !matches!(first, Some(Ok((None, _)))) {
+        return Ok(());
+    }
+    let ours = other_fields(reference);
+    let mut theirs = Vec::from_iter(other_fields(hypothesis));
+    theirs.sort_unstable();
+    let count = reference.records().count();
+    for (field, values) in theirs {
+        let known = ours.get(&field).into_iter().flatten().map(|(_, value)| value);
+        let positions: HashMap<_, _> = known.zip(0..).collect();
+        let found: Option<Vec<_>> = values.iter().map(|(_, value)| positions.get(value)).collect();
+        if let Some(found) = found.filter(|_| positions.len() == count)
+            && let Some(at) = (0..found.len()).find(|&at| *found[at] != at)
+        {
+            return Err(Place::line(&hypothesis.path, values[at].0).malformed(format!(
+                "by the field {:?}, the records are not in the order of {}; \
+                 call it \"id\" to match by it",
+                excerpt(&field),
+                reference.path.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The line and value of each string or number that is not a text, by the field's name.
+fn other_fields(file: &RawFile) -> HashMap<String, Vec<(u64, String)>> {
+    let mut fields: HashMap<_, Vec<_>> = HashMap::new();
+    for (line, record) in file.records() {
+        // Parsing reports a broken record.
+        for (field, value) in serde_json::from_str::<Map<String, Value>>(record).unwrap_or_default()
+        {
+            if (value.is_string() || value.is_number()) && !names_text(&field) {
+                fields.entry(field).or_default().push((line, value.to_string()));
+            }
+        }
+    }
+    fields
 }

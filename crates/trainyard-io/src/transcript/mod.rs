@@ -164,6 +164,9 @@ pub fn read_set(
         Some(format) => vec![format; files.len()],
         None => detect::formats(&files, [])?,
     };
+    if formats[0] == Format::JsonLines {
+        files[1..].iter().try_for_each(|file| ids::check_json_order(&files[0], file))?;
+    }
     let roles = iter::once(Role::Reference).chain(iter::repeat(Role::Hypothesis));
     let parsed = files.into_iter().zip(formats).zip(roles);
     let mut set: Vec<_> =

@@ -14,6 +14,9 @@ use crate::error::{Error, Fault, Place, Result};
 use crate::lines::{Lines, split_first_word};
 use crate::{Input, limits};
 
+/// Room for this much text is taken at once, since growing to it takes as long as reading it.
+const RESERVED_BYTES: u64 = 1 << 20;
+
 /// Decides which field is the text when a JSON record holds both reference and hypothesis.
 #[derive(Clone, Copy)]
 pub(super) enum Role {
@@ -32,7 +35,8 @@ pub(super) struct RawFile {
 impl RawFile {
     pub fn read(input: Input) -> Result<Self> {
         let (path, named_trn) = (input.path().to_owned(), input.has_extension("trn"));
-        let mut file = Self { path, named_trn, text: String::new(), ends: vec![0] };
+        let text = String::with_capacity(input.most_left().min(RESERVED_BYTES) as usize);
+        let mut file = Self { path, named_trn, text, ends: vec![0] };
         let mut lines = Lines::new(input.into_text());
         while let Some((number, line)) = lines.next()? {
             Fault::check(number, limits::TRANSCRIPT_LINES as u64, "lines in a transcript")

@@ -151,6 +151,18 @@ fn spoken_codes_and_ids_in_odd_places_are_doubt() {
 }
 
 #[test]
+fn json_records_in_another_order_are_not_matched_by_position() {
+    let file = |takes: [&str; 2]| {
+        takes.map(|take| format!(r#"{{"take": "{take}", "room": 1, "text": "a"}}"#)).join("\n")
+    };
+    let reference = file(["x", "y"]);
+    assert_fails(guessed(&reference, &file(["y", "x"])), "hyp, line 1: by the field \"take\"");
+    for takes in [["x", "y"], ["y", "z"]] {
+        assert_eq!(guessed(&reference, &file(takes)).unwrap(), "1|a|a, 2|a|a");
+    }
+}
+
+#[test]
 fn known_keys_settle_the_doubt() {
     let read = transcript::read_for_keys(input("alice go\nbob stay"), None, ["bob"]).unwrap();
     assert_eq!(read.format(), Format::Kaldi);

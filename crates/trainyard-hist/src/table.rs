@@ -156,9 +156,4 @@ impl<'a, T, const BY_ROW: bool> Compressed<'a, T, BY_ROW> {
         let entries = self.offsets[line]..self.offsets[line + 1];
         (&self.indices[entries.clone()], &self.values[entries])
     }
-
-    /// Number of stored entries.
-    pub fn entry_count(&self) -> usize {
-        self.values.len()
-    }
 }

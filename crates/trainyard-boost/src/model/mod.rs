@@ -82,11 +82,6 @@ impl Model {
         Ok(model)
     }
 
-    /// The same trees with other names or category lists.
-    pub fn with_schema(self, schema: Schema) -> Result<Self, Error> {
-        Self::from_trees(schema, self.output, self.trees)
-    }
-
     /// Appends one tree for each output. After an error the model is as it was.
     pub fn push_round(&mut self, trees: Vec<Tree>) -> Result<(), Error> {
         if trees.len() != self.output.width() {

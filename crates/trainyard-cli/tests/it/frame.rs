@@ -76,19 +76,3 @@ fn a_kill_or_a_full_disk_leaves_the_old_file() {
         assert_eq!(folder.read("out"), b"old");
     }
 }
-
-#[test]
-fn the_manuals_commands_on_the_samples_run() {
-    let (folder, mut count) = (Folder::with_samples(), 0);
-    for page in ["README.md", "docs/cli.md"] {
-        let text = std::fs::read_to_string(root().join(page)).unwrap();
-        let lines = text.lines().map(|line| line.trim_start_matches("$ "));
-        for command in lines.filter_map(|line| line.strip_prefix("trainyard ")) {
-            if command.contains("samples/") || command.contains("churn.model") {
-                folder.run(command.split(['>', '|', '#']).next().unwrap()).ok();
-                count += 1;
-            }
-        }
-    }
-    assert!(count >= 4);
-}

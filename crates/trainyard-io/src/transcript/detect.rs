@@ -63,6 +63,8 @@ fn marked_format(file: &RawFile) -> Result<Option<Format>> {
     if inside.is_some_and(|rest| rest.is_empty() || rest.starts_with('"'))
         || first == "["
         || first.starts_with("[\"")
+        // Records under a title or a comment must not pass for sentences.
+        || file.records().take(MANY_LINES).any(|(_, line)| line.starts_with("{\"") && line.ends_with('}'))
     {
         return Ok(Some(Format::JsonLines));
     }

@@ -163,6 +163,12 @@ fn json_records_in_another_order_are_not_matched_by_position() {
 }
 
 #[test]
+fn json_records_under_a_comment_are_not_scored_as_words() {
+    let file = "# first run\n{\"text\": \"a\"}";
+    assert_fails(guessed(file, file), "ref, line 1: not a whole JSON object");
+}
+
+#[test]
 fn known_keys_settle_the_doubt() {
     let read = transcript::read_for_keys(input("alice go\nbob stay"), None, ["bob"]).unwrap();
     assert_eq!(read.format(), Format::Kaldi);

@@ -130,6 +130,7 @@ macro_rules! watch {
             let (state, account, ended) = (epoch.state(), epoch.account(), item.is_none());
             assert!(account.adds_up(), "{account}");
             if let Some(Ok(batch)) = &item {
+                assert_eq!(state.account(), account);
                 epoch.recycle(Clone::clone(batch));
             }
             seen.push($crate::common::Seen { item, state, account });

@@ -222,3 +222,14 @@ fn a_rank_without_frames_gets_empty_batches_of_the_right_width() {
         assert_eq!(Vec::from_iter(batches_in(&seen).map(|batch| batch.features.dim())), [(0, 6)]);
     }
 }
+
+#[test]
+fn a_recycled_batch_holds_the_next_one() {
+    let segments = numbered(&[9]);
+    let mut epoch = Batches::new(&segments, &shuffled(9, 3), 0).unwrap();
+    let mut used = epoch.next().unwrap().unwrap();
+    // No new batch has so much room, wherever the allocator puts it.
+    used.origins.reserve(1000);
+    epoch.recycle(used);
+    assert!(epoch.next().unwrap().unwrap().origins.capacity() >= 1000);
+}

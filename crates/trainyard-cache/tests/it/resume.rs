@@ -121,6 +121,17 @@ fn other_settings_are_refused_by_name() {
 }
 
 #[test]
+fn a_resumed_epoch_still_knows_the_width_of_its_frames() {
+    let mut segments = numbered(&[3, 3, 3, 3]);
+    segments[1] = Segment::new(Array2::zeros((3, 5))).with_targets(Array1::zeros(3));
+    let params = in_order(3, 3);
+    let whole = watch!(Batches::new(&segments, &params, 0).unwrap());
+    for (state, rest) in stops(&whole) {
+        assert_eq!(watch!(Batches::resume(&segments, &params, &state).unwrap()), rest);
+    }
+}
+
+#[test]
 fn another_source_is_refused() {
     let corpus = Corpus::new(numbered(&LENGTHS));
     let other_values = LENGTHS.map(|frames| {

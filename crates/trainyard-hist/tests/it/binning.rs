@@ -137,3 +137,22 @@ fn rare_and_unseen_categories_join_the_missing_ones() {
         [0, 1, 2, 3, 3, 3, 3]
     );
 }
+
+#[test]
+fn heavy_values_get_their_own_bins_and_the_others_share_the_rest() {
+    let bounds = |counts: &[&[usize]], max_bins, min_rows_per_bin| {
+        let repeat = |(count, value): (usize, u8)| vec![f64::from(value); count];
+        let values: Vec<_> = counts.concat().into_iter().zip(0..).flat_map(repeat).collect();
+        let params = BinParams { max_bins, min_rows_per_bin, ..BinParams::default() };
+        one_column(&values, None, &params).bounds().split_last().unwrap().1.to_vec()
+    };
+    assert_eq!(bounds(&[&[1; 20], &[100], &[1; 20]], 5, 1), [9.5, 19.5, 20.5, 30.5]);
+    // A bin is kept back for the two values above the heavy one.
+    assert_eq!(bounds(&[&[1; 38], &[100], &[1; 2]], 4, 1), [13.5, 37.5, 38.5]);
+    assert_eq!(bounds(&[&[1, 100, 1, 90, 1]], 5, 1), [0.5, 1.5, 2.5, 3.5]);
+    assert_eq!(bounds(&[&[1, 100, 1, 90, 1]], 4, 1), [0.5, 1.5, 3.5]);
+    assert_eq!(bounds(&[&[1, 100, 1, 90, 1]], 3, 1), [0.5, 1.5]);
+    assert_eq!(bounds(&[&[1, 100, 1]], 2, 1), [1.5]);
+    // Too few rows for two bins still do not make a column look constant.
+    assert_eq!(bounds(&[&[1; 4]], 255, 5), [1.5]);
+}

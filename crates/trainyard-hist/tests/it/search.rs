@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use trainyard_hist::{
-    BinMapper, BinParams, BinnedTable, Leaves, Monotone, SplitParams, Subset, Table, Test, Totals,
-    TreeParams,
+    BinMapper, BinParams, BinnedTable, Leaves, Monotone, Rule, Split, SplitParams, Subset, Table,
+    Test, Totals, TreeParams,
 };
 
 use crate::support::{KINDS, derivatives, grow, mixed_params, mixed_table, seeded};
@@ -147,4 +147,81 @@ fn equal_gradients_gain_nothing() {
     let mut leaves = Leaves::new(&binned, &TreeParams::default()).unwrap();
     leaves.start(&[0.1; 500], Some(&[0.3; 500]), Subset::default()).unwrap();
     assert_eq!(leaves.best_split(0), None);
+}
+
+/// The root's best split, where each row's gradient is -1 if it is among the first `low`, else 1.
+fn root_split(
+    columns: &[Vec<f64>],
+    low: usize,
+    bins: &BinParams,
+    split: SplitParams,
+) -> Option<Split> {
+    let slices: Vec<_> = columns.iter().map(Vec::as_slice).collect();
+    let binned = BinnedTable::fit(Table::from_columns(&slices).unwrap(), None, bins).unwrap();
+    let gradients: Vec<_> =
+        (0..binned.rows()).map(|row| if row < low { -1.0 } else { 1.0 }).collect();
+    let mut leaves = Leaves::new(&binned, &TreeParams { split, ..TreeParams::default() }).unwrap();
+    leaves.start(&gradients, None, Subset::default()).unwrap();
+    leaves.best_split(0).cloned()
+}
+
+/// So many rows of 0, then of 1, and so on.
+fn runs(counts: &[usize]) -> Vec<f64> {
+    counts.iter().zip(0..).flat_map(|(&count, value)| vec![f64::from(value); count]).collect()
+}
+
+#[test]
+fn ties_go_to_the_lower_feature_however_columns_are_stored() {
+    let bins = BinParams { max_bins: 1000, min_rows_per_bin: 1, ..BinParams::default() };
+    let (narrow, wide) = (runs(&[300; 2]), runs(&[1; 600]));
+    for columns in [[narrow.clone(), wide.clone()], [wide, narrow]] {
+        let split = root_split(&columns, 300, &bins, SplitParams::default());
+        assert_eq!(split.unwrap().rule.feature, 0);
+    }
+}
+
+#[test]
+fn the_least_numbers_of_rows_are_just_enough() {
+    let split = |rare| {
+        root_split(&[runs(&[rare, 100])], rare, &BinParams::default(), SplitParams::default())
+    };
+    assert!(split(20).is_some() && split(19).is_none());
+
+    let bins = BinParams { categorical: vec![0], ..BinParams::default() };
+    let params = SplitParams { min_category_group: 100, ..SplitParams::default() };
+    let split = |counts: &[usize]| root_split(&[runs(counts)], counts[0], &bins, params.clone());
+    assert!(split(&[100, 20, 20, 20, 20, 20]).is_some());
+    assert!(split(&[100, 20, 20, 20, 20, 19]).is_none());
+}
+
+#[test]
+fn missing_categories_stay_right() {
+    let column = [vec![f64::NAN; 50], runs(&[50; 2])].concat();
+    let bins = BinParams { categorical: vec![0], ..BinParams::default() };
+    let split = root_split(&[column], 50, &bins, SplitParams::default()).unwrap();
+    assert_eq!(split.rule.test, Test::OneOf(vec![0]));
+}
+
+#[test]
+fn constraints_and_the_largest_step_bound_the_values_of_all_leaves() {
+    let columns = [runs(&[50; 2]), runs(&[25; 2]).repeat(2)];
+    let slices = [&columns[0][..], &columns[1]];
+    let table = Table::from_columns(&slices).unwrap();
+    let binned = BinnedTable::fit(table, None, &BinParams::default()).unwrap();
+    let values = |split| {
+        // Unconstrained, the four quarters would have the opposite values.
+        let gradients: Vec<_> = [9.0, -1.0, 1.0, -9.0].iter().flat_map(|&one| [one; 25]).collect();
+        let mut leaves =
+            Leaves::new(&binned, &TreeParams { split, ..TreeParams::default() }).unwrap();
+        leaves.start(&gradients, None, Subset::default()).unwrap();
+        for (leaf, feature) in [(0, 0), (0, 1), (1, 1)] {
+            let test = Test::AtMost { bin: 0, missing_left: false };
+            leaves.split(leaf, &Rule { feature, test }).unwrap();
+        }
+        [0, 2, 1, 3].map(|leaf| leaves.value(leaf).unwrap())
+    };
+    let monotone = vec![(0, Monotone::Increasing)];
+    assert_eq!(values(SplitParams { monotone, ..SplitParams::default() }), [-9.0, 0.0, 0.0, 9.0]);
+    let max_step = Some(2.0);
+    assert_eq!(values(SplitParams { max_step, ..SplitParams::default() }), [-2.0, 1.0, -1.0, 2.0]);
 }

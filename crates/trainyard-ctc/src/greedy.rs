@@ -9,9 +9,6 @@ use crate::{Batch, Error, Float, Scores};
 
 /// Each frame's best class, blanks and repeats included. The first of equal scores wins.
 pub fn best_path<F: Float>(scores: Scores<'_, F>) -> Result<Vec<usize>, Error> {
-    if scores.classes() == 0 && scores.frames() > 0 {
-        return Err(Error::NoClasses);
-    }
     let mut path = vec![0; scores.frames()];
     if worth_threads(scores.values.len()) {
         let frames = (PARALLEL_WORK / 2).div_ceil(scores.classes());

@@ -158,3 +158,12 @@ fn refuses_bad_targets_and_scores() {
     let error = forced_align(Scores::probabilities(&logits), &[1], 0).unwrap_err();
     assert_eq!(error.to_string(), "frame 1, class 0: -0.5 is not a probability");
 }
+
+#[test]
+fn a_probability_of_zero_has_no_gradient() {
+    let probabilities = array![[0.5, 0.5], [1.0, 0.0]];
+    let scores = Scores::new(&probabilities, ScoreKind::Probabilities);
+    let gradient = loss_and_gradient(scores, &[1], 0).unwrap().gradient;
+    let errors = gradient - array![[0.0f64, -2.0], [-1.0, 0.0]];
+    assert!(errors.iter().all(|error| error.abs() < 1e-9), "{errors}");
+}

@@ -112,6 +112,7 @@ fn names_printing_and_reset() {
          substitution_error=0.0625 deletion_error=0.1875 insertion_error=0.1250 \
          sequence_error=0.5000"
     );
+    assert_eq!(tally.sentence_error_rate(), Some(0.5));
     assert_eq!(tally.metric("net.valid.insertion_error".parse().unwrap()), 0.125);
     assert!(matches!("accuracy".parse::<Metric>(), Err(Error::UnknownName { .. })));
     assert_eq!(Tally::TYPE_NAME, "ctc_edit_distance");
@@ -133,6 +134,16 @@ fn a_saved_tally_that_contradicts_itself_is_refused() {
     ] {
         let error = serde_json::from_str::<Tally>(&saved.replace(right, wrong)).unwrap_err();
         assert!(error.to_string().contains("the saved tally is not valid"), "{error}");
+    }
+}
+
+#[test]
+fn a_saved_tally_whose_tokens_have_no_utterance_is_refused() {
+    let empty = serde_json::to_string(&Tally::default()).unwrap();
+    for field in ["\"hits\":", "\"insertions\":"] {
+        let saved = empty.replace(&format!("{field}0"), &format!("{field}1"));
+        let error = serde_json::from_str::<Tally>(&saved).unwrap_err();
+        assert!(error.to_string().contains("belong to no utterance"), "{error}");
     }
 }
 

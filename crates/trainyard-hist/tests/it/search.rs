@@ -225,3 +225,11 @@ fn constraints_and_the_largest_step_bound_the_values_of_all_leaves() {
     let max_step = Some(2.0);
     assert_eq!(values(SplitParams { max_step, ..SplitParams::default() }), [-2.0, 1.0, -1.0, 2.0]);
 }
+
+#[test]
+fn a_leaf_without_curvature_takes_no_step() {
+    let binned = BinnedTable::fit(&mixed_table(50, KINDS, 5), None, &mixed_params(KINDS)).unwrap();
+    let mut leaves = Leaves::new(&binned, &TreeParams::default()).unwrap();
+    leaves.start(&[1.0; 50], Some(&[0.0; 50]), Subset::default()).unwrap();
+    assert_eq!(leaves.value(0), Ok(0.0));
+}

@@ -28,13 +28,17 @@ impl Frame {
         let reader = match table::open(input, options)? {
             Opened::Columns(reader) => reader,
             Opened::Sparse(reader) => {
-                check_same_columns(&[], place, cluster)?;
+                check_same_columns(&[], &gather_texts(&[], cluster)[0], place)?;
                 return Self::from_sparse(reader.read()?, roles, None, cluster)?.with_rows(cluster);
             }
         };
         let plan = roles.select(&reader, None)?.plan;
         let names: Vec<String> = plan.names.into_iter().chain(plan.label).collect();
-        check_same_columns(&names, place.clone(), cluster)?;
+        let first = gather_texts(&names, cluster).swap_remove(0);
+        // Rank 0 may spell a name in another way, such as in capitals.
+        let spelled_here =
+            |name: &String| reader.find(name).map_or(name, |at| &reader.names()[at]).clone();
+        check_same_columns(&names, &Vec::from_iter(first.iter().map(spelled_here)), place.clone())?;
         let declared =
             roles.categorical.iter().map(|name| Ok(reader.names()[reader.find(name)?].clone()));
         let declared = declared.collect::<Result<Vec<_>>>()?;
@@ -70,6 +74,8 @@ impl Frame {
             }
             column.recode(&all);
         }
+        frame.typed_columns().zip(&first).for_each(|(column, name)| column.name.clone_from(name));
+        frame.plan.names.iter_mut().zip(first).for_each(|(ours, name)| *ours = name);
         frame.with_rows(cluster)
     }
 
@@ -92,18 +98,17 @@ impl Frame {
     }
 }
 
-/// `names` are those of the features and the label. LibSVM has none.
-fn check_same_columns(names: &[String], place: Place, cluster: &dyn Cluster) -> Result<()> {
-    let first = gather_texts(names, cluster).swap_remove(0);
+/// `names` are those of the features and the label, and `first` are rank 0's. LibSVM has none.
+fn check_same_columns(names: &[String], first: &[String], place: Place) -> Result<()> {
     let lacks = |list: &[String], name: &&String| !list.contains(name);
     let cause = if names == first {
         return Ok(());
     } else if names.is_empty() || first.is_empty() {
         "either all parts are LibSVM or none is".into()
     } else if let Some((ours, theirs)) =
-        names.iter().zip(&first).find(|(ours, theirs)| ours != theirs)
+        names.iter().zip(first).find(|(ours, theirs)| ours != theirs)
     {
-        if lacks(&first, &ours) {
+        if lacks(first, &ours) {
             format!("rank 0 has no column {ours:?}")
         } else if lacks(names, &theirs) {
             format!("rank 0's column {theirs:?} is missing")

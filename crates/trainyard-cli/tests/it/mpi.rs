@@ -94,6 +94,14 @@ fn one_to_four_ranks_write_the_model_of_one_process() {
 }
 
 #[test]
+fn a_part_may_have_its_names_in_capitals() {
+    let folder = split(&[0, 300, 600], table);
+    folder.write("part-1.csv", table(300..600).replace(HEADER, &HEADER.to_uppercase()));
+    let flags = "--label amount --ignore grade,level --categorical zip --rounds 5";
+    assert_same_as_alone(&folder, 2, &format!("{flags} --valid part-{{rank}}.csv"));
+}
+
+#[test]
 fn libsvm_parts_of_different_widths_and_classes_join() {
     let line = |row: usize| {
         let label = if row < 50 || row % 7 + row % 5 < 5 { -1 } else { 1 };

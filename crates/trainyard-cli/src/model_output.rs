@@ -86,10 +86,7 @@ impl ModelOutput {
         while classes == 0
             && let Some(entry) = entries.next().transpose()?
         {
-            classes = match &entry.1 {
-                Matrix::Single(values) => values.ncols(),
-                Matrix::Double(values) => values.ncols(),
-            };
+            classes = entry.1.dim().1;
             first.push(Ok(entry));
         }
         let vocabulary = self.vocabulary(tokens, classes);

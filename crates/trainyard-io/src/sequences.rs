@@ -38,6 +38,16 @@ pub enum Matrix {
     Double(Array2<f64>),
 }
 
+impl Matrix {
+    /// Its rows and columns.
+    pub fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::Single(values) => values.dim(),
+            Self::Double(values) => values.dim(),
+        }
+    }
+}
+
 /// Like [`matrices`], but neither rounds doubles nor spends memory on widening floats.
 ///
 /// Without an `order`, an axis of length 1 is the batch's, and otherwise the first axis is. If

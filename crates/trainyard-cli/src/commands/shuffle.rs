@@ -98,9 +98,10 @@ pub fn run(mut args: Args) -> Result<()> {
             bail!("{}: there are no frames", args.features.display());
         };
         let (key, matrix) = entry?;
-        let (stored, (frames, width)) = match &matrix {
-            Matrix::Single(values) => (Dtype::Float32, values.dim()),
-            Matrix::Double(values) => (Dtype::Float64, values.dim()),
+        let (frames, width) = matrix.dim();
+        let stored = match matrix {
+            Matrix::Single(_) => Dtype::Float32,
+            Matrix::Double(_) => Dtype::Float64,
         };
         first.push(Ok((key, matrix)));
         if frames > 0 {

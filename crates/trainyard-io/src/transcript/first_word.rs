@@ -85,7 +85,7 @@ pub(super) fn look(word: &str) -> Look {
         return Look::Id;
     }
     if digits == 0 {
-        let has_id_stem = word.split_once('-').is_some_and(|(stem, _)| is_among(ID_STEMS, stem));
+        let has_id_stem = word.split_once('-').is_some_and(|(stem, _)| is_id_stem(stem));
         return if has_id_stem { Look::Code } else { Look::Word };
     }
     if word.split('-').map(str::len).eq([4, 2, 2]) && digits == 8 {
@@ -102,7 +102,7 @@ pub(super) fn look(word: &str) -> Look {
     let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_padded = word[stem.len()..].starts_with('0') && word.len() - stem.len() > 1;
     let stem = stem.trim_end_matches(['-', '.']);
-    if is_padded || is_among(ID_STEMS, stem) { Look::Id } else { Look::Code }
+    if is_padded || is_id_stem(stem) { Look::Id } else { Look::Code }
 }
 
 fn is_amount(word: &str) -> bool {

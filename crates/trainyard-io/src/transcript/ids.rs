@@ -1,12 +1,14 @@
 //! Checks that ids can tell utterances apart, within a file and across a set of files.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::iter;
 
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
 
 use super::columns::names_text;
-use super::parse::{RawFile, Role, parse_json};
+use super::parse::{RawFile, Role, could_be_id, parse_json};
 use super::{Format, Transcript, Utterance};
 use crate::error::{Error, Place, Result, excerpt};
 
@@ -53,16 +55,14 @@ pub(super) fn line_up(files: &mut [Transcript]) -> Result<()> {
 
 /// JSON records without ids are matched by position. Fails if some other field tells them apart,
 /// and shows that they stand in another order than the reference's.
-pub(super) fn check_json_order(reference: &RawFile, hypothesis: &RawFile) -> Result<()> {
+pub(super) fn check_json_order(reference: &RawFile, hypotheses: &[RawFile]) -> Result<()> {
     let first = reference.records().next().map(|(_, line)| parse_json(line, Role::Reference));
     if !matches!(first, Some(Ok((None, _)))) {
         return Ok(());
     }
-    let ours = other_fields(reference);
-    let mut theirs = Vec::from_iter(other_fields(hypothesis));
-    theirs.sort_unstable();
-    let count = reference.records().count();
-    for (field, values) in theirs {
+    let (ours, count) = (other_fields(reference), reference.records().count());
+    let theirs = hypotheses.iter().flat_map(|file| iter::repeat(file).zip(other_fields(file)));
+    for (hypothesis, (field, values)) in theirs {
         let known = ours.get(&field).into_iter().flatten().map(|(_, value)| value);
         let positions: HashMap<_, _> = known.zip(0..).collect();
         let found: Option<Vec<_>> = values.iter().map(|(_, value)| positions.get(value)).collect();
@@ -81,13 +81,13 @@ pub(super) fn check_json_order(reference: &RawFile, hypothesis: &RawFile) -> Res
 }
 
 /// The line and value of each string or number that is not a text, by the field's name.
-fn other_fields(file: &RawFile) -> HashMap<String, Vec<(u64, String)>> {
-    let mut fields: HashMap<_, Vec<_>> = HashMap::new();
+fn other_fields(file: &RawFile) -> BTreeMap<String, Vec<(u64, String)>> {
+    let mut fields: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (line, record) in file.records() {
         // Parsing reports a broken record.
         for (field, value) in serde_json::from_str::<Map<String, Value>>(record).unwrap_or_default()
         {
-            if (value.is_string() || value.is_number()) && !names_text(&field) {
+            if could_be_id(&value) && !names_text(&field) {
                 fields.entry(field).or_default().push((line, value.to_string()));
             }
         }

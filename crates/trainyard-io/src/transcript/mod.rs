@@ -165,7 +165,7 @@ pub fn read_set(
         None => detect::formats(&files, [])?,
     };
     if formats[0] == Format::JsonLines {
-        files[1..].iter().try_for_each(|file| ids::check_json_order(&files[0], file))?;
+        ids::check_json_order(&files[0], &files[1..])?;
     }
     let roles = iter::once(Role::Reference).chain(iter::repeat(Role::Hypothesis));
     let parsed = files.into_iter().zip(formats).zip(roles);

@@ -122,6 +122,10 @@ pub(super) fn split_trn(line: &str) -> Option<(&str, &str)> {
 
 type Record<'a> = (Option<Cow<'a, str>>, Cow<'a, str>);
 
+pub(super) fn could_be_id(value: &Value) -> bool {
+    value.is_string() || value.is_number()
+}
+
 pub(super) fn parse_json(line: &str, role: Role) -> Result<Record<'static>, Fault> {
     if line.starts_with('[') {
         return Err("this is a JSON array, but JSON Lines has one object on each line".into());
@@ -158,10 +162,8 @@ pub(super) fn parse_json(line: &str, role: Role) -> Result<Record<'static>, Faul
         Some((key, _)) => return Err(format!("the field {key:?} is not a string").into()),
         None => return Err(format!("no field \"text\" or {:?}", own_names[0]).into()),
     };
-    let id = take(&mut record, ID_NAMES).or_else(|| {
-        let is_plain = |value: &Value| value.is_string() || value.is_number();
-        record.into_iter().find(|(key, value)| is_plain(value) && hints_at_id(key))
-    });
+    let id = take(&mut record, ID_NAMES)
+        .or_else(|| record.into_iter().find(|(key, value)| could_be_id(value) && hints_at_id(key)));
     let id = match id {
         Some((_, Value::String(id))) => Some(id.trim().to_owned()),
         Some((_, Value::Number(id))) => Some(id.to_string()),

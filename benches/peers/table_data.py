@@ -1,7 +1,7 @@
 """Builds the program, and writes tree workloads as table files: `table_data.py WORKLOAD...`.
 
-A workload's folder gets `train.csv` and `test.csv` with the label first, or `.svm` files if it is
-sparse, and `table-model.txt`, the one model that every contender predicts with.
+A workload's folder gets `train.csv` and `test.csv` with the label first, and `table-model.txt`,
+the one model that every contender predicts with.
 """
 
 import json
@@ -21,21 +21,11 @@ PROGRAM = ["cargo", "run", "--quiet", "--release", "--package", "trainyard-cli",
 
 def write_part(folder: Path, part: str) -> Path:
     y = np.load(folder / f"{part}_y.npy")
-    if (folder / f"{part}_x.npy").exists():
-        x = np.load(folder / f"{part}_x.npy")
-        columns = {f"x{at}": pa.array(x[:, at], from_pandas=True) for at in range(x.shape[1])}
-        path = folder / f"{part}.csv"
-        options = pyarrow.csv.WriteOptions(quoting_header="none")
-        pyarrow.csv.write_csv(pa.table({"label": y.astype(np.float32), **columns}), path, options)
-        return path
-    offsets, indices, values = (
-        np.load(folder / f"{part}_{name}.npy") for name in ("offsets", "indices", "values")
-    )
-    path = folder / f"{part}.svm"
-    with path.open("w") as file:
-        for label, start, end in zip(y, offsets, offsets[1:], strict=False):
-            entries = zip(indices[start:end].tolist(), values[start:end].tolist(), strict=True)
-            print(f"{label:g}", *(f"{index}:{value:g}" for index, value in entries), file=file)
+    x = np.load(folder / f"{part}_x.npy")
+    columns = {f"x{at}": pa.array(x[:, at], from_pandas=True) for at in range(x.shape[1])}
+    path = folder / f"{part}.csv"
+    options = pyarrow.csv.WriteOptions(quoting_header="none")
+    pyarrow.csv.write_csv(pa.table({"label": y.astype(np.float32), **columns}), path, options)
     return path
 
 

@@ -22,11 +22,6 @@ def workload(name: str) -> tuple[Path, dict[str, Any]]:
     return folder, json.loads((folder / "settings.json").read_text())
 
 
-def table_file(folder: Path, part: str) -> Path:
-    csv = folder / f"{part}.csv"
-    return csv if csv.exists() else folder / f"{part}.svm"
-
-
 def read_arrow(path: Path, settings: dict[str, Any]) -> tuple[Any, Any]:
     import pyarrow as pa
     import pyarrow.csv
@@ -52,13 +47,13 @@ def import_lightgbm() -> Any:
 def train(loader: str, name: str, model: str) -> None:
     lightgbm = import_lightgbm()
     folder, settings = workload(name)
-    path = table_file(folder, "train")
+    path = folder / "train.csv"
     params = {
         "objective": settings["objective"],
         "num_class": settings["classes"],
         "num_leaves": settings["leaves"],
         "num_threads": protocol.threads(),
-        "header": path.suffix == ".csv",
+        "header": True,
         "verbose": -1,
     }
     data, label = read_arrow(path, settings) if loader == "pyarrow" else (path, None)
@@ -70,11 +65,11 @@ def train(loader: str, name: str, model: str) -> None:
 def predict(loader: str, name: str, out: str) -> None:
     lightgbm = import_lightgbm()
     folder, settings = workload(name)
-    path = table_file(folder, "test")
+    path = folder / "test.csv"
     model = lightgbm.Booster(model_file=folder / "table-model.txt")
     if loader == "lightgbm":
         # File to file, as LightGBM's own program does it; `Booster.predict` would read it back.
-        has_header = int(path.suffix == ".csv")
+        has_header = 1
         call = lightgbm.basic._LIB.LGBM_BoosterPredictForFile
         status = call(model._handle, bytes(path), has_header, 0, 0, -1, b"", out.encode())
         lightgbm.basic._safe_call(status)

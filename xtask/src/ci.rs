@@ -30,7 +30,8 @@ pub fn check_other_targets(sh: &Shell) -> Result<()> {
         let install = cmd!(sh, "rustup target add {target}").run();
         install.with_context(|| format!("{target} cannot be installed, so it is not checked"))?;
         let packages = STANDALONE_CRATES.iter().flat_map(|name| ["--package", name]);
-        cmd!(sh, "cargo check --locked --target {target} {packages...}").run()?;
+        let check = cmd!(sh, "cargo clippy --locked --target {target} {packages...}");
+        check.args(["--", "--deny", "warnings"]).run()?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod bins;
 mod decode;
 mod export;
 mod frame;
+mod golden;
 mod manual;
 #[cfg(feature = "mpi")]
 mod mpi;

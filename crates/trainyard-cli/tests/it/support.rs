@@ -22,11 +22,16 @@ impl Folder {
 
     /// A folder that holds a copy of `samples/`.
     pub fn with_samples() -> Self {
+        Self::with_copy_of(&root().join("samples"), "samples")
+    }
+
+    /// A folder that holds the files of `original` in its subfolder `name`.
+    pub fn with_copy_of(original: &Path, name: &str) -> Self {
         let folder = Self::new();
-        fs::create_dir(folder.path("samples")).unwrap();
-        for entry in fs::read_dir(root().join("samples")).unwrap() {
+        fs::create_dir_all(folder.path(name)).unwrap();
+        for entry in fs::read_dir(original).unwrap() {
             let entry = entry.unwrap();
-            fs::copy(entry.path(), folder.path("samples").join(entry.file_name())).unwrap();
+            fs::copy(entry.path(), folder.path(name).join(entry.file_name())).unwrap();
         }
         folder
     }

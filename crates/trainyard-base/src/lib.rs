@@ -2,5 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+pub mod exp;
+pub mod prefetch;
+#[cfg(feature = "random")]
+pub mod random;
 #[cfg(feature = "spelling")]
 pub mod spelling;
+#[cfg(feature = "testing")]
+pub mod testing;
+pub mod vector;

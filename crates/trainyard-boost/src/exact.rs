@@ -1,6 +1,7 @@
 //! Sums of floats that do not depend on their order, and so not on threads or shards.
 
 use rayon::prelude::*;
+use trainyard_base::vector::ROUNDER;
 use trainyard_hist::Cluster;
 
 use crate::CHUNK;
@@ -8,8 +9,6 @@ use crate::CHUNK;
 /// Each term is cut into integers of this many bits, so that 2^31 of them fit an `i64`.
 const LIMB_BITS: i32 = 31;
 const LIMBS: usize = 3;
-/// Adding this rounds a small number to a whole one, and leaves that in the low bits.
-pub(crate) const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// The largest magnitude on any rank; NaN if there is one.
 pub(crate) fn largest(values: &[f64], cluster: &dyn Cluster) -> f64 {

@@ -19,7 +19,6 @@
 mod dataset;
 mod error;
 mod exact;
-mod exp;
 mod metric;
 pub mod model;
 mod objective;

@@ -1,10 +1,11 @@
-//! The two things that safe Rust cannot say. Together they halve the time of an epoch from memory.
-
-#![allow(unsafe_code)]
+//! Reading rows where they lie, and fetching them early. Together they halve the time of an epoch
+//! from memory.
 
 use ndarray::{CowArray, Ix2};
+use trainyard_base::prefetch::{LINE_BYTES, to_first_level};
 
 /// The values of a row-major array that is a view, for as long as they are lent to it.
+#[allow(unsafe_code)]
 pub(crate) fn lent<'a, V>(array: &CowArray<'a, V, Ix2>) -> Option<&'a [V]> {
     let values = array.as_slice().filter(|_| array.is_view())?;
     // SAFETY: a `CowArray<'a>` that is a view was made from a shared borrow of these values that
@@ -21,33 +22,19 @@ pub(crate) fn rows_ahead(row_bytes: usize) -> usize {
 /// Of many it asks for the start only, since the processor follows a long run by itself.
 #[inline(always)]
 pub(crate) fn warm<V>(values: &[V], first: usize, count: usize) {
-    const LINE_BYTES: usize = 64;
     const MOST_BYTES: usize = 2048;
     let start = values.as_ptr().wrapping_add(first).cast::<i8>();
     // Values lie within one line each, unless they are oddly large.
     let last = (count.saturating_sub(1) * size_of::<V>()).min(MOST_BYTES);
     if last <= 3 * LINE_BYTES {
         // For the usual short row, a loop of unknown length costs more than a line asked twice.
-        return (0..4).for_each(|line| warm_line(start.wrapping_add(last.min(line * LINE_BYTES))));
+        return (0..4)
+            .for_each(|line| to_first_level(start.wrapping_add(last.min(line * LINE_BYTES))));
     }
     let mut offset = 0;
     while offset < last {
-        warm_line(start.wrapping_add(offset));
+        to_first_level(start.wrapping_add(offset));
         offset += LINE_BYTES;
     }
-    warm_line(start.wrapping_add(last));
-}
-
-#[inline(always)]
-fn warm_line(_address: *const i8) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-    // SAFETY: SSE is there, and this hint cannot fault, whatever the address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(_address, std::arch::x86_64::_MM_HINT_T0);
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: this hint changes no state and cannot fault, whatever the address.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
-    }
+    to_first_level(start.wrapping_add(last));
 }

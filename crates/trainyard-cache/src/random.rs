@@ -1,7 +1,6 @@
 //! Orders drawn from the raw ChaCha stream, so that no dependency can change a saved one.
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
+use trainyard_base::random::{self, Generator, Rng};
 
 use crate::digest::mix;
 
@@ -15,7 +14,7 @@ pub(crate) enum Purpose {
 }
 
 #[derive(Debug)]
-pub(crate) struct Random(ChaCha8Rng);
+pub(crate) struct Random(Generator);
 
 impl Random {
     pub fn new(seed: u64, epoch: u64, purpose: Purpose) -> Self {
@@ -25,10 +24,7 @@ impl Random {
             Purpose::Pool { start } => (2, 0, start as u64),
             Purpose::FullShuffle => (3, 0, 0),
         };
-        let words = [seed, epoch, tag, rank].map(u64::to_le_bytes);
-        let mut rng = ChaCha8Rng::from_seed(std::array::from_fn(|i| words[i / 8][i % 8]));
-        rng.set_stream(stream);
-        Self(rng)
+        Self(random::keyed([seed, epoch, tag, rank], stream))
     }
 
     /// A uniform number below `bound`.

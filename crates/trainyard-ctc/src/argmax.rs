@@ -1,8 +1,8 @@
 //! A frame's first maximum, and the check of its scores, in one pass.
 
 use fearless_simd::prelude::*;
+use trainyard_base::prefetch;
 
-use crate::vector::prefetch;
 use crate::{Error, Float, Scores};
 
 /// Vectors in a block. Their comparison masks together fill at most 64 bits.
@@ -110,8 +110,9 @@ fn load<S: Simd, F: Float, V: SimdFloat<S, Element = F>, const N: usize>(
     simd: S,
     row: &[F],
 ) -> [V; N] {
+    let ahead = row.as_ptr().wrapping_byte_add(AHEAD_BYTES);
     for index in (0..N).step_by(64 / (V::LEN * size_of::<F>())) {
-        prefetch(simd, &row[0], AHEAD_BYTES + index * V::LEN * size_of::<F>());
+        prefetch::to_first_level(ahead.wrapping_add(index * V::LEN));
     }
     let mut parts = [V::from_slice(simd, &row[..V::LEN]); N];
     for (index, part) in parts.iter_mut().enumerate().skip(1) {

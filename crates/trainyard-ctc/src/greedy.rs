@@ -2,9 +2,9 @@
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
+use trainyard_base::vector::level;
 
 use crate::batch::{PARALLEL_WORK, worth_threads};
-use crate::vector::level;
 use crate::{Batch, Error, Float, Scores};
 
 /// Each frame's best class, blanks and repeats included. The first of equal scores wins.

@@ -20,8 +20,6 @@ mod error;
 mod greedy;
 mod lattice;
 mod loss;
-#[cfg(test)]
-mod same_bits;
 pub mod score;
 mod scores;
 mod softmax;

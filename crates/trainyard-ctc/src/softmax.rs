@@ -1,8 +1,10 @@
 //! From scores of any kind to probabilities and their logarithms.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
+use trainyard_base::exp::lanes::exp;
+use trainyard_base::vector::level;
 
-use crate::vector::{LANES, exp, level};
+use crate::vector::LANES;
 use crate::{Error, Float, ScoreKind, Scores};
 
 /// Turns the scores of one frame into log-probabilities.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
+use trainyard_base::vector::level;
 
 use crate::softmax::Softmax;
-use crate::vector::level;
 use crate::{Batch, Error, Float, Scores, best_path};
 
 /// One label of a path, and the run of frames that emit it.

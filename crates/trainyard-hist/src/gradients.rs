@@ -2,9 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
+use trainyard_base::vector::ROUNDER;
 
 use crate::memory::resize_for_scattered_reads;
-use crate::vector::INTEGER_SHIFTER;
 use crate::{Alone, Cluster, Error, Scale, Shard, Sum, parallel, vector_level};
 
 /// Bits of a [`Packed`] word that count rows.
@@ -241,7 +241,7 @@ impl Input<'_> {
 
 #[inline(always)]
 fn nearest(value: f64) -> i64 {
-    (value + INTEGER_SHIFTER).to_bits().wrapping_sub(INTEGER_SHIFTER.to_bits()).cast_signed()
+    (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
 }
 
 /// The sizes of some values, in integers that merge in any order.

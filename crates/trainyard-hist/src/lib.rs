@@ -58,8 +58,8 @@ pub use random::Draws;
 pub use search::{Monotone, Rule, Split, SplitParams, Test};
 pub use sum::{Scale, Sum, Totals};
 pub use table::{Columns, Compressed, Csc, Csr, Shape, Table};
+pub use trainyard_base::vector::level as vector_level;
 pub use value::Value;
-pub use vector::vector_level;
 
 /// Most rows in a table, over all ranks.
 pub const MAX_ROWS: usize = i32::MAX as usize;

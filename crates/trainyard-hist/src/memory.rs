@@ -51,12 +51,6 @@ fn ask_for_huge_pages<T>(memory: &mut [T]) {
 /// Starts loading `values[index]` into the second-level cache. A leaf's rows are scattered, and
 /// waiting for each would take longer than summing it.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub(crate) fn prefetch<T>(values: &[T], index: usize) {
-    let _address = values.as_ptr().wrapping_add(index);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault, whatever the address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T1);
-    }
+    trainyard_base::prefetch::to_second_level(values.as_ptr().wrapping_add(index));
 }

@@ -1,7 +1,6 @@
 //! Seeded draws that do not depend on how the rows are chunked or sharded.
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
+use trainyard_base::random::{self, Rng};
 
 /// One endless ChaCha stream of uniform numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,10 +14,7 @@ pub struct Draws {
 impl Draws {
     /// The stream's numbers, from the one at `position` on.
     pub fn starting_at(self, position: usize) -> impl Iterator<Item = u32> {
-        let mut key = [0; 32];
-        key[..8].copy_from_slice(&self.seed.to_le_bytes());
-        let mut generator = ChaCha8Rng::from_seed(key);
-        generator.set_stream(self.stream);
+        let mut generator = random::keyed([self.seed, 0, 0, 0], self.stream);
         generator.set_word_pos(position as u128);
         std::iter::repeat_with(move || generator.next_u32())
     }

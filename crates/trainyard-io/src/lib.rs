@@ -35,7 +35,6 @@ pub mod sequences;
 pub mod snapshot;
 pub mod table;
 pub mod transcript;
-mod vector;
 pub mod vocabulary;
 
 pub use element::{Element, Float};

@@ -1,19 +1,6 @@
-//! The choice of vector instructions, and moving memory with them.
+//! Moving memory inside vector kernels.
 
-use std::sync::OnceLock;
-
-use fearless_simd::{Level, Simd};
-
-/// The widest level that the processor has, unless `TRAINYARD_SIMD` holds it lower.
-pub(crate) fn level() -> Level {
-    static LEVEL: OnceLock<Level> = OnceLock::new();
-    *LEVEL.get_or_init(|| match std::env::var("TRAINYARD_SIMD").as_deref() {
-        Ok("baseline") => Level::baseline(),
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Ok("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
-        _ => Level::new(),
-    })
-}
+use trainyard_base::prefetch::{self, LINE_BYTES};
 
 /// `copy_from_slice` for a frame or a few, where a call to `memcpy` costs more than the copy.
 #[inline(always)]
@@ -41,20 +28,9 @@ pub(crate) fn copy_row<T: Copy>(from: &[T], to: &mut [T]) {
 /// Starts loading the memory that lies `distance` values past `values`; it need not exist. A loop
 /// that computes as it reads does not run far enough ahead to hide the wait by itself.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-pub(crate) fn prefetch_past<T>(simd: impl Simd, values: &[T], distance: usize) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn prefetch(sse2: Sse2, address: *const i8) {
-                _mm_prefetch(address, _MM_HINT_T0);
-            }
-        );
-        let start = values.as_ptr().wrapping_add(distance).cast::<i8>();
-        for line in 0..size_of_val(values).div_ceil(64) {
-            prefetch(sse2, start.wrapping_add(64 * line));
-        }
+pub(crate) fn prefetch_past<T>(values: &[T], distance: usize) {
+    let start = values.as_ptr().wrapping_add(distance);
+    for line in 0..size_of_val(values).div_ceil(LINE_BYTES) {
+        prefetch::to_first_level(start.wrapping_byte_add(LINE_BYTES * line));
     }
 }

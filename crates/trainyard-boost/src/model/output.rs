@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
+use trainyard_base::exp::exp;
 use trainyard_hist::vector_level;
 
 use super::Error;
-use crate::exp::exp;
 
 const MAX_OUTPUTS: usize = 100_000;
 

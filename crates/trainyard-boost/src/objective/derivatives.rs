@@ -2,11 +2,11 @@
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
+use trainyard_base::exp::rough_exp;
 use trainyard_hist::vector_level;
 
 use super::{Goal, Objective};
 use crate::CHUNK;
-use crate::exp::rough_exp;
 
 /// Poisson's hessian is `exp(score + 0.7)`, which shortens the first, overshooting steps.
 const POISSON_DAMPING: f64 = 2.013_752_707_470_476_6;

@@ -6,13 +6,13 @@ mod prefixes;
 mod trie;
 
 use fearless_simd::dispatch;
+use trainyard_base::vector::level;
 
 pub use self::model::{LanguageModel, NoLanguageModel};
 use self::prefixes::Beam;
 use crate::lattice::Target;
 use crate::loss::log_probability;
 use crate::softmax::Softmax;
-use crate::vector::level;
 use crate::{Batch, Error, Float, Scores};
 
 /// At most this many hypotheses, within this logarithm of the best, make a close finish.

@@ -3,9 +3,10 @@
 use std::ops::{Range, RangeInclusive};
 
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
+use trainyard_base::vector::level;
 
 use super::{Step, Target, Walk};
-use crate::vector::{LANES, Lanes, level};
+use crate::vector::{LANES, Lanes};
 
 const IMPOSSIBLE: Lanes = Lanes::all(f64::NEG_INFINITY);
 

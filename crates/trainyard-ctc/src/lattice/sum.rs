@@ -7,9 +7,11 @@
 use std::ops::{Range, RangeInclusive};
 
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*, u64x8};
+use trainyard_base::exp::lanes::{exp_parts, power_of_two};
+use trainyard_base::vector::level;
 
 use super::{Step, Target, Walk};
-use crate::vector::{LANES, Lanes, exp_parts, level, power_of_two};
+use crate::vector::{LANES, Lanes};
 
 /// A log-probability this low counts as zero, which keeps sums of exponents exact.
 const LOG_FLOOR: f64 = -1e9;

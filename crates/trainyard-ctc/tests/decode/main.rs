@@ -6,5 +6,6 @@ mod data;
 mod greedy;
 mod lattice;
 mod oracle;
+mod same_bits;
 mod stream;
 mod vocabulary;

@@ -1,8 +1,8 @@
 //! Finds the bins of many numbers without branches.
 
 use fearless_simd::dispatch;
+use trainyard_base::vector::ROUNDER;
 
-use crate::vector::INTEGER_SHIFTER;
 use crate::{Value, vector_level};
 
 /// Enough that on most columns no two bounds share a cell.
@@ -36,8 +36,7 @@ impl Axis {
     fn cell(self, value: f64) -> u32 {
         let place = (value - self.low) * self.scale;
         let place = if place > 0.0 { place } else { 0.0 };
-        (if place < self.last_cell { place } else { self.last_cell } + INTEGER_SHIFTER).to_bits()
-            as u32
+        (if place < self.last_cell { place } else { self.last_cell } + ROUNDER).to_bits() as u32
     }
 }
 

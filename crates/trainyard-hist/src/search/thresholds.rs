@@ -3,11 +3,11 @@
 //! A vector test without divisions discards nearly every threshold; only the rest are scored.
 
 use fearless_simd::prelude::*;
+use trainyard_base::vector::ROUNDER;
 
 use super::{Monotone, Rule, Search, Test};
 use crate::Sum;
 use crate::bands::{Cumulative, Feature};
-use crate::vector::INTEGER_SHIFTER;
 
 /// The sieve passes scores this close to the best, which is more than its rounding errors. So it
 /// never changes the result, whatever the vector width.
@@ -101,6 +101,6 @@ impl Search<'_> {
 /// `integers + offset`, which must be below 2^51.
 #[inline(always)]
 fn to_float<S: Simd>(integers: S::i64s, offset: i64) -> S::f64s {
-    let shifted = integers + INTEGER_SHIFTER.to_bits().cast_signed().wrapping_add(offset);
-    shifted.bitcast::<S::f64s>() - INTEGER_SHIFTER
+    let shifted = integers + ROUNDER.to_bits().cast_signed().wrapping_add(offset);
+    shifted.bitcast::<S::f64s>() - ROUNDER
 }

@@ -2,11 +2,12 @@ use std::iter::repeat_n;
 
 use fearless_simd::dispatch;
 use ndarray::{Array2, Array3, ArrayView2, ArrayView3, AsArray, Axis, Ix2};
+use trainyard_base::vector::level;
 
 use super::ragged::total;
 use super::{Ragged, VALID, append, common_width};
 use crate::error::{expect_count, expect_shape};
-use crate::vector::{copy_row, level, prefetch_past};
+use crate::vector::{copy_row, prefetch_past};
 use crate::{Error, Result, size};
 
 /// Values of a time-major array that are padded and then filled in while they are in the L1 cache.
@@ -67,14 +68,14 @@ fn pad_to_width<T: Copy>(
             let mut rests: Vec<_> = sequences.iter().filter_map(|s| s.as_slice()).collect();
             let step_len = rests.len() * width;
             let tile_steps = TILE_VALUES.div_ceil(step_len);
-            dispatch!(level(), simd => {
+            dispatch!(level(), _ => {
                 for first in (0..steps).step_by(tile_steps) {
                     values.resize(steps.min(first + tile_steps) * step_len, padding);
                     let tile = &mut values[first * step_len..];
                     for (index, rest) in rests.iter_mut().enumerate() {
                         for at in (index * width..tile.len()).step_by(step_len) {
                             let Some(frame) = rest.split_off(..width) else { break };
-                            prefetch_past(simd, frame, tile_steps * width);
+                            prefetch_past(frame, tile_steps * width);
                             copy_row(frame, &mut tile[at..at + width]);
                         }
                     }

@@ -1,8 +1,9 @@
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2};
+use trainyard_base::vector::level;
 
 use super::{BLOCK_FRAMES, Frames, Transform, for_each_block, run, widened};
-use crate::vector::{copy_row, level, prefetch_past};
+use crate::vector::{copy_row, prefetch_past};
 use crate::{Error, Result};
 
 const LANES: usize = 16;
@@ -102,7 +103,7 @@ fn differentiate<S: Simd>(
         let rows = [window + near, window - near, window + far, window - far].map(shifted);
         for (at, sum) in target.iter_mut().enumerate() {
             if let Some(vector) = unread.as_chunks::<LANES>().0.get(at) {
-                prefetch_past(simd, vector, 0);
+                prefetch_past(vector, 0);
             }
             let rise = |later: usize| {
                 f32x16::load_array_ref(simd, &rows[later][at])

@@ -1,8 +1,8 @@
-//! Every vector level gives the same bits. The level is read once, so each needs its own process.
+//! Every vector level gives the same bits.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::process::Command;
 
+use trainyard_base::testing::at_every_level;
 use trainyard_seq::Normalize::MeanAndVariance;
 use trainyard_seq::{Deltas, SlidingCmvn, Transform, UtteranceCmvn};
 
@@ -23,17 +23,6 @@ fn digest() -> u64 {
 
 #[test]
 fn every_level_gives_the_same_bits() {
-    let line = format!("digest {}", digest());
-    println!("{line}");
-    if std::env::var_os("TRAINYARD_TEST_CHILD").is_some() {
-        return;
-    }
-    for level in ["avx2", "baseline"] {
-        let child = Command::new(std::env::current_exe().unwrap())
-            .args(["every_level_gives_the_same_bits", "--nocapture"])
-            .envs([("TRAINYARD_SIMD", level), ("TRAINYARD_TEST_CHILD", "1")])
-            .output()
-            .unwrap();
-        assert!(String::from_utf8(child.stdout).unwrap().contains(&line), "{level} differs");
-    }
+    let expected = digest();
+    at_every_level(|| assert_eq!(digest(), expected));
 }

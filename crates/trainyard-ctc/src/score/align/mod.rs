@@ -53,7 +53,7 @@ impl Aligner {
     pub fn new(rules: Rules) -> Self {
         Self {
             rules,
-            level: crate::vector::level(),
+            level: trainyard_base::vector::level(),
             ops: Vec::new(),
             numbering: Default::default(),
             short: Default::default(),

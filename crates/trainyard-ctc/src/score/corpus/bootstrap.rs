@@ -1,9 +1,8 @@
 //! How far an error rate can be trusted, and whether two systems differ.
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
 use rayon::prelude::*;
 use serde::Serialize;
+use trainyard_base::random::{Generator, Rng, seeded};
 
 use crate::score::{Counts, Error};
 
@@ -152,11 +151,10 @@ impl Bootstrap {
         self,
         first_stream: usize,
         draws: usize,
-        trial: impl Fn(&mut ChaCha8Rng) -> f64 + Sync,
+        trial: impl Fn(&mut Generator) -> f64 + Sync,
     ) -> Vec<f64> {
         let run = |stream: usize| {
-            let mut random = ChaCha8Rng::seed_from_u64(self.seed);
-            random.set_stream(stream as u64);
+            let mut random = seeded(self.seed, stream as u64);
             Some(trial(&mut random)).filter(|value| value.is_finite())
         };
         let streams = first_stream..first_stream + self.resamples;
@@ -191,7 +189,7 @@ fn add<const N: usize>(totals: &mut Block<N>, block: &Block<N>, times: u64) {
 
 /// Adds up `draws` of the sorted blocks, chosen with replacement.
 fn draw<const N: usize>(
-    random: &mut ChaCha8Rng,
+    random: &mut Generator,
     blocks: &[Block<N>],
     draws: u64,
     totals: &mut Block<N>,
@@ -215,7 +213,7 @@ fn draw<const N: usize>(
 }
 
 /// How many of `trials` uniform numbers fall below `part / whole`, compared a bit at a time.
-fn binomial(random: &mut ChaCha8Rng, mut trials: u64, mut part: u64, whole: u64) -> u64 {
+fn binomial(random: &mut Generator, mut trials: u64, mut part: u64, whole: u64) -> u64 {
     let mut below = 0;
     while trials > 0 && part > 0 {
         let zeros = heads(random, trials);
@@ -232,7 +230,7 @@ fn binomial(random: &mut ChaCha8Rng, mut trials: u64, mut part: u64, whole: u64)
 }
 
 /// The heads in some tosses of a fair coin.
-fn heads(random: &mut ChaCha8Rng, tosses: u64) -> u64 {
+fn heads(random: &mut Generator, tosses: u64) -> u64 {
     let rest = random.next_u64() & ((1 << (tosses % 64)) - 1);
     let words = (0..tosses / 64).map(|_| random.next_u64()).chain([rest]);
     words.map(|bits| u64::from(bits.count_ones())).sum()

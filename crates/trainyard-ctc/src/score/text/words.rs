@@ -2,8 +2,7 @@
 
 use fearless_simd::{dispatch, prelude::*, u8x64};
 use foldhash::HashMap;
-
-use crate::vector::level;
+use trainyard_base::vector::level;
 
 /// A word this short is its own integer: its bytes, under a top byte that holds its length.
 const SHORT_BYTES: usize = 7;

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x64};
+use trainyard_base::vector::level;
 
 use crate::table::blocks::{LineFault, ends_line};
-use crate::vector::level;
 
 /// One row of the text. Lines with nothing on them have none.
 #[derive(Clone, Copy)]

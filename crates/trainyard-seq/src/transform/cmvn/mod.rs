@@ -8,13 +8,13 @@ mod stats;
 
 use fearless_simd::dispatch;
 use ndarray::{ArrayView2, ArrayViewMut2};
+use trainyard_base::vector::level;
 
 use self::moments::Moments;
 pub use self::sliding::SlidingCmvn;
 pub use self::stats::CmvnStats;
 use super::{BLOCK_FRAMES, Frames, Transform, for_each_block, run};
 use crate::error::expect_width;
-use crate::vector::level;
 use crate::{Error, Result};
 
 /// Kaldi's floor, which keeps a constant column finite.

@@ -1,9 +1,10 @@
 use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
+use trainyard_base::vector::level;
 
 use super::lanes::{LANES, Sums, load};
 use crate::transform::{BLOCK_FRAMES, Frames};
-use crate::vector::{level, prefetch_past};
+use crate::vector::prefetch_past;
 use crate::{Error, Result, size};
 
 /// Frames summed in registers before moving on to the next group of columns.
@@ -48,7 +49,7 @@ impl Moments {
         let mut groups = vec![Sums::zero(simd); width.div_ceil(LANES)];
         for tile in (0..values.len()).step_by(TILE_FRAMES * width) {
             let end = values.len().min(tile + TILE_FRAMES * width);
-            prefetch_past(simd, &values[tile..end], PREFETCHED_VALUES);
+            prefetch_past(&values[tile..end], PREFETCHED_VALUES);
             for (group, total) in groups.iter_mut().enumerate() {
                 let (pivot, mut sums) = (load(simd, values, group * LANES), *total);
                 let mut at = tile + group * LANES;

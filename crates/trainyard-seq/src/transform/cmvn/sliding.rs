@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2};
+use trainyard_base::vector::level;
 
 use super::Normalize;
 use super::lanes::{LANES, Sums, load, store};
@@ -9,7 +10,6 @@ use super::moments::require_finite;
 use crate::Result;
 use crate::error::positive;
 use crate::transform::{BLOCK_FRAMES, Frames, Transform, for_each_block, run};
-use crate::vector::level;
 
 /// Kaldi's floor for sliding windows.
 const VARIANCE_FLOOR: f64 = 1e-10;

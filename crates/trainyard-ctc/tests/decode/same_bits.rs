@@ -1,29 +1,9 @@
 //! Tests that results do not depend on the vector instructions or the number of threads.
 
-use std::cell::Cell;
-
 use fearless_simd::Level;
 use ndarray::Array2;
-
-use crate::*;
-
-thread_local! {
-    /// Overrides the detected instructions.
-    pub static LEVEL: Cell<Option<Level>> = const { Cell::new(None) };
-}
-
-fn levels() -> Vec<Level> {
-    let best = Level::new();
-    let mut levels = vec![best];
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    levels.extend(
-        [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)]
-            .into_iter()
-            .flatten(),
-    );
-    levels.push(Level::baseline());
-    levels
-}
+use trainyard_base::testing::{levels, pool_at};
+use trainyard_ctc::*;
 
 /// Every result on some irregular scores. `Debug` prints floats exactly.
 fn results<F: Float>(classes: usize) -> String {
@@ -53,9 +33,8 @@ fn results<F: Float>(classes: usize) -> String {
 #[test]
 fn every_level_and_thread_count_gives_the_same_bits() {
     let run = |level, threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let pool = pool.start_handler(move |_| LEVEL.set(Some(level))).build().unwrap();
-        pool.install(|| [results::<f32>(5), results::<f32>(75), results::<f64>(19)])
+        pool_at(level, threads)
+            .install(|| [results::<f32>(5), results::<f32>(75), results::<f64>(19)])
     };
     let expected = run(Level::new(), 1);
     for (level, threads) in levels().into_iter().zip([3, 1, 2, 1]) {

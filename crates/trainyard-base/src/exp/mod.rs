@@ -1,15 +1,20 @@
 //! The exponential, in plain operations that vectorise and round alike on every processor.
+//!
+//! Boosting uses these, and CTC those of [`lanes`]. The two sum their series in different orders,
+//! so one cannot stand in for the other without changing results in the last place.
+
+pub mod lanes;
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use crate::exact::ROUNDER;
+use crate::vector::ROUNDER;
 
 /// Adding this leaves the nearest integer in the low bits, biased as an exponent is.
 const BIASED_ROUNDER: f64 = ROUNDER + 1023.0;
 /// Scores count as at most this far from zero, which keeps their exponentials normal in `f32`.
 const MAX_EXPONENT: f64 = 75.0;
 
-/// Right to 3e-10 up to [`MAX_EXPONENT`], and flat from there: enough for gradients.
+/// Right to 3e-10 within 75 of zero, and flat from there: enough for gradients.
 #[inline(always)]
 pub fn rough_exp(x: f64) -> f64 {
     let x = x.clamp(-MAX_EXPONENT, MAX_EXPONENT);

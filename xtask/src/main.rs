@@ -36,8 +36,14 @@ cargo xtask compare [FILTER]    trainyard beside its peers, on cases whose AREA/
     --time-limit S    each process's time limit [1800]";
 
 /// The crates that open no file and need no system library.
-const STANDALONE_CRATES: [&str; 5] =
-    ["trainyard-seq", "trainyard-cache", "trainyard-hist", "trainyard-ctc", "trainyard-boost"];
+const STANDALONE_CRATES: [&str; 6] = [
+    "trainyard-seq",
+    "trainyard-cache",
+    "trainyard-hist",
+    "trainyard-score",
+    "trainyard-ctc",
+    "trainyard-boost",
+];
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;

@@ -44,6 +44,7 @@ fn main() -> Result<()> {
                 text.split_whitespace().map(number).collect()
             })
         }
+        other => bail!("no case counts {other:?}"),
     }
 }
 

@@ -8,6 +8,8 @@ pub mod prefetch;
 pub mod random;
 #[cfg(feature = "spelling")]
 pub mod spelling;
+#[cfg(feature = "terminal")]
+pub mod terminal;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod vector;

@@ -17,7 +17,8 @@
 //! |---|---|
 //! | `seq` | sequence buffers, scans, ragged batches and frame transforms |
 //! | `cache` | segments in, shuffled minibatches out |
-//! | `ctc` | decoding, loss, forced alignment and error rates |
+//! | `ctc` | decoding, loss and forced alignment |
+//! | `score` | word and character errors; `score-views` adds text, JSON and HTML |
 //! | `hist` | bins, histograms and split search |
 //! | `boost` | gradient-boosted trees |
 //! | `io` | file formats and snapshots |
@@ -38,6 +39,8 @@ pub use trainyard_hist as hist;
 pub use trainyard_io as io;
 #[cfg(feature = "mpi")]
 pub use trainyard_mpi as mpi;
+#[cfg(feature = "score")]
+pub use trainyard_score as score;
 #[cfg(feature = "seq")]
 pub use trainyard_seq as seq;
 #[cfg(feature = "tabular")]

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trainyard_ctc::score::{Bootstrap, Costs, Missing, Options, Rules, Surplus, Unit};
 use trainyard_io::transcript::Format;
+use trainyard_score::{Alignments, Bootstrap, Costs, Missing, Options, Rules, Surplus, Unit, View};
 
 /// Count word or character errors, as Kaldi, sclite or jiwer does
 #[derive(Debug, clap::Args)]
@@ -29,11 +29,11 @@ pub struct Args {
     /// What to count; the space between two words is a character
     #[arg(long, default_value = "word", ignore_case = true, help_heading = "Counting")]
     #[arg(value_parser = named::<Unit>(["word", "char"]))]
-    pub(super) unit: Unit,
+    unit: Unit,
     /// Whose way of splitting errors into substitutions, deletions and insertions
     #[arg(long, default_value = "kaldi", ignore_case = true, help_heading = "Counting")]
-    #[arg(value_parser = ["kaldi", "sclite", "jiwer"])]
-    rules: String,
+    #[arg(value_parser = named::<Rules>(["kaldi", "sclite", "jiwer"]))]
+    rules: Rules,
     /// The costs of a substitution, a deletion and an insertion [default: those of --rules]
     #[arg(long, value_name = "S,D,I", value_parser = costs, help_heading = "Counting")]
     costs: Option<Costs>,
@@ -54,19 +54,19 @@ pub struct Args {
 
     /// Show each utterance's alignment
     #[arg(long, help_heading = "Output")]
-    pub(super) align: bool,
+    align: bool,
     /// Show only the alignments that have errors
     #[arg(long, requires = "align", help_heading = "Output")]
-    pub(super) only_errors: bool,
+    only_errors: bool,
     /// Show the N commonest substitutions, deletions and insertions
     #[arg(long, value_name = "N", help_heading = "Output")]
-    pub(super) confusions: Option<usize>,
+    confusions: Option<usize>,
     /// Show each speaker's totals; the speaker is the id up to its first `-` or `_`
     #[arg(long, help_heading = "Output")]
     pub(super) speakers: bool,
     /// Show the rate's confidence interval, which JSON and HTML always have
     #[arg(long, help_heading = "Output")]
-    pub(super) interval: bool,
+    interval: bool,
     /// Also write a self-contained report
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(super) html: Option<PathBuf>,
@@ -95,8 +95,7 @@ impl Args {
 
     /// Everything but the syntax, which follows from the files.
     pub(super) fn options(&self) -> Result<Options> {
-        let rules: Rules = self.rules.parse()?;
-        let Self { unit, ignore_case, optional_words, missing, extra, .. } = *self;
+        let Self { rules, unit, ignore_case, optional_words, missing, extra, .. } = *self;
         Ok(Options {
             rules: self.costs.map_or(Ok(rules), |costs| rules.with_costs(costs))?,
             unit,
@@ -112,26 +111,21 @@ impl Args {
         Bootstrap { seed: self.seed, resamples: self.resamples, confidence: self.confidence }
     }
 
-    /// The rate's name, and what it counts.
-    pub(super) fn names(&self) -> (&'static str, &'static str) {
-        match self.unit {
-            Unit::Word => ("WER", "words"),
-            Unit::Char => ("CER", "characters"),
+    pub(super) fn view(&self) -> View {
+        let terminal = console::Term::stdout().size_checked();
+        View {
+            interval: self.interval,
+            speakers: self.speakers,
+            confusions: self.confusions,
+            alignments: match (self.align, self.only_errors) {
+                (false, _) => Alignments::None,
+                (true, true) => Alignments::Wrong,
+                (true, false) => Alignments::All,
+            },
+            costs: self.costs.is_some(),
+            columns: terminal.map_or(View::default().columns, |(_, columns)| columns.into()),
+            coloured: console::colors_enabled(),
         }
-    }
-
-    /// The settings that decide the counts, in words.
-    pub(super) fn settings(&self) -> String {
-        let costs = self.costs.map(|Costs { substitution, deletion, insertion }| {
-            format!(", costs {substitution},{deletion},{insertion}")
-        });
-        format!(
-            "{} rules{}{}{}",
-            self.rules.to_lowercase(),
-            costs.unwrap_or_default(),
-            if self.ignore_case { ", case ignored" } else { "" },
-            if self.optional_words { ", optional words" } else { "" },
-        )
     }
 }
 

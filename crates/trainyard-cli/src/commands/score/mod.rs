@@ -1,31 +1,17 @@
-//! `score`: reads the transcripts, scores each system, and hands the result to a view.
+//! `score`: reads the transcripts, scores each system, and prints the evaluation.
 
-mod alignment;
 mod args;
-mod html;
-mod json;
-mod notes;
-mod plot;
-mod system;
-mod text;
+mod messages;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use trainyard_ctc::score::Comparison;
-use trainyard_io::{Error, Output, transcript};
+use anyhow::{Context, Result, ensure};
+use trainyard_io::Output;
+use trainyard_io::transcript::{self, Format, Transcript};
+use trainyard_score::{Evaluation, Options, Report, Scorer, Syntax};
 
 pub use self::args::Args;
-use self::system::System;
 use crate::output;
-
-/// Everything that a view shows.
-struct Scored<'a> {
-    args: &'a Args,
-    /// One, or two for a paired test.
-    systems: Vec<System<'a>>,
-    comparison: Option<Comparison>,
-}
 
 pub fn run(args: Args) -> Result<()> {
     let inputs = || args.hypotheses().chain([&args.reference]);
@@ -36,33 +22,56 @@ pub fn run(args: Args) -> Result<()> {
     ensure!(!(prints_page && args.json), "--json and `--html -` cannot share standard output");
 
     let (reference, hypotheses) =
-        transcript::read_set(&args.reference, args.hypotheses(), args.format).map_err(advise)?;
+        transcript::read_set(&args.reference, args.hypotheses(), args.format)
+            .map_err(messages::advise)?;
     ensure!(
         reference.has_ids() || !args.speakers,
         "{}: --speakers needs utterance ids, and this file has none",
         args.reference.display()
     );
-    let wants_interval = args.interval || args.json || page.is_some();
-    let bootstrap = wants_interval.then(|| args.bootstrap());
-    let systems = hypotheses.iter().map(|file| System::score(options, bootstrap, &reference, file));
-    let systems = systems.collect::<Result<Vec<_>>>()?;
-    let comparison = match &systems[..] {
-        [first, second] => first.report.compare(&second.report, args.bootstrap())?,
-        _ => None,
-    };
-    systems.iter().for_each(|system| notes::give(&options, system));
-    let scored = Scored { args: &args, systems, comparison };
+    let name = |file: &Transcript| file.path().display().to_string();
+    let report = score(options, &reference, &hypotheses[0])?;
+    let mut evaluation =
+        Evaluation::new(name(&reference), name(&hypotheses[0]), report, args.bootstrap())?;
+    if let Some(second) = hypotheses.get(1) {
+        evaluation = evaluation.with_second(name(second), score(options, &reference, second)?)?;
+    }
+    evaluation.systems().iter().for_each(messages::give_notes);
 
+    let view = args.view();
     // The file comes first, since a closed pipe ends the program.
     if let Some(mut page) = page {
-        html::write(&mut page, &scored).with_context(|| page.path().display().to_string())?;
+        evaluation
+            .write_html(&mut page, &view)
+            .with_context(|| page.path().display().to_string())?;
         page.commit()?;
     }
     match (prints_page, args.json) {
         (true, _) => Ok(()),
-        (_, true) => json::print(&scored),
-        _ => output::print(|out| Ok(text::write(out, &scored)?)),
+        (_, true) => output::print(|out| Ok(evaluation.write_json(out, &view)?)),
+        _ => output::print(|out| Ok(evaluation.write_text(out, &view)?)),
     }
+}
+
+fn score<'a>(
+    options: Options,
+    reference: &'a Transcript,
+    hypothesis: &'a Transcript,
+) -> Result<Report<'a>> {
+    let files = [reference, hypothesis];
+    let [reference_syntax, hypothesis_syntax] =
+        files.map(|file| if file.format() == Format::Trn { Syntax::Trn } else { Syntax::Plain });
+    let [references, hypotheses] = files.map(|file| {
+        let utterances = file.utterances();
+        utterances.map(|one| trainyard_score::Transcript {
+            id: one.id,
+            text: one.text,
+            line: one.line,
+        })
+    });
+    Scorer::new(Options { reference_syntax, hypothesis_syntax, ..options })
+        .score_by_id(references, hypotheses)
+        .map_err(|error| messages::place(error, files))
 }
 
 fn start_page(path: &Path, mut inputs: impl Iterator<Item: AsRef<Path>>) -> Result<Output> {
@@ -71,52 +80,4 @@ fn start_page(path: &Path, mut inputs: impl Iterator<Item: AsRef<Path>>) -> Resu
     });
     ensure!(!is_input, "{}: --html would overwrite this transcript", path.display());
     Ok(Output::create(path)?)
-}
-
-fn advise(error: Error) -> anyhow::Error {
-    match error {
-        Error::AmbiguousFormat { .. } => anyhow!(
-            "{error}\nName it: `--format kaldi` if each line begins with an id, `--format trn` if \
-             it ends with one in parentheses, or `--format lines` for bare sentences."
-        ),
-        _ => error.into(),
-    }
-}
-
-/// A fraction in percent, rounded as the first three lines are.
-fn percent(fraction: Option<f64>) -> String {
-    fraction.map_or("n/a".to_owned(), |fraction| format!("{:.2}%", (100.0 * fraction) as f32))
-}
-
-impl Scored<'_> {
-    /// The share that intervals cover, such as `95%`.
-    fn confidence(&self) -> String {
-        format!("{}%", (100.0 * self.args.bootstrap().confidence) as f32)
-    }
-
-    /// The paired test in sentences; there are none for a single system.
-    fn verdict(&self) -> Vec<String> {
-        let [first, second] = &self.systems[..] else { return Vec::new() };
-        let Some(Comparison { utterances, difference, interval, p_value, .. }) = self.comparison
-        else {
-            return vec!["A paired test needs two or more utterances, and reference text.".into()];
-        };
-        let [points, low, high] = [difference, interval.low, interval.high].map(|x| 100.0 * x);
-        let level = (1.0 - self.args.bootstrap().confidence) as f32;
-        let conclusion = if p_value < level.into() {
-            let better = if difference < 0.0 { second } else { first };
-            format!("{} is better, significantly at the {level} level.", better.name)
-        } else {
-            format!("The difference is not significant at the {level} level.")
-        };
-        vec![
-            format!("Paired test on {utterances} utterances, second system less first:"),
-            format!(
-                "{points:+.2} points of {} ({} interval {low:+.2} to {high:+.2}, p = {p_value:.4}).",
-                self.args.names().0,
-                self.confidence()
-            ),
-            conclusion,
-        ]
-    }
 }

@@ -1,0 +1,62 @@
+//! The libraries' errors and hints, with the names of the files and of the flags.
+
+use anyhow::anyhow;
+use trainyard_io::transcript::Transcript;
+use trainyard_score::{Error, Hint, Side, System};
+
+use crate::output::{note, printable};
+
+pub fn give_notes(system: &System) {
+    let name = printable(system.name());
+    if let extra @ [first, ..] = system.report().extra() {
+        let count = extra.len();
+        note(format_args!("{name}: left out {count} without a reference, first {:?}", first.id));
+    }
+    let hints = system.report().hints();
+    if hints.contains(&Hint::CaseDiffers) {
+        note(format_args!("{name} differs from the reference in case; see --ignore-case"));
+    }
+    if hints.contains(&Hint::NoSpaces) {
+        note("text without spaces counts as one word; see `--unit char`");
+    }
+}
+
+pub fn advise(error: trainyard_io::Error) -> anyhow::Error {
+    match error {
+        trainyard_io::Error::AmbiguousFormat { .. } => anyhow!(
+            "{error}\nName it: `--format kaldi` if each line begins with an id, `--format trn` if \
+             it ends with one in parentheses, or `--format lines` for bare sentences."
+        ),
+        _ => error.into(),
+    }
+}
+
+/// Gives an error the names of the files, and the flag that lets it through.
+pub fn place(error: Error, [reference, hypothesis]: [&Transcript; 2]) -> anyhow::Error {
+    let Error::Transcript { side, id, line, cause } = error else { return error.into() };
+    let (here, other) = match side {
+        Side::Reference => (reference.path().display(), hypothesis.path().display()),
+        Side::Hypothesis => (hypothesis.path().display(), reference.path().display()),
+    };
+    let cause = match *cause {
+        Error::MissingHypothesis { count }
+            if count == reference.utterances().len()
+                && let Some(first) = hypothesis.utterances().next() =>
+        {
+            format!(
+                "{other} has neither {id:?} nor any other of the ids; its first is {:?}",
+                first.id
+            )
+        }
+        Error::MissingHypothesis { count } => format!(
+            "{id:?} has no hypothesis in {other} ({count} missing in all)\n\
+             `--missing empty` counts their words as deleted, and `--missing skip` leaves them out."
+        ),
+        Error::ExtraHypothesis { count } => format!(
+            "{id:?} has no reference in {other} ({count} extra in all)\n\
+             `--extra skip` leaves them out."
+        ),
+        cause => format!("{id:?}: {cause}"),
+    };
+    anyhow!("{here}, line {line}: {cause}")
+}

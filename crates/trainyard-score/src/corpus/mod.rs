@@ -1,0 +1,130 @@
+//! Scoring many utterances, on as many threads as they warrant.
+
+mod bootstrap;
+mod matching;
+mod owned;
+mod report;
+
+use rayon::prelude::*;
+
+pub use self::bootstrap::{Bootstrap, Comparison, Interval};
+pub use self::matching::Transcript;
+use self::matching::{Ids, Matched};
+pub use self::owned::OwnedReport;
+pub use self::report::{Confusion, Report, Utterance};
+use crate::{Error, Missing, Scorer, Side};
+
+/// Less text than this is scored before other threads could start.
+const PARALLEL_BYTES: usize = 1 << 20;
+/// Each job takes at least this much, so that it pays for its scratch space.
+const JOB_BYTES: usize = 1 << 16;
+/// Utterances are taken so many at a time, so that only their results pile up.
+const ROUND_JOBS: usize = 1 << 15;
+
+/// An utterance waiting to be scored.
+struct Job<'a> {
+    id: Option<&'a str>,
+    reference: &'a str,
+    hypothesis: &'a str,
+}
+
+impl Scorer {
+    /// Scores each hypothesis against the reference at the same position.
+    pub fn score<'a>(
+        &self,
+        references: &'a [impl AsRef<str>],
+        hypotheses: &'a [impl AsRef<str>],
+    ) -> Result<Report<'a>, Error> {
+        Error::check_counts(references.len(), hypotheses.len())?;
+        let job = |reference, hypothesis| Job { id: None, reference, hypothesis };
+        let pairs = references.iter().zip(hypotheses);
+        let jobs = pairs.map(|(left, right)| Some(job(left.as_ref(), right.as_ref())));
+        let utterances = self
+            .run(jobs)
+            .map_err(|(index, cause)| Error::Utterance { index, cause: Box::new(cause) })?;
+        Ok(Report::new(self.options, references.len(), utterances, Ids::default()))
+    }
+
+    /// Scores each hypothesis against the reference with the same id, in the references' order.
+    ///
+    /// Missing, extra and duplicate ids are errors unless the options allow them. Every error is
+    /// an [`Error::Transcript`], which gives the side, id and line.
+    pub fn score_by_id<'a>(
+        &self,
+        references: impl IntoIterator<Item = Transcript<'a>, IntoIter: Clone>,
+        hypotheses: impl IntoIterator<Item = Transcript<'a>, IntoIter: Clone>,
+    ) -> Result<Report<'a>, Error> {
+        let (references, hypotheses) = (references.into_iter(), hypotheses.into_iter());
+        if matching::are_in_step(&self.options, references.clone(), hypotheses.clone()) {
+            return self.score_pairs(references.zip(hypotheses.map(Some)), Ids::default());
+        }
+        let Matched { pairs, ids } = matching::by_id(&self.options, references, hypotheses)?;
+        self.score_pairs(pairs.iter().copied(), ids)
+    }
+
+    fn score_pairs<'a>(
+        &self,
+        mut pairs: impl Iterator<Item = (Transcript<'a>, Option<Transcript<'a>>)> + Clone,
+        ids: Ids<'a>,
+    ) -> Result<Report<'a>, Error> {
+        let absent = (self.options.missing == Missing::Empty).then_some("");
+        let jobs = pairs.clone().map(|(reference, hypothesis)| {
+            let hypothesis = hypothesis.map(|hypothesis| hypothesis.text).or(absent)?;
+            Some(Job { id: Some(reference.id), reference: reference.text, hypothesis })
+        });
+        let utterances =
+            self.run(jobs).map_err(|(index, cause)| match (&cause, pairs.nth(index)) {
+                (
+                    Error::Alternatives { side: Side::Hypothesis, .. },
+                    Some((_, Some(hypothesis))),
+                ) => hypothesis.blame(Side::Hypothesis, cause),
+                (_, Some((reference, _))) => reference.blame(Side::Reference, cause),
+                (_, None) => cause,
+            })?;
+        let skipped = if absent.is_some() { 0 } else { ids.missing.len() };
+        Ok(Report::new(self.options, utterances.len() + skipped, utterances, ids))
+    }
+
+    /// Scores the jobs that are present, or gives the index and error of the first that fails.
+    fn run<'a>(
+        &self,
+        jobs: impl Iterator<Item = Option<Job<'a>>>,
+    ) -> Result<Vec<Utterance<'a>>, (usize, Error)> {
+        let mut utterances = Vec::with_capacity(jobs.size_hint().0);
+        let mut jobs = jobs.enumerate().filter_map(|(index, job)| Some((index, job?)));
+        let mut scorer = Self::new(self.options);
+        let mut round = Vec::new();
+        loop {
+            round.clear();
+            round.extend(jobs.by_ref().take(ROUND_JOBS));
+            if round.is_empty() {
+                return Ok(utterances);
+            }
+            let bytes: usize =
+                round.iter().map(|(_, job)| job.reference.len() + job.hypothesis.len()).sum();
+            if bytes < PARALLEL_BYTES || rayon::current_num_threads() == 1 {
+                scorer.run_in_turn(&round, &mut utterances)?;
+                continue;
+            }
+            let parts = round.par_chunks(round.len().div_ceil(bytes / JOB_BYTES)).map(|jobs| {
+                let mut part = Vec::with_capacity(jobs.len());
+                Self::new(self.options).run_in_turn(jobs, &mut part).map(|()| part)
+            });
+            for part in parts.collect::<Vec<_>>() {
+                utterances.extend(part?);
+            }
+        }
+    }
+
+    fn run_in_turn<'a>(
+        &mut self,
+        jobs: &[(usize, Job<'a>)],
+        utterances: &mut Vec<Utterance<'a>>,
+    ) -> Result<(), (usize, Error)> {
+        for &(index, Job { id, reference, hypothesis }) in jobs {
+            let alignment = self.align(reference, hypothesis).map_err(|cause| (index, cause))?;
+            utterances.push(Utterance { index, id, alignment });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,48 @@
+//! Error counts and alignments that equal Kaldi's, sclite's and jiwer's.
+//!
+//! ```
+//! use trainyard_score::Scorer;
+//!
+//! let references = ["the cat sat", "on the mat"];
+//! let hypotheses = ["the cat sat down", "on a mat"];
+//! let report = Scorer::default().score(&references, &hypotheses)?;
+//! assert_eq!(report.tally().error_rate(), Some(2.0 / 6.0));
+//! assert!(report.to_string().starts_with("%WER 33.33 [ 2 / 6, 1 ins, 0 del, 1 sub ]"));
+//! # Ok::<(), trainyard_score::Error>(())
+//! ```
+//!
+//! A [`Scorer`] takes text and gives a [`Report`]. An [`Aligner`] takes tokens of any type.
+//! Both follow a set of [`Rules`], and their [`Counts`] add up in a [`Tally`]. An
+//! [`Evaluation`] adds names, intervals and a paired test to reports; with the feature `views` it
+//! writes itself as text, JSON or HTML.
+
+#![forbid(unsafe_code)]
+
+mod align;
+mod corpus;
+mod counts;
+mod error;
+mod evaluation;
+mod labels;
+mod options;
+mod order;
+mod rules;
+mod tally;
+mod text;
+#[cfg(feature = "views")]
+mod views;
+
+pub use align::{Aligner, Alignment, Pair};
+pub use corpus::{
+    Bootstrap, Comparison, Confusion, Interval, OwnedReport, Report, Transcript, Utterance,
+};
+pub use counts::{Counts, Op};
+pub use error::{Error, Side};
+pub use evaluation::{Evaluation, System};
+pub use labels::{Classes, References};
+pub use options::{Missing, Options, Surplus, Syntax, Unit};
+pub use rules::{Costs, Rules};
+pub use tally::{Metric, Tally};
+pub use text::{Scorer, TextAlignment};
+#[cfg(feature = "views")]
+pub use views::{Alignments, Hint, View};

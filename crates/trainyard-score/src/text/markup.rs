@@ -1,0 +1,131 @@
+//! sclite's alternatives and optional words, parsed into a lattice.
+
+use crate::Syntax;
+use crate::align::Node;
+
+const MAX_DEPTH: usize = 32;
+/// The table is held whole across a group of alternatives, so its size is bounded.
+const MAX_GROUP_BYTES: usize = 8192;
+
+/// The nodes of a lattice, each with a token that only [`Node::Token`] uses.
+#[derive(Default)]
+pub(super) struct Marked<T> {
+    pub nodes: Vec<Node>,
+    pub tokens: Vec<T>,
+}
+
+impl<T: Default> Marked<T> {
+    /// Adds a node and returns its row.
+    pub fn push(&mut self, node: Node, token: T) -> usize {
+        self.nodes.push(node);
+        self.tokens.push(token);
+        self.nodes.len()
+    }
+
+    pub fn has_alternatives(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node, Node::Join { .. }))
+    }
+
+    pub fn is_optional(&self, index: usize) -> bool {
+        matches!(self.nodes[index], Node::Token { optional: true, .. })
+    }
+
+    /// Whether some path has no tokens.
+    pub fn can_be_empty(&self) -> bool {
+        let mut empty = vec![true];
+        for &node in &self.nodes {
+            empty.push(match node {
+                Node::Token { .. } => false,
+                Node::Nothing { from } => empty[from],
+                Node::Join { first, second } => empty[first] || empty[second],
+            });
+        }
+        empty[self.nodes.len()]
+    }
+}
+
+impl Marked<&str> {
+    /// The same lattice with a node for each letter, and for a space before each word.
+    pub fn spell(&self) -> Marked<char> {
+        let mut letters = Marked::default();
+        let mut rows = vec![0];
+        for (&node, word) in self.nodes.iter().zip(&self.tokens) {
+            rows.push(match node {
+                Node::Token { from, optional } => {
+                    [' '].into_iter().chain(word.chars()).fold(rows[from], |from, letter| {
+                        letters.push(Node::Token { from, optional }, letter)
+                    })
+                }
+                Node::Nothing { from } => letters.push(Node::Nothing { from: rows[from] }, '\0'),
+                Node::Join { first, second } => {
+                    letters.push(Node::Join { first: rows[first], second: rows[second] }, '\0')
+                }
+            });
+        }
+        letters
+    }
+}
+
+/// An open brace.
+struct Group {
+    /// The row from which each alternative starts.
+    start: usize,
+    /// The row where the alternatives so far meet.
+    joined: Option<usize>,
+}
+
+/// Parses normalised text, or gives `None` if nothing in it can be a mark.
+pub(super) fn parse(
+    text: &str,
+    syntax: Syntax,
+    optional_words: bool,
+) -> Result<Option<Marked<&str>>, &'static str> {
+    let trn = syntax == Syntax::Trn;
+    let has_marks = trn && memchr::memchr3(b'{', b'}', b'@', text.as_bytes()).is_some()
+        || optional_words && text.contains('(');
+    if !has_marks {
+        return Ok(None);
+    }
+    let mut marked = Marked::default();
+    let mut groups: Vec<Group> = Vec::new();
+    let (mut from, mut rest, mut outside) = (0, text, text);
+    while !rest.is_empty() {
+        // As in sclite, the marks need no spaces around them once a brace is open.
+        let ends_word = |letter| letter == ' ' || !groups.is_empty() && "{/}".contains(letter);
+        let opens = trn && rest.starts_with('{');
+        let length = if opens { 1 } else { rest.find(ends_word).unwrap_or(rest.len()).max(1) };
+        let word = &rest[..length];
+        if groups.is_empty() {
+            outside = rest;
+        } else if outside.len() - rest.len() >= MAX_GROUP_BYTES {
+            return Err("a `{` is not closed within the limit of 8192 bytes");
+        }
+        rest = rest[length..].trim_start_matches(' ');
+
+        match (word, groups.last_mut()) {
+            ("{", _) if trn => groups.push(Group { start: from, joined: None }),
+            ("/" | "}", Some(group)) => {
+                if from == group.start {
+                    return Err("an alternative is empty; write `@` for no word");
+                }
+                let join = |first| marked.push(Node::Join { first, second: from }, "");
+                let joined = group.joined.map_or(from, join);
+                group.joined = Some(joined);
+                from = if word == "/" { group.start } else { joined };
+                groups.pop_if(|_| word == "}");
+            }
+            ("}", None) if trn => return Err("a `}` has no `{` before it"),
+            ("@", _) if trn => from = marked.push(Node::Nothing { from }, ""),
+            _ => {
+                let inner = word.strip_prefix('(').and_then(|word| word.strip_suffix(')'));
+                let inner = inner.filter(|inner| optional_words && !inner.is_empty());
+                let node = Node::Token { from, optional: inner.is_some() };
+                from = marked.push(node, inner.unwrap_or(word));
+            }
+        }
+        if groups.len() > MAX_DEPTH {
+            return Err("alternatives nest deeper than the limit of 32");
+        }
+    }
+    if groups.is_empty() { Ok(Some(marked)) } else { Err("a `{` is never closed") }
+}

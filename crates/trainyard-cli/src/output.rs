@@ -17,6 +17,14 @@ pub fn print(write: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
     Ok(output.commit()?)
 }
 
+/// Prints a report, on standard error if a file has taken standard output.
+pub fn print_report(text: &str, is_taken: bool) -> Result<()> {
+    if is_taken {
+        return Ok(io::stderr().write_all(text.as_bytes())?);
+    }
+    print(|out| Ok(out.put(text.as_bytes())?))
+}
+
 /// Prints `value` as JSON.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(|out| {

@@ -196,19 +196,3 @@ pub fn note_unseen(table: &Path, unseen: &Unseen) {
         ));
     }
 }
-
-/// Fails if writing `output` would replace one of `others`.
-pub fn check_not_replacing<'a>(
-    output: &Path,
-    others: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let is_file = output != Path::new("-") && (output.is_file() || !output.exists());
-    let is_used = others.into_iter().any(|other| resolved(other) == resolved(output));
-    ensure!(
-        !(is_file && is_used),
-        "{}: writing this would replace another of the command's files",
-        output.display()
-    );
-    Ok(())
-}

@@ -22,6 +22,9 @@ pub enum Error {
     /// One of the [`limits`](crate::limits) was passed.
     #[error("{place}: over the limit of {limit} {what}")]
     TooLarge { place: Place, what: &'static str, limit: u64 },
+    /// An output is a file that is needed, or lies in a folder that is.
+    #[error("{place}: writing this would replace or change {input:?}, which is also in use")]
+    WouldReplace { place: Place, input: PathBuf },
     /// An scp entry is a shell command. It was not run.
     #[error(
         "{place}: {command:?} is a shell command, and commands are never run; \

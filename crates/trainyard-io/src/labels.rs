@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use crate::error::{Place, Result};
-use crate::{Input, IntoInput, npy, sequences};
+use crate::sequences::Source;
+use crate::{Input, IntoInput, npy};
 
 /// Vectors of integers, such as alignments, looked up while a file of features is streamed.
 ///
@@ -48,16 +49,23 @@ impl Labels {
     /// `features` is only peeked at: if both are npy files, which have no keys, their entries are
     /// matched by position.
     pub fn open(labels: impl IntoInput, features: &mut Input, scratch: &Path) -> Result<Self> {
-        let mut labels = labels.into_input()?;
-        let path = labels.path().to_owned();
-        let is_npy =
-            |input: &mut Input| input.peek(npy::MAGIC.len()).map(|head| head == npy::MAGIC);
-        let next = (is_npy(&mut labels)? && is_npy(features)?).then_some(0);
+        let labels = Source::open(labels)?;
+        let by_position = labels.is_npy() && features.peek(npy::MAGIC.len())? == npy::MAGIC;
+        Self::copy(labels, by_position, scratch)
+    }
 
+    /// Like [`open`](Self::open), for files that are open already.
+    pub fn from_source(labels: Source, features: &Source, scratch: &Path) -> Result<Self> {
+        let by_position = labels.is_npy() && features.is_npy();
+        Self::copy(labels, by_position, scratch)
+    }
+
+    fn copy(labels: Source, by_position: bool, scratch: &Path) -> Result<Self> {
+        let (path, next) = (labels.path().to_owned(), by_position.then_some(0));
         let failed = |cause: io::Error| Place::file(scratch).error(cause);
         let mut file = BufWriter::new(tempfile::tempfile_in(scratch).map_err(failed)?);
         let (mut entries, mut keys, mut start) = (Vec::new(), HashMap::default(), 0);
-        for entry in sequences::int_vectors(labels)? {
+        for entry in labels.int_vectors()? {
             let (key, values) = entry?;
             if keys.insert(key.as_str().into(), entries.len()).is_some() {
                 return Err(Place::entry(&path, &key).malformed("the key appears twice"));

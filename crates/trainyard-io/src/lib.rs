@@ -23,7 +23,6 @@
 pub mod ctm;
 mod element;
 mod error;
-mod group;
 mod input;
 pub mod kaldi;
 mod labels;
@@ -39,7 +38,6 @@ pub mod vocabulary;
 
 pub use element::{Element, Float};
 pub use error::{Error, Place, Position, Result};
-pub use group::OutputGroup;
 pub use input::{Input, IntoInput};
 pub use labels::Labels;
-pub use output::{Output, write_file};
+pub use output::{Output, OutputGroup, check_not_replacing, write_file};

@@ -25,8 +25,8 @@ pub enum BatchOrder {
 
 /// Streams matrices of frames by values, such as features. A batch has its sequences first.
 pub fn matrices<T: Float>(input: impl IntoInput) -> Result<Entries<Array2<T>>> {
-    let source = Source::open(input, Some(BatchOrder::BatchMajor))?;
-    entries(source, |reader| Box::new(reader.matrices()), |matrix| matrix)
+    let order = Some(BatchOrder::BatchMajor);
+    entries(Source::open(input)?, order, |reader| Box::new(reader.matrices()), |matrix| matrix)
 }
 
 /// A matrix in either precision.
@@ -56,35 +56,12 @@ pub fn matrices_as_stored(
     input: impl IntoInput,
     order: Option<BatchOrder>,
 ) -> Result<Entries<Matrix>> {
-    fn from_kaldi(reader: kaldi::Reader) -> Entries<Matrix> {
-        let convert = |object: kaldi::Object| match object {
-            kaldi::Object::DoubleMatrix(_) | kaldi::Object::DoubleVector(_) => {
-                object.into_matrix().map(Matrix::Double)
-            }
-            _ => object.into_matrix().map(Matrix::Single),
-        };
-        Box::new(reader.converted(convert, kaldi::Reader::NOT_A_MATRIX))
-    }
-    let mut source = Source::open(input, order)?;
-    let holds_doubles = match &mut source.content {
-        Content::Npy(input) => npy::holds_doubles(input.peek(NPY_START)?),
-        Content::Npz(archive) => archive.holds_doubles(),
-        Content::Kaldi(_) => false,
-    };
-    if holds_doubles {
-        entries(source, from_kaldi, Matrix::Double)
-    } else {
-        entries(source, from_kaldi, Matrix::Single)
-    }
+    Source::open(input)?.matrices_as_stored(order)
 }
 
 /// Streams vectors of integers, such as a label for each frame.
 pub fn int_vectors(input: impl IntoInput) -> Result<Entries<Vec<i32>>> {
-    entries(
-        Source::open(input, Some(BatchOrder::BatchMajor))?,
-        |reader| Box::new(reader.int_vectors()),
-        |labels: Array<_, Ix1>| labels.to_vec(),
-    )
+    Source::open(input)?.int_vectors()
 }
 
 /// The path in a Kaldi-style specifier such as `ark:feats.ark`, `scp,s,cs:feats.scp` or `ark:-`.
@@ -100,12 +77,14 @@ pub fn strip_specifier(path: &Path) -> PathBuf {
 /// More than numpy's longest header for plain numbers.
 const NPY_START: usize = 4096;
 
-struct Source {
+/// An open ark, scp, npz or npy file, whose entries have yet to be read.
+#[derive(Debug)]
+pub struct Source {
     path: PathBuf,
     content: Content,
-    order: Option<BatchOrder>,
 }
 
+#[derive(Debug)]
 enum Content {
     Npy(Input),
     Npz(npy::Archive),
@@ -113,7 +92,8 @@ enum Content {
 }
 
 impl Source {
-    fn open(input: impl IntoInput, order: Option<BatchOrder>) -> Result<Self> {
+    /// Tells the format from the content.
+    pub fn open(input: impl IntoInput) -> Result<Self> {
         let mut input = input.into_input()?;
         let path = input.path().to_owned();
         let head = input.peek(npy::MAGIC.len())?;
@@ -124,12 +104,65 @@ impl Source {
         } else {
             Content::Kaldi(kaldi::Reader::open(input)?)
         };
-        Ok(Self { path, content, order })
+        Ok(Self { path, content })
+    }
+
+    /// The name used in messages.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// All that will be read: the file itself, and those that an scp points into.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = vec![self.path.clone()];
+        if let Content::Kaldi(reader) = &self.content {
+            files.extend(reader.files());
+        }
+        files
+    }
+
+    /// See [`matrices_as_stored`].
+    pub fn matrices_as_stored(mut self, order: Option<BatchOrder>) -> Result<Entries<Matrix>> {
+        fn from_kaldi(reader: kaldi::Reader) -> Entries<Matrix> {
+            let convert = |object: kaldi::Object| match object {
+                kaldi::Object::DoubleMatrix(_) | kaldi::Object::DoubleVector(_) => {
+                    object.into_matrix().map(Matrix::Double)
+                }
+                _ => object.into_matrix().map(Matrix::Single),
+            };
+            Box::new(reader.converted(convert, kaldi::Reader::NOT_A_MATRIX))
+        }
+        let holds_doubles = match &mut self.content {
+            Content::Npy(input) => npy::holds_doubles(input.peek(NPY_START)?),
+            Content::Npz(archive) => archive.holds_doubles(),
+            Content::Kaldi(_) => false,
+        };
+        if holds_doubles {
+            entries(self, order, from_kaldi, Matrix::Double)
+        } else {
+            entries(self, order, from_kaldi, Matrix::Single)
+        }
+    }
+
+    /// See [`int_vectors`].
+    pub fn int_vectors(self) -> Result<Entries<Vec<i32>>> {
+        entries(
+            self,
+            Some(BatchOrder::BatchMajor),
+            |reader| Box::new(reader.int_vectors()),
+            |labels: Array<_, Ix1>| labels.to_vec(),
+        )
+    }
+
+    /// An npy file has no keys of its own.
+    pub(crate) fn is_npy(&self) -> bool {
+        matches!(self.content, Content::Npy(_))
     }
 }
 
 fn entries<T: Element, D: Dimension + 'static, V: 'static>(
-    Source { path, content, order }: Source,
+    Source { path, content }: Source,
+    order: Option<BatchOrder>,
     from_kaldi: fn(kaldi::Reader) -> Entries<V>,
     from_array: fn(Array<T, D>) -> V,
 ) -> Result<Entries<V>> {

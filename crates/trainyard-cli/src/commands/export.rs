@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use trainyard_io::check_not_replacing;
 use trainyard_tabular::load_model;
-
-use crate::tables::check_not_replacing;
 
 /// Write a model in LightGBM's text format
 #[derive(Debug, clap::Args)]

@@ -2,12 +2,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use trainyard_io::Output;
 use trainyard_io::table::EmptyRows;
+use trainyard_io::{Output, check_not_replacing};
 use trainyard_tabular::predict::{Writer, raw_scores};
 use trainyard_tabular::{Unseen, load_model};
 
-use crate::tables::{ReadFlags, advise, check_not_replacing, note_unseen};
+use crate::tables::{ReadFlags, advise, note_unseen};
 use crate::{output, progress};
 
 /// Predict each row of a table, as CSV

@@ -1,15 +1,14 @@
 use std::fs::File;
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use ndarray::{Array2, Axis};
 use trainyard_cache::{Account, FullShuffle, FullShuffleParams, Segment, Shuffled};
-use trainyard_io::sequences::{self, Matrix, strip_specifier};
-use trainyard_io::{Float, Input, Labels, OutputGroup, npy};
+use trainyard_io::sequences::{BatchOrder, Matrix, Source, strip_specifier};
+use trainyard_io::{Float, Labels, Output, OutputGroup, check_not_replacing, npy};
 
-use crate::output::{check_standard_input, note, print, print_json};
+use crate::output::{check_standard_input, note, print_report};
 use crate::progress;
 
 /// Shuffle all frames of a corpus into features.npy and targets.npy
@@ -81,17 +80,21 @@ pub fn run(mut args: Args) -> Result<()> {
     check_standard_input([&args.features, &args.targets])?;
     ensure!(args.out != Path::new("-"), "--out needs a folder, since two files are written");
 
-    let (mut features, targets) = (Input::open(&args.features)?, Input::open(&args.targets)?);
-    let group = OutputGroup::new(&args.out)?;
+    let (features, targets) = (Source::open(&args.features)?, Source::open(&args.targets)?);
+    let inputs = [features.files(), targets.files()].concat();
+    let mut group = OutputGroup::new(&args.out)?;
+    let mut create = |name| {
+        check_not_replacing(args.out.join(name), &inputs)?;
+        group.create(name)
+    };
+    let outputs = [create("features.npy")?, create("targets.npy")?];
+    let is_taken = outputs.iter().any(Output::is_standard_output);
     // The system's temporary folder is often small, or held in memory.
-    let out = std::path::absolute(&args.out)?;
-    let beside = out.ancestors().find(|folder| folder.is_dir());
-    let scratch = args.scratch.as_deref().or(beside).unwrap_or(&out).to_owned();
-    let labels = Labels::open(targets, &mut features, &scratch)?;
+    let scratch = args.scratch.as_ref().unwrap_or(&args.out).clone();
+    let labels = Labels::from_source(targets, &features, &scratch)?;
 
     // The first utterance that has frames tells the type and the width.
-    let mut entries =
-        sequences::matrices_as_stored(features, Some(sequences::BatchOrder::BatchMajor))?;
+    let mut entries = features.matrices_as_stored(Some(BatchOrder::BatchMajor))?;
     let mut first = Vec::new();
     let (stored, width) = loop {
         let Some(entry) = entries.next() else {
@@ -111,10 +114,16 @@ pub fn run(mut args: Args) -> Result<()> {
     let entries = first.into_iter().chain(entries);
     let job = Job { args: &args, labels, scratch, report: Report { width, ..Report::default() } };
     let report = match args.dtype.unwrap_or(stored) {
-        Dtype::Float32 => job.run(entries, group, |matrix| narrow(matrix, args.dtype.is_some())),
-        Dtype::Float64 => job.run(entries, group, |matrix| Ok(widen(matrix))),
+        Dtype::Float32 => job.run(entries, outputs, |matrix| narrow(matrix, args.dtype.is_some())),
+        Dtype::Float64 => job.run(entries, outputs, |matrix| Ok(widen(matrix))),
     }?;
-    if args.json { print_json(&report) } else { report.print(&args.out) }
+    group.commit()?;
+    let text = if args.json {
+        serde_json::to_string_pretty(&report)? + "\n"
+    } else {
+        report.text(&args.out)
+    };
+    print_report(&text, is_taken)
 }
 
 fn widen(matrix: Matrix) -> Array2<f64> {
@@ -152,7 +161,7 @@ impl Job<'_> {
     fn run<F: Float>(
         mut self,
         entries: impl Iterator<Item = trainyard_io::Result<(String, Matrix)>>,
-        group: OutputGroup,
+        outputs: [Output; 2],
         convert: impl Fn(Matrix) -> Result<Array2<F>>,
     ) -> Result<Report> {
         let (features, targets) = (self.args.features.display(), self.args.targets.display());
@@ -180,7 +189,7 @@ impl Job<'_> {
             note(format_args!("{targets}: {count} entries have no features, the first is {key:?}"));
         }
         let shuffled = shuffle.finish()?;
-        let frames = self.report.frames + save(shuffled, group)?;
+        let frames = self.report.frames + save(shuffled, outputs)?;
         Ok(Report { frames, ..self.report })
     }
 
@@ -219,11 +228,14 @@ impl Job<'_> {
     }
 }
 
-fn save<F: Float>(mut shuffled: Shuffled<File, F, i32>, mut group: OutputGroup) -> Result<Account> {
+fn save<F: Float>(
+    mut shuffled: Shuffled<File, F, i32>,
+    [features, targets]: [Output; 2],
+) -> Result<Account> {
     let frames = usize::try_from(shuffled.account().held)?;
     let width = shuffled.layout().unwrap_or_default().features;
-    let mut features = npy::Writer::new(group.create("features.npy")?, &[frames, width])?;
-    let mut targets = npy::Writer::new(group.create("targets.npy")?, &[frames])?;
+    let mut features = npy::Writer::new(features, &[frames, width])?;
+    let mut targets = npy::Writer::new(targets, &[frames])?;
     let progress = progress::bar("frames written", frames as u64);
     for batch in &mut shuffled {
         let batch = batch?;
@@ -233,7 +245,6 @@ fn save<F: Float>(mut shuffled: Shuffled<File, F, i32>, mut group: OutputGroup) 
     }
     features.commit()?;
     targets.commit()?;
-    group.commit()?;
     Ok(shuffled.account())
 }
 
@@ -243,15 +254,17 @@ impl Report {
         self.frames.dropped += frames as u64;
     }
 
-    fn print(&self, folder: &Path) -> Result<()> {
+    fn text(&self, folder: &Path) -> String {
         let Account { read, served, dropped, .. } = self.frames;
         let Self { utterances, skipped_utterances: skipped, trimmed_utterances: trimmed, .. } =
             self;
-        print(|out| {
-            writeln!(out, "{utterances} utterances read: {skipped} skipped, {trimmed} trimmed")?;
-            writeln!(out, "{read} frames read: {served} served, {dropped} dropped")?;
-            writeln!(out, "{}: {served} x {}", folder.join("features.npy").display(), self.width)?;
-            Ok(writeln!(out, "{}: {served}", folder.join("targets.npy").display())?)
-        })
+        format!(
+            "{utterances} utterances read: {skipped} skipped, {trimmed} trimmed\n\
+             {read} frames read: {served} served, {dropped} dropped\n\
+             {}: {served} x {}\n{}: {served}\n",
+            folder.join("features.npy").display(),
+            self.width,
+            folder.join("targets.npy").display()
+        )
     }
 }

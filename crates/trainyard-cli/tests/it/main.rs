@@ -14,3 +14,5 @@ mod score;
 mod shuffle;
 mod support;
 mod train;
+#[cfg(unix)]
+mod writing;

@@ -236,7 +236,7 @@ fn the_page_replaces_nothing_by_mistake_and_survives_a_closed_pipe() {
     let folder = Folder::new();
     folder.write("ref", "u1 a\nu2 b").write("hyp", "u1 a").write("page", "old");
     folder.run("score ref hyp --html page").fails(&["u2"]);
-    folder.run("score ref ref --html ./ref").fails(&["overwrite"]);
+    folder.run("score ref ref --html ./ref").fails(&["would replace"]);
     assert_eq!([folder.read("page"), folder.read("ref")], [&b"old"[..], b"u1 a\nu2 b"]);
     for flags in ["--align", "--json"] {
         let run = folder.run_into_closed_pipe(&format!("score ref ref --html page {flags}"));

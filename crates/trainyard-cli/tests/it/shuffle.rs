@@ -36,14 +36,6 @@ fn sorted(mut values: Vec<i32>) -> Vec<i32> {
     values
 }
 
-fn names(folder: &Folder, inside: &str) -> Vec<String> {
-    let entries = fs::read_dir(folder.path(inside)).unwrap();
-    let mut names: Vec<_> =
-        entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
-}
-
 fn dtype(folder: &Folder, file: &str) -> String {
     let header = String::from_utf8_lossy(&folder.read(file)).into_owned();
     header.split_once("'descr': '").unwrap().1[..3].to_owned()
@@ -59,7 +51,7 @@ fn frames_keep_their_targets_and_are_accounted_for() {
          out/features.npy: 5 x 2\nout/targets.npy: 5\n"
     );
     assert_eq!(sorted(written(&folder)), [1, 2, 3, 4, 5]);
-    assert_eq!(names(&folder, "out"), ["features.npy", "targets.npy"]);
+    assert_eq!(folder.names("out"), ["features.npy", "targets.npy"]);
     assert_eq!(dtype(&folder, "out/features.npy"), "<f8");
     assert_eq!(dtype(&folder, "out/targets.npy"), "<i4");
 }
@@ -120,8 +112,6 @@ fn two_npy_files_are_matched_by_position() {
     npy::write(folder.path("y.npy"), array![[0_i64, 1, 2], [3, 4, 5]].view()).unwrap();
     folder.run("shuffle x.npy --targets y.npy --out out").ok();
     assert_eq!(dtype(&folder, "out/features.npy"), "<f8");
-    // The output can be shuffled again, onto itself.
-    folder.run("shuffle out/features.npy --targets out/targets.npy --out out").ok();
     assert_eq!(sorted(written(&folder)), [0, 1, 2, 3, 4, 5]);
 }
 
@@ -171,12 +161,12 @@ fn bad_input_is_named_and_leaves_the_old_files_or_none() {
     ] {
         let folder = corpus(features, targets);
         folder.run(SHUFFLE).fails(parts);
-        assert_eq!(names(&folder, "."), ["ali.ark", "feats.ark"]);
+        assert_eq!(folder.names("."), ["ali.ark", "feats.ark"]);
 
         fs::create_dir(folder.path("out")).unwrap();
         folder.write("out/features.npy", "old").write("out/targets.npy", "old");
         folder.run(SHUFFLE).fails(parts);
-        assert_eq!(names(&folder, "out"), ["features.npy", "targets.npy"]);
+        assert_eq!(folder.names("out"), ["features.npy", "targets.npy"]);
         assert!(
             folder.read("out/features.npy") == b"old" && folder.read("out/targets.npy") == b"old"
         );
@@ -194,7 +184,7 @@ fn bad_arguments_are_named() {
     folder.run("shuffle feats.ark --targets ali.ark --out ali.ark").fails(&["ali.ark"]);
     folder.write("pipe.scp", "a touch ran |\n");
     folder.run("shuffle pipe.scp --targets ali.ark --out out").fails(&["pipe.scp", "command"]);
-    assert_eq!(names(&folder, "."), ["ali.ark", "feats.ark", "pipe.scp"]);
+    assert_eq!(folder.names("."), ["ali.ark", "feats.ark", "pipe.scp"]);
 }
 
 #[test]

@@ -49,6 +49,14 @@ impl Reader {
         Ok(Self { path, source })
     }
 
+    /// The files that an scp points into. An ark has none.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        match &self.source {
+            Source::Script { script, .. } => script.files().collect(),
+            Source::Archive(_) | Source::Finished => Vec::new(),
+        }
+    }
+
     /// The entries as matrices of `T`, whichever way they were stored.
     pub fn matrices<T: Float>(self) -> impl Iterator<Item = Result<(String, Array2<T>)>> + Send {
         self.converted(Object::into_matrix, Self::NOT_A_MATRIX)

@@ -74,6 +74,11 @@ impl Script {
         self.entries.iter().map(|entry| &*entry.key)
     }
 
+    /// The files that the entries point into.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().map(|name| locate(name, &self.path))
+    }
+
     /// The key at `index`.
     pub fn key(&self, index: usize) -> Option<&str> {
         self.entries.get(index).map(|entry| &*entry.key)

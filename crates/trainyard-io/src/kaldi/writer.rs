@@ -6,7 +6,7 @@ use ndarray::ArrayView2;
 use super::compressed::{self, Form};
 use crate::element::{Float, little_endian_bytes, push_float};
 use crate::error::{Fault, Place, Result};
-use crate::{Output, limits};
+use crate::{Output, check_not_replacing, limits};
 
 /// How a [`Writer`] stores its objects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,9 +60,10 @@ impl Writer {
         let (archive, script) = (archive.as_ref(), script.as_ref());
         let is_plain =
             |name: &str| name != "-" && name.trim() == name && !name.contains(['\n', '\r']);
-        if !archive.to_str().is_some_and(is_plain) || archive == script {
+        if !archive.to_str().is_some_and(is_plain) {
             return Err(Place::file(archive).malformed("an scp cannot point to this path"));
         }
+        check_not_replacing(archive, [script])?;
         Ok(Self { script: Some(Output::create(script)?), ..Self::create(archive, encoding)? })
     }
 

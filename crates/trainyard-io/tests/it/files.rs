@@ -102,6 +102,63 @@ fn a_group_appears_together_or_not_at_all() {
 }
 
 #[test]
+fn a_group_that_cannot_place_its_last_file_puts_the_old_ones_back() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("notes"), "keep").unwrap();
+    fs::write(folder.path().join("a"), "old").unwrap();
+    let mut group = OutputGroup::new(folder.path()).unwrap();
+    for name in ["a", "b", "c"] {
+        group.create(name).unwrap().commit().unwrap();
+    }
+    fs::create_dir(folder.path().join("c")).unwrap();
+    assert!(group.commit().is_err());
+    assert_eq!(fs::read(folder.path().join("a")).unwrap(), b"old");
+    assert_eq!(names(folder.path()), ["a", "c", "notes"]);
+}
+
+#[test]
+fn a_name_may_be_as_long_as_the_system_allows() {
+    let folder = tempfile::tempdir().unwrap();
+    write_file(folder.path().join("n".repeat(255)), "new").unwrap();
+    assert_eq!(names(folder.path()), ["n".repeat(255)]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_mode_that_is_tightened_meanwhile_is_kept() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model");
+    fs::write(&path, "old").unwrap();
+    let output = Output::create(&path).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    output.commit().unwrap();
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_of_parts_is_an_input_with_all_that_it_holds() {
+    use std::os::unix::fs::symlink;
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    fs::create_dir_all(path("parts/year=2024")).unwrap();
+    fs::write(path("parts/year=2024/0.parquet"), "").unwrap();
+    fs::write(path("blob"), "").unwrap();
+    symlink("../blob", path("parts/1.parquet")).unwrap();
+    symlink(".", path("parts/circle")).unwrap();
+    symlink("parts/2.parquet", path("next")).unwrap();
+    let check = |name| trainyard_io::check_not_replacing(path(name), [path("parts")]);
+    for name in ["parts/year=2024/0.parquet", "parts/year=2024/new", "blob", "next"] {
+        assert_fails(check(name), "would replace");
+    }
+    check("parts.csv").unwrap();
+    check("parts/../model").unwrap();
+}
+
+#[test]
 fn ctm_is_sorted_and_checked() {
     let word = |recording: &str, start, word: &str, confidence| ctm::Word {
         recording: recording.into(),

@@ -18,7 +18,7 @@ pub fn run(args: Args) -> Result<()> {
     output::check_standard_input(inputs())?;
     let options = args.options()?;
     let page = args.html.as_deref().map(|path| start_page(path, inputs())).transpose()?;
-    let prints_page = args.html.as_deref() == Some(Path::new("-"));
+    let prints_page = page.as_ref().is_some_and(Output::is_standard_output);
     ensure!(!(prints_page && args.json), "--json and `--html -` cannot share standard output");
 
     let (reference, hypotheses) =
@@ -74,10 +74,7 @@ fn score<'a>(
         .map_err(|error| messages::place(error, files))
 }
 
-fn start_page(path: &Path, mut inputs: impl Iterator<Item: AsRef<Path>>) -> Result<Output> {
-    let is_input = path.canonicalize().is_ok_and(|page| {
-        inputs.any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == page))
-    });
-    ensure!(!is_input, "{}: --html would overwrite this transcript", path.display());
+fn start_page(path: &Path, inputs: impl Iterator<Item: AsRef<Path>>) -> Result<Output> {
+    trainyard_io::check_not_replacing(path, inputs)?;
     Ok(Output::create(path)?)
 }

@@ -2,19 +2,18 @@ mod flags;
 mod ranks;
 mod report;
 
-use std::io::Write;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use trainyard_boost::{Checkpoint, Dataset, Error, Model, Params, Table, Trained, Training};
-use trainyard_io::Output;
 use trainyard_io::snapshot::{self, Kind};
 use trainyard_io::table::{EmptyRows, Options};
+use trainyard_io::{Output, check_not_replacing};
 use trainyard_mpi::World;
 use trainyard_tabular::{Examples, Frame, Roles, Task, load_model};
 
-use crate::tables::{ReadFlags, RoleFlags, advise, check_not_replacing, note_unseen};
+use crate::tables::{ReadFlags, RoleFlags, advise, note_unseen};
 use crate::{output, progress};
 
 /// Train boosted trees on a table
@@ -100,11 +99,8 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
     params.objective = inputs.examples.objective;
     params.tree.split.monotone.clone_from(&inputs.examples.plan.monotone);
 
-    // A model on standard output leaves only standard error for the report.
-    let say = |text: String| match files.model.to_str() {
-        Some("-") => Ok(std::io::stderr().write_all(text.as_bytes())?),
-        _ => output::print(|out| Ok(out.put(text.as_bytes())?)),
-    };
+    let is_taken = model_file.as_ref().is_some_and(Output::is_standard_output);
+    let say = |text: String| output::print_report(&text, is_taken);
     let is_chosen = task.is_none() && inputs.earlier.is_none();
     if !json && is_first {
         // A closed pipe must not cost the model; the last report meets the same failure.
@@ -141,12 +137,12 @@ impl Files {
         let tables = || [&self.table].into_iter().chain(&self.valid).map(PathBuf::as_path);
         let saved = self.resume.iter().chain(&self.continue_from).map(PathBuf::as_path);
         output::check_standard_input(tables().chain(saved))?;
-        check_not_replacing(&self.model, tables())?;
+        check_not_replacing(&self.model, tables().chain(self.resume.as_deref()))?;
         if let Some(checkpoint) = &self.checkpoint {
-            anyhow::ensure!(checkpoint != Path::new("-"), "--checkpoint needs a file");
             let models = [&*self.model].into_iter().chain(self.continue_from.as_deref());
             check_not_replacing(checkpoint, tables().chain(models))?;
-            is_writer.then(|| Output::create(checkpoint)).transpose()?;
+            let is_printed = is_writer && Output::create(checkpoint)?.is_standard_output();
+            anyhow::ensure!(!is_printed, "--checkpoint needs a file");
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use trainyard_cache::{
     Batches, Capacity, Indexed, Params, Segment, SequenceBatches, SequenceParams, Source, State,
 };
-use trainyard_fuzz::{Outcome, load, payload};
+use trainyard_fuzz::{Outcome, golden_payload, load, payload};
 use trainyard_io::snapshot::Kind;
 
 trainyard_fuzz::target!(seeds, run);
@@ -28,7 +28,8 @@ fn params() -> (Params, SequenceParams) {
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    let mut seeds = Vec::new();
+    let old = ["cache-frames-v1.snapshot", "cache-sequences-v1.snapshot"];
+    let mut seeds = Vec::from(old.map(golden_payload));
     for knows_lengths in [false, true] {
         let mut frames = Batches::new(source(knows_lengths), &params().0, 1).unwrap();
         while frames.next().is_some() {

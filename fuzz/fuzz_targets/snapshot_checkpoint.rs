@@ -5,7 +5,7 @@
 use std::convert::Infallible;
 
 use trainyard_boost::{Dataset, Params, Training};
-use trainyard_fuzz::{Outcome, load, payload, training_set};
+use trainyard_fuzz::{Outcome, golden_payload, load, payload, training_set};
 use trainyard_io::snapshot::Kind;
 
 trainyard_fuzz::target!(seeds, run);
@@ -13,7 +13,7 @@ trainyard_fuzz::target!(seeds, run);
 fn seeds() -> Vec<Vec<u8>> {
     let (table, labels, params) = training_set();
     let (params, data) = (stopping_early(params), Dataset::new(&table, &labels));
-    let mut seeds = Vec::new();
+    let mut seeds = vec![golden_payload("checkpoint-v1.snapshot")];
     let training = Training::new(&params).validation(data).checkpoint_every(1, |checkpoint| {
         seeds.push(payload(checkpoint));
         Ok::<(), Infallible>(())

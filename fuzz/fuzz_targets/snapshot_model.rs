@@ -2,13 +2,13 @@
 
 #![no_main]
 
-use trainyard_fuzz::{Outcome, load, model, payload, use_model};
+use trainyard_fuzz::{Outcome, golden_payload, load, model, payload, use_model};
 use trainyard_io::snapshot::Kind;
 
 trainyard_fuzz::target!(seeds, run);
 
-fn seeds() -> [Vec<u8>; 1] {
-    [payload(&model())]
+fn seeds() -> [Vec<u8>; 2] {
+    [payload(&model()), golden_payload("model-v1.snapshot")]
 }
 
 fn run(bytes: &[u8]) -> Outcome {

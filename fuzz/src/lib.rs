@@ -53,9 +53,18 @@ pub fn written(write: impl FnOnce(&Path) -> Outcome) -> Vec<u8> {
 
 /// A value's snapshot without its header and checksum.
 pub fn payload(value: &impl Serialize) -> Vec<u8> {
+    payload_of(&snapshot::to_bytes(Kind::MODEL, value).unwrap())
+}
+
+/// The payload of a golden file, for a layout that nothing writes any more.
+pub fn golden_payload(name: &str) -> Vec<u8> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/trainyard/tests/golden");
+    payload_of(&std::fs::read(folder.join(name)).unwrap())
+}
+
+fn payload_of(bytes: &[u8]) -> Vec<u8> {
     const CHECKSUM_BYTES: usize = 4;
     let header = snapshot::to_bytes(Kind::MODEL, &()).unwrap().len() - CHECKSUM_BYTES;
-    let bytes = snapshot::to_bytes(Kind::MODEL, value).unwrap();
     bytes[header..bytes.len() - CHECKSUM_BYTES].to_vec()
 }
 

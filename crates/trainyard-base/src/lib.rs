@@ -2,10 +2,14 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "saved")]
+pub mod any_float;
 pub mod exp;
 pub mod prefetch;
 #[cfg(feature = "random")]
 pub mod random;
+#[cfg(feature = "saved")]
+pub mod saved;
 #[cfg(feature = "spelling")]
 pub mod spelling;
 #[cfg(feature = "terminal")]

@@ -8,6 +8,7 @@ use crate::{Dataset, Error, Metric, Model, Objective, Training};
 /// Everything that decides the model besides the data. The defaults are LightGBM's, but for a
 /// limit on the step of classifiers (see `tree`).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Params {
     /// The loss to minimise. Default squared error.
     pub objective: Objective,

@@ -15,7 +15,7 @@ pub(crate) fn mix(mut x: u64) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Digest(u64);
+pub(crate) struct Digest(pub u64);
 
 impl Digest {
     pub fn add(&mut self, word: u64) {

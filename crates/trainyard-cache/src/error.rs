@@ -7,7 +7,7 @@ use crate::{Layout, Phase, Shard};
 /// An error of the caller's own, raised while reading a segment.
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Names a segment in an error.
 #[derive(Clone, Debug, PartialEq, Eq)]

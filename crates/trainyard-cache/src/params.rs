@@ -27,6 +27,7 @@ pub enum Capacity {
 
 /// The neighbours served with each frame, oldest first. A segment's edge frames repeat.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Context {
     /// Frames before it, at most 65,536.
     pub left: usize,
@@ -43,6 +44,7 @@ impl Context {
 
 /// Which of several processes this is. The default is the only one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Shard {
     /// This process, counted from 0.
     pub rank: usize,
@@ -65,6 +67,7 @@ impl Shard {
 
 /// Settings for batches of frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Params {
     /// Frames in a batch. Default 256.
     pub batch_size: usize,
@@ -132,6 +135,7 @@ impl Params {
 
 /// Settings for batches of whole sequences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SequenceParams {
     /// The budget of a batch once padded: its sequences times the longest of them never exceed
     /// this. Default 16,384.

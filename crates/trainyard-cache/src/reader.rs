@@ -13,11 +13,11 @@ use crate::{Account, Layout, SegmentOf, Source, SourceError};
 /// What is known of a source before any segment is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Outline {
-    indexed: bool,
+    pub indexed: bool,
     pub count: Option<usize>,
     /// The sum of the lengths, if they are known.
     pub frames: Option<u64>,
-    lengths: Digest,
+    pub lengths: Digest,
 }
 
 impl Outline {

@@ -13,6 +13,7 @@
 //! The header has a checksum of its own, so that a flipped bit in the kind, version or length is
 //! reported as damage and not as something else.
 
+use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
@@ -32,28 +33,31 @@ const HEADER_BYTES: usize = MAGIC.len() + NAME_BYTES + 4 + 8 + 4;
 pub struct Kind {
     name: &'static str,
     version: u32,
+    /// The first version that [`load`] takes. Our own types tell their layouts apart themselves.
+    oldest: u32,
 }
 
 impl Kind {
     /// A boosted model.
-    pub const MODEL: Self = Self::new("model", 1);
+    pub const MODEL: Self = Self { oldest: 1, ..Self::new("model", 2) };
     /// Boosting between two rounds.
-    pub const CHECKPOINT: Self = Self::new("checkpoint", 1);
+    pub const CHECKPOINT: Self = Self { oldest: 1, ..Self::new("checkpoint", 2) };
     /// Binned training data.
     pub const BINNED_DATA: Self = Self::new("binned data", 1);
     /// The state of a frame cache.
-    pub const CACHE_STATE: Self = Self::new("cache state", 1);
+    pub const CACHE_STATE: Self = Self { oldest: 1, ..Self::new("cache state", 2) };
     /// Error counts.
     pub const TALLY: Self = Self::new("tally", 1);
 
-    /// A kind of your own. Raise `version` whenever the saved type's fields change.
+    /// A kind of your own. Raise `version` whenever the saved type's fields change, and read the
+    /// older ones with [`open`]. A change in one of our types inside it needs neither.
     ///
     /// # Panics
     ///
     /// If `name` is longer than 16 bytes; in a `const`, that stops the build.
     pub const fn new(name: &'static str, version: u32) -> Self {
         assert!(name.len() <= NAME_BYTES, "a kind's name has at most 16 bytes");
-        Self { name, version }
+        Self { name, version, oldest: version }
     }
 
     fn padded_name(self) -> [u8; NAME_BYTES] {
@@ -80,13 +84,54 @@ pub fn to_bytes<T: Serialize + ?Sized>(kind: Kind, value: &T) -> Result<Vec<u8>>
     encode(kind, value).map_err(|fault| Place::file(Path::new(kind.name)).error(fault))
 }
 
-/// Loads a value that was saved under `kind`.
+/// Loads a value that was saved under `kind`: at any version so far of one of our kinds, and at
+/// exactly the version of one of yours.
 pub fn load<T: DeserializeOwned>(input: impl IntoInput, kind: Kind) -> Result<T> {
+    let snapshot = open(input, kind)?;
+    if snapshot.version < kind.oldest {
+        let cause = format!(
+            "the snapshot has version {}, older than {}; `snapshot::open` reads it for migrating",
+            snapshot.version, kind.oldest
+        );
+        return Err(snapshot.place.malformed(cause));
+    }
+    snapshot.decode()
+}
+
+/// Reads and checks a snapshot of `kind`, at its version or any older one.
+pub fn open(input: impl IntoInput, kind: Kind) -> Result<Snapshot> {
     let mut input = input.into_input()?;
-    let payload = read_payload(&mut input, kind)?;
-    decode(&payload).map_err(|cause| {
-        input.place().malformed(format!("the snapshot holds no valid {}: {cause}", kind.name))
-    })
+    let (version, payload) = read_payload(&mut input, kind)?;
+    Ok(Snapshot { place: input.place(), name: kind.name, version, payload })
+}
+
+/// A checked snapshot, whose version tells you which type to decode it as.
+pub struct Snapshot {
+    place: Place,
+    name: &'static str,
+    version: u32,
+    payload: Vec<u8>,
+}
+
+impl Snapshot {
+    /// The version that it was saved at.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// The value. `T` must have the layout of that version.
+    pub fn decode<T: DeserializeOwned>(self) -> Result<T> {
+        decode(&self.payload).map_err(|cause| {
+            self.place.malformed(format!("the snapshot holds no valid {}: {cause}", self.name))
+        })
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = f.debug_struct("Snapshot");
+        fields.field("kind", &self.name).field("version", &self.version).finish_non_exhaustive()
+    }
 }
 
 fn check_length(length: u64) -> Result<(), Fault> {
@@ -111,7 +156,8 @@ fn checksum(bytes: &[u8]) -> [u8; 4] {
     crc32fast::hash(bytes).to_le_bytes()
 }
 
-fn read_payload(input: &mut Input, kind: Kind) -> Result<Vec<u8>> {
+/// The version, and the payload.
+fn read_payload(input: &mut Input, kind: Kind) -> Result<(u32, Vec<u8>)> {
     let place = input.place();
     let fail = |cause| place.clone().error(cause);
     if !is_snapshot(input)? {
@@ -133,10 +179,6 @@ fn read_payload(input: &mut Input, kind: Kind) -> Result<Vec<u8>> {
     if version > kind.version {
         return Err(Error::NewerVersion { place, found: version, supported: kind.version });
     }
-    if version < kind.version {
-        let cause = format!("the snapshot has version {version}; only {} is read", kind.version);
-        return Err(place.malformed(cause));
-    }
     let payload = check_length(length).and_then(|()| input.values::<u8>(length));
     let payload = payload.map_err(|fault| place.clone().error(fault))?;
     if input.array().map_err(fail)? != checksum(&payload) {
@@ -145,7 +187,7 @@ fn read_payload(input: &mut Input, kind: Kind) -> Result<Vec<u8>> {
     if input.read(&mut [0]).map_err(fail)? != 0 {
         return Err(place.malformed("more data follows the snapshot"));
     }
-    Ok(payload)
+    Ok((version, payload))
 }
 
 /// bincode allocates what a string claims, up to a limit that is fixed at compile time. So the

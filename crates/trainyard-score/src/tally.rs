@@ -18,10 +18,10 @@ const FRACTION_BITS: u32 = 63;
 ///
 /// It holds only integers, so tallies merged with `+` in any order are equal to the last bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "Totals", try_from = "Totals")]
+#[serde(into = "V1", try_from = "V1")]
 pub struct Tally(Totals);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Totals {
     counts: Counts,
     utterances: u64,
@@ -100,17 +100,39 @@ impl From<Counts> for Tally {
     }
 }
 
-impl From<Tally> for Totals {
-    fn from(tally: Tally) -> Self {
-        tally.0
+/// The saved layout. Never change these two types: users' files hold their fields by position.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Totals")]
+struct V1 {
+    counts: CountsV1,
+    utterances: u64,
+    wrong_utterances: u64,
+    shares: [u128; 3],
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Counts")]
+struct CountsV1 {
+    hits: u64,
+    substitutions: u64,
+    deletions: u64,
+    insertions: u64,
+}
+
+impl From<Tally> for V1 {
+    fn from(Tally(Totals { counts, utterances, wrong_utterances, shares }): Tally) -> Self {
+        let Counts { hits, substitutions, deletions, insertions } = counts;
+        let counts = CountsV1 { hits, substitutions, deletions, insertions };
+        Self { counts, utterances, wrong_utterances, shares }
     }
 }
 
-impl TryFrom<Totals> for Tally {
+impl TryFrom<V1> for Tally {
     type Error = Error;
 
-    fn try_from(totals: Totals) -> Result<Self, Error> {
-        let Totals { counts, utterances, wrong_utterances, shares } = totals;
+    fn try_from(V1 { counts, utterances, wrong_utterances, shares }: V1) -> Result<Self, Error> {
+        let CountsV1 { hits, substitutions, deletions, insertions } = counts;
+        let counts = Counts { hits, substitutions, deletions, insertions };
         let errors = [counts.substitutions, counts.deletions, counts.insertions];
         let share_fits = |(share, count): (u128, u64)| {
             share <= u128::from(count.min(wrong_utterances)) << FRACTION_BITS
@@ -123,7 +145,7 @@ impl TryFrom<Totals> for Tally {
         } else if !shares.into_iter().zip(errors).all(share_fits) {
             "its mean errors are more than its counts allow"
         } else {
-            return Ok(Self(totals));
+            return Ok(Self(Totals { counts, utterances, wrong_utterances, shares }));
         };
         Err(Error::InvalidTally(fault))
     }

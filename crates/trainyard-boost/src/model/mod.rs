@@ -14,45 +14,39 @@
 //! # Ok::<(), trainyard_boost::model::Error>(())
 //! ```
 
-mod any_float;
 mod error;
 mod lightgbm;
 mod output;
 mod predict;
+mod recipe;
+mod saved;
 mod schema;
 mod tree;
-
-use serde::{Deserialize, Serialize};
+pub(crate) mod v1;
 
 pub use error::Error;
 pub use output::Output;
 pub use schema::{Categories, Schema};
 pub use tree::{Child, Leaf, Node, Rule, Side, Tree};
 
+pub(crate) use recipe::Parameters;
+use recipe::Recipe;
+
 /// Rounds of trees, one for each output, whose leaves add up to a row's raw scores.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+///
+/// Models are equal if their schemas, outputs and trees are, whatever they record of their training.
+#[derive(Clone, Debug)]
 pub struct Model {
     schema: Schema,
     output: Output,
     trees: Vec<Tree>,
-    #[serde(skip)]
+    recipe: Recipe,
     engines: predict::Engines,
 }
 
-#[derive(Deserialize)]
-#[serde(rename = "Model")]
-struct Unchecked {
-    schema: Schema,
-    output: Output,
-    trees: Vec<Tree>,
-}
-
-impl TryFrom<Unchecked> for Model {
-    type Error = Error;
-
-    fn try_from(Unchecked { schema, output, trees }: Unchecked) -> Result<Self, Error> {
-        Self::from_trees(schema, output, trees)
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.schema == other.schema && self.output == other.output && self.trees == other.trees
     }
 }
 
@@ -70,7 +64,8 @@ impl Model {
     pub fn new(schema: Schema, output: Output) -> Result<Self, Error> {
         output.check()?;
         schema.check(output)?;
-        Ok(Self { schema, output, trees: Vec::new(), engines: Default::default() })
+        let (trees, recipe, engines) = Default::default();
+        Ok(Self { schema, output, trees, recipe, engines })
     }
 
     fn from_trees(schema: Schema, output: Output, trees: Vec<Tree>) -> Result<Self, Error> {
@@ -111,6 +106,7 @@ impl Model {
     /// Keeps at most the first `rounds` rounds.
     pub fn truncate(&mut self, rounds: usize) {
         self.trees.truncate(rounds.saturating_mul(self.output.width()));
+        self.recipe.shrinkages.truncate(self.trees.len());
         self.engines.truncate(self.trees.len());
     }
 

@@ -1,8 +1,9 @@
 //! One decision tree.
 
 use serde::{Deserialize, Serialize};
+use trainyard_base::any_float;
 
-use super::{Error, any_float};
+use super::Error;
 
 /// LightGBM takes any value up to this magnitude for zero.
 pub(super) const ZERO_BAND: f64 = 1e-35_f32 as f64;

@@ -6,10 +6,10 @@ use trainyard_hist::{Leaves, TreeParams};
 use super::grow::{Units, grow};
 use super::sampling::Sampler;
 use super::setup::{Prepared, Rows};
-use crate::model::Tree;
-use crate::objective::Derivatives;
+use crate::model::{Parameters, Tree};
+use crate::objective::{Derivatives, Goal};
 use crate::quantile::quantile;
-use crate::{CHUNK, Error, Model};
+use crate::{CHUNK, Error, Model, Objective, Params};
 
 /// The most that one tree adds to a logarithm by default. Newton's step for a leaf of a rare class
 /// is about one over its probability, and would send it to 0 or 1 for good.
@@ -143,14 +143,33 @@ fn of_output<'a>(scores: &'a mut [f64], output: usize, rows: &Rows) -> &'a mut [
     &mut scores[output * rows.binned.rows()..][..rows.binned.rows()]
 }
 
+fn max_step(params: &Params, goal: Goal) -> Option<f64> {
+    let default = MAX_LOGARITHMIC_CHANGE / params.learning_rate;
+    params.tree.split.max_step.or(goal.has_logarithmic_scores().then_some(default))
+}
+
+/// What decides a leaf's value besides its rows, for the model's record.
+pub(super) fn leaf_parameters(params: &Params, goal: Goal) -> Parameters {
+    let alpha = match goal {
+        Goal::BuiltIn(Objective::Quantile { alpha }) => Some(alpha),
+        _ => None,
+    };
+    let all = [
+        ("learning_rate", Some(params.learning_rate)),
+        ("lambda_l1", Some(params.tree.split.l1)),
+        ("lambda_l2", Some(params.tree.split.l2)),
+        ("max_delta_step", max_step(params, goal).filter(|step| step.is_finite())),
+        ("alpha", alpha),
+    ];
+    all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
 /// The tree parameters with their defaults filled in, in the unit of the scaled weights.
 fn tree_params(prepared: &Prepared) -> TreeParams {
     let weights = &prepared.training.weights;
     let mut tree = prepared.params.tree.clone();
     let split = &mut tree.split;
-    if prepared.goal.has_logarithmic_scores() {
-        split.max_step.get_or_insert(MAX_LOGARITHMIC_CHANGE / prepared.params.learning_rate);
-    }
+    split.max_step = max_step(prepared.params, prepared.goal);
     // These have defaults meant for weights of 1, which would forbid all splits on tiny ones.
     let at_most_mean = weights.scale.min(weights.total / weights.rows as f64);
     for setting in [&mut split.min_hessian, &mut split.category_smoothing, &mut split.category_l2] {

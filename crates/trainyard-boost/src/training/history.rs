@@ -10,6 +10,7 @@ pub struct Evaluation {
     /// How many rounds the model had.
     pub rounds: usize,
     /// One value for each of [`Params::metrics`](crate::Params::metrics).
+    #[serde(with = "trainyard_base::any_float::list")]
     pub metrics: Vec<f64>,
 }
 

@@ -2,6 +2,7 @@
 
 mod booster;
 mod checkpoint;
+mod digest;
 mod grow;
 mod history;
 mod sampling;
@@ -62,7 +63,7 @@ pub struct Trained {
 
 enum Start {
     Fresh,
-    Model(Model),
+    Model(Box<Model>),
     Checkpoint(Box<Checkpoint>),
 }
 
@@ -144,7 +145,7 @@ impl<'a> Training<'a> {
     /// Adds [`Params::rounds`] more rounds to a model, ours or LightGBM's, on any raw table with
     /// its columns.
     pub fn continue_from(self, model: Model) -> Self {
-        Self { start: Start::Model(model), ..self }
+        Self { start: Start::Model(Box::new(model)), ..self }
     }
 
     /// Hands `save` a checkpoint every so many `rounds`, on every rank. If it fails, training does.
@@ -178,7 +179,7 @@ impl<'a> Training<'a> {
         let mut booster = Booster::new(&prepared, &model)?;
         let digests = LazyCell::new(|| {
             [Some(&prepared.training), prepared.validation.as_ref()]
-                .map(|rows| rows.map_or(0, |rows| checkpoint::digest(rows, cluster)))
+                .map(|rows| rows.map_or(0, |rows| digest::digest(rows, cluster)))
         });
         let mut history = History::new(params.metrics[0]);
         let first_round = match origin {
@@ -195,6 +196,9 @@ impl<'a> Training<'a> {
                 model.rounds()
             }
         };
+
+        model.record_parameters(booster::leaf_parameters(params, self.goal));
+        model.record_learning_rate(first_round, params.learning_rate);
 
         let planned_rounds = first_round.saturating_add(params.rounds);
         let ending = loop {
@@ -213,6 +217,7 @@ impl<'a> Training<'a> {
                 break Ending::NoSplit;
             }
             model.push_round(round.trees)?;
+            model.record_learning_rate(model.rounds() - 1, params.learning_rate);
             let metrics = booster.evaluate();
             history.push(Evaluation { rounds: model.rounds(), metrics: metrics.clone() });
             if let Some((every, save)) = &mut self.checkpoints

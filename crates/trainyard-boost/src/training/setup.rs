@@ -101,7 +101,7 @@ impl Training<'_> {
         let columns = features.shape().columns;
         let (earlier, origin) = match std::mem::replace(&mut self.start, Start::Fresh) {
             Start::Fresh => (None, None),
-            Start::Model(model) => (Some(model), None),
+            Start::Model(model) => (Some(*model), None),
             Start::Checkpoint(state) if state.is_consistent() => {
                 (Some(state.model), Some(state.origin))
             }

@@ -1,6 +1,8 @@
 //! A whole table as bins.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::lookup::Lookup;
 use super::source::{Picks, RUN, Source};
@@ -9,8 +11,8 @@ use crate::partition::Partition;
 use crate::{Alone, Cluster, Column, Error, Rule, Storage, Table, Value};
 
 /// A table's mappers and its columns of bins.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Saved")]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "V1")]
 pub struct BinnedTable {
     rows: usize,
     mappers: Vec<BinMapper>,
@@ -131,17 +133,27 @@ impl BinnedTable {
     }
 }
 
-#[derive(Deserialize)]
-struct Saved {
+/// The saved layout. Never change it: users' files hold its fields by position.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "BinnedTable")]
+struct V1<'a> {
     rows: usize,
-    mappers: Vec<BinMapper>,
-    columns: Vec<Column>,
+    mappers: Cow<'a, [BinMapper]>,
+    columns: Cow<'a, [Column]>,
 }
 
-impl TryFrom<Saved> for BinnedTable {
+impl Serialize for BinnedTable {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { rows, mappers, columns } = self;
+        V1 { rows: *rows, mappers: mappers.into(), columns: columns.into() }.serialize(serializer)
+    }
+}
+
+impl TryFrom<V1<'_>> for BinnedTable {
     type Error = Error;
 
-    fn try_from(Saved { rows, mappers, columns }: Saved) -> Result<Self, Error> {
+    fn try_from(V1 { rows, mappers, columns }: V1) -> Result<Self, Error> {
+        let (mappers, columns) = (mappers.into_owned(), columns.into_owned());
         Error::check_limit("rows", rows, crate::MAX_ROWS)?;
         Error::check_length("columns", mappers.len(), columns.len())?;
         let empty = Self::new(mappers);

@@ -15,7 +15,7 @@ use crate::{Error, Table, Value};
 /// if the column had missing values, and otherwise counts as zero. In a category column the last
 /// bin takes missing, negative, rare and unseen codes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Saved", into = "Saved")]
+#[serde(try_from = "V1", into = "V1")]
 pub struct BinMapper {
     categorical: bool,
     /// Upper bounds, or category codes. Both increase.
@@ -153,9 +153,10 @@ impl BinMapper {
     }
 }
 
-/// Edges are saved as their bits, because JSON has no infinity.
+/// The saved layout. Never change it: users' files hold its fields by position. Edges are saved as
+/// their bits, because JSON has no infinity.
 #[derive(Serialize, Deserialize)]
-struct Saved {
+struct V1 {
     categorical: bool,
     edge_bits: Vec<u64>,
     has_missing_bin: bool,
@@ -163,7 +164,7 @@ struct Saved {
     sparse_rate: f64,
 }
 
-impl From<BinMapper> for Saved {
+impl From<BinMapper> for V1 {
     fn from(mapper: BinMapper) -> Self {
         let BinMapper { categorical, edges, has_missing_bin, common_bin, sparse_rate } = mapper;
         let edge_bits = edges.into_iter().map(f64::to_bits).collect();
@@ -171,11 +172,11 @@ impl From<BinMapper> for Saved {
     }
 }
 
-impl TryFrom<Saved> for BinMapper {
+impl TryFrom<V1> for BinMapper {
     type Error = Error;
 
-    fn try_from(saved: Saved) -> Result<Self, Error> {
-        let Saved { categorical, edge_bits, has_missing_bin, common_bin, sparse_rate } = saved;
+    fn try_from(saved: V1) -> Result<Self, Error> {
+        let V1 { categorical, edge_bits, has_missing_bin, common_bin, sparse_rate } = saved;
         let edges: Vec<_> = edge_bits.into_iter().map(f64::from_bits).collect();
         let is_code = |code: &f64| code.fract() == 0.0 && (0.0..CODE_LIMIT).contains(code);
         let mapper = Self { categorical, edges, has_missing_bin, common_bin, sparse_rate };

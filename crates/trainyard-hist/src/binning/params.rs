@@ -6,6 +6,7 @@ use crate::Error;
 
 /// How columns are cut into bins.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct BinParams {
     /// Most bins for a column's numbers; missing values get one more. A category column goes past
     /// it to cover 99% of its rows. Default 255.

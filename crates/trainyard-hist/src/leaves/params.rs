@@ -6,6 +6,7 @@ use crate::{Error, SparseLayout, SplitParams};
 
 /// The size of a tree, its splits, and the memory spent on finding them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TreeParams {
     /// Most leaves. Default 31.
     pub max_leaves: usize,

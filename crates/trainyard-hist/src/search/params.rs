@@ -15,6 +15,7 @@ pub enum Monotone {
 
 /// Limits and penalties of the split search. The defaults are LightGBM's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SplitParams {
     /// Fewest rows in a leaf. Default 20.
     pub min_rows: usize,
@@ -27,6 +28,7 @@ pub struct SplitParams {
     /// L2 penalty on leaf values. Default 0.
     pub l2: f64,
     /// Largest size of a leaf's value. Default no limit.
+    #[serde(with = "trainyard_base::any_float::optional")]
     pub max_step: Option<f64>,
     /// Constrained features, by column.
     pub monotone: Vec<(usize, Monotone)>,

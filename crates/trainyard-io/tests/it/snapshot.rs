@@ -58,3 +58,13 @@ fn other_faults_have_their_own_messages() {
     assert_fails(load(&snapshot::to_bytes(KIND, &(state(), 1u8)).unwrap()), "left over");
     assert_fails(load(&snapshot::to_bytes(KIND, &(1u64 << 40)).unwrap()), "announces more");
 }
+
+#[test]
+fn an_older_version_of_a_users_kind_opens_for_migrating() {
+    let later = Kind::new("example", 3);
+    assert_fails(snapshot::load::<State>(input(GOLDEN), later), "version 1, older than 3");
+    let opened = snapshot::open(input(GOLDEN), later).unwrap();
+    assert_eq!(opened.version(), 1);
+    assert_eq!(opened.decode::<State>().unwrap(), state());
+    assert_fails(snapshot::open(input(GOLDEN), Kind::new("example", 0)), "newer");
+}

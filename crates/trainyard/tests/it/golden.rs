@@ -1,8 +1,9 @@
-//! Saved state of each kind must load, and mean what it did, for as long as its version stands.
+//! Saved state of each kind must load, and mean what it did, in every version.
 //!
-//! A file in `tests/golden` is never overwritten. If a saved type changes, raise the version of its
-//! [`Kind`] and name a new file here; the first run writes it.
+//! A file in `tests/golden` is never overwritten. When a [`Kind`] gets a new version, name a new
+//! file here; the first run writes it.
 
+use std::fmt::Debug;
 use std::path::Path;
 
 use ndarray::{Array2, array};
@@ -13,16 +14,21 @@ use trainyard::boost::{Checkpoint, Dataset, Model, Objective, Params, Training};
 use trainyard::cache::{self, Batches, Segment, State};
 use trainyard::ctc::score::{Scorer, Tally};
 use trainyard::hist::{BinParams, BinnedTable};
+use trainyard::io::Input;
 use trainyard::io::snapshot::{self, Kind};
 
-fn golden<T: Serialize + DeserializeOwned>(name: &str, kind: Kind, make: impl FnOnce() -> T) -> T {
+fn golden<T>(name: &str, kind: Kind, make: impl FnOnce() -> T) -> T
+where
+    T: Serialize + DeserializeOwned + PartialEq + Debug,
+{
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name);
     if !path.exists() {
         snapshot::save(&path, kind, &make()).unwrap();
         panic!("{name} was missing and has been written; commit it");
     }
     let value = snapshot::load(&path, kind).unwrap();
-    assert!(snapshot::to_bytes(kind, &value).unwrap() == std::fs::read(path).unwrap(), "{name}");
+    let saved_again = Input::from_bytes(name, snapshot::to_bytes(kind, &value).unwrap()).unwrap();
+    assert_eq!(snapshot::load::<T>(saved_again, kind).unwrap(), value, "{name}");
     value
 }
 
@@ -57,26 +63,30 @@ fn fit(training: Training) -> Model {
 
 #[test]
 fn a_model_predicts() {
-    let model = golden("model-v1.snapshot", Kind::MODEL, || fit(Training::new(&params(20))));
-    assert_eq!(model.schema().class_names.as_deref().unwrap(), ["no", "yes"]);
-    let rows = array![[3.0, 0.0, 0.0], [3.0, 1.0, 0.0], [0.0, 2.0, 0.0], [f64::NAN, 0.0, 0.0]];
-    let classes = model.predict(&rows).unwrap().mapv(f64::round);
-    assert_eq!(classes, array![[1.0], [0.0], [0.0], [0.0]]);
+    for name in ["model-v1.snapshot", "model-v2.snapshot"] {
+        let model = golden(name, Kind::MODEL, || fit(Training::new(&params(20))));
+        assert_eq!(model.schema().class_names.as_deref().unwrap(), ["no", "yes"]);
+        let rows = array![[3.0, 0.0, 0.0], [3.0, 1.0, 0.0], [0.0, 2.0, 0.0], [f64::NAN, 0.0, 0.0]];
+        let classes = model.predict(&rows).unwrap().mapv(f64::round);
+        assert_eq!(classes, array![[1.0], [0.0], [0.0], [0.0]]);
+    }
 }
 
 #[test]
 fn a_checkpoint_resumes() {
-    let checkpoint = golden("checkpoint-v1.snapshot", Kind::CHECKPOINT, || {
-        let mut last = None;
-        let keep = |state: &Checkpoint| {
-            last = Some(state.clone());
-            Ok::<_, String>(())
-        };
-        fit(Training::new(&params(2)).checkpoint_every(2, keep));
-        last.unwrap()
-    });
-    let model = fit(Training::new(&params(5)).resume(checkpoint.clone()));
-    assert_eq!((model.rounds(), &model.trees()[..2]), (5, checkpoint.model().trees()));
+    for name in ["checkpoint-v1.snapshot", "checkpoint-v2.snapshot"] {
+        let checkpoint = golden(name, Kind::CHECKPOINT, || {
+            let mut last = None;
+            let keep = |state: &Checkpoint| {
+                last = Some(state.clone());
+                Ok::<_, String>(())
+            };
+            fit(Training::new(&params(2)).checkpoint_every(2, keep));
+            last.unwrap()
+        });
+        let model = fit(Training::new(&params(5)).resume(checkpoint.clone()));
+        assert_eq!((model.rounds(), &model.trees()[..2]), (5, checkpoint.model().trees()));
+    }
 }
 
 #[test]
@@ -94,19 +104,21 @@ fn binned_data_keeps_its_rows() {
 
 #[test]
 fn a_cache_state_resumes() {
-    let frames = |first| Array2::from_shape_fn((10, 1), |(row, _)| (first + row) as f32);
-    let segments: Vec<_> = [0, 10, 20].map(|first| Segment::new(frames(first))).into();
-    let params = cache::Params { batch_size: 4, seed: 7, ..cache::Params::default() };
-    let start = || Batches::new(&segments, &params, 1).unwrap();
-    let state: State = golden("cache-state-v1.snapshot", Kind::CACHE_STATE, || {
-        let mut batches = start();
-        batches.nth(2);
-        batches.state()
-    });
-    assert_eq!((state.epoch(), state.steps()), (1, 3));
-    let resumed = Batches::resume(&segments, &params, &state).unwrap();
-    let rest = start().skip(3).map(|batch| batch.unwrap().features);
-    assert!(resumed.map(|batch| batch.unwrap().features).eq(rest));
+    for name in ["cache-state-v1.snapshot", "cache-state-v2.snapshot"] {
+        let frames = |first| Array2::from_shape_fn((10, 1), |(row, _)| (first + row) as f32);
+        let segments: Vec<_> = [0, 10, 20].map(|first| Segment::new(frames(first))).into();
+        let params = cache::Params { batch_size: 4, seed: 7, ..cache::Params::default() };
+        let start = || Batches::new(&segments, &params, 1).unwrap();
+        let state: State = golden(name, Kind::CACHE_STATE, || {
+            let mut batches = start();
+            batches.nth(2);
+            batches.state()
+        });
+        assert_eq!((state.epoch(), state.steps()), (1, 3));
+        let resumed = Batches::resume(&segments, &params, &state).unwrap();
+        let rest = start().skip(3).map(|batch| batch.unwrap().features);
+        assert!(resumed.map(|batch| batch.unwrap().features).eq(rest));
+    }
 }
 
 #[test]

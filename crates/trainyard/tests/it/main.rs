@@ -4,6 +4,8 @@
 mod feeding;
 #[cfg(all(feature = "cache", feature = "ctc", feature = "hist", feature = "tabular"))]
 mod golden;
+#[cfg(all(feature = "boost", feature = "cache", feature = "hist", feature = "io"))]
+mod nested;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -42,13 +42,6 @@ impl Engines {
     }
 }
 
-/// They follow from the trees, which the model compares.
-impl PartialEq for Engines {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
 impl fmt::Debug for Engines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("..")

@@ -1,21 +1,23 @@
 //! What it takes to resume training, and to notice that it cannot be resumed.
 
+mod saved;
+mod v1;
+
 use serde::{Deserialize, Serialize};
-use trainyard_hist::{Cluster, TreeParams};
+use trainyard_hist::TreeParams;
 
 use super::history::{Evaluation, History};
-use super::setup::Rows;
 use crate::{Error, Model, Params};
 
 /// Training between two rounds. Save it with serde, and give it to
 /// [`Training::resume`](crate::Training::resume).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
     pub(super) model: Model,
     pub(super) origin: Origin,
 }
 
-/// All of a checkpoint but its model.
+/// All of a checkpoint but its model. It is saved by name, so a new field needs only a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Origin {
     params: Params,
@@ -70,32 +72,4 @@ impl Origin {
             return Ok(());
         }))
     }
-}
-
-/// A hash of the binned rows, their labels and their weights, however they are sharded.
-pub(super) fn digest(Rows { data, binned, .. }: &Rows, cluster: &dyn Cluster) -> u64 {
-    let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let hash = |list: usize, position: usize, value: u64| {
-        mix(mix(mix((list as u64) << 32 | position as u64) ^ value))
-    };
-    let of_numbers = |list: usize, first: usize, values: &[f64]| {
-        let hashes = (first..).zip(values).map(|(at, value)| hash(list, at, value.to_bits()));
-        hashes.fold(0, u64::wrapping_add)
-    };
-    let (first, columns) = (cluster.shard(binned.rows()).rows.start, binned.columns().len());
-    let mut ours = of_numbers(2 * columns, first, data.labels).wrapping_add(of_numbers(
-        2 * columns + 1,
-        first,
-        data.weights.unwrap_or_default(),
-    ));
-    let mut shared = 0u64;
-    for (index, (column, mapper)) in binned.columns().iter().zip(binned.mappers()).enumerate() {
-        column.for_each_entry(|row, bin| {
-            ours = ours.wrapping_add(hash(index, first + row, bin.into()));
-        });
-        let codes = (0..).map_while(|bin| mapper.category(bin)).map(f64::from);
-        let edges: Vec<_> = mapper.bounds().iter().copied().chain(codes).collect();
-        shared = shared.wrapping_add(of_numbers(columns + index, 0, &edges));
-    }
-    cluster.gather_values(&[ours]).concat().into_iter().fold(shared, u64::wrapping_add)
 }

@@ -1,6 +1,9 @@
 //! The saved position of an epoch.
 
-use serde::{Deserialize, Serialize};
+mod v1;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use trainyard_base::saved::{self, ByName, Stored};
 
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -11,10 +14,10 @@ use crate::{Account, Layout, Params, SequenceParams};
 /// All that is needed to go on after a batch: a few hundred bytes, and no frames.
 ///
 /// It serialises with serde and is checked when loaded. Each rank saves its own.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Saved", into = "Saved")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct State(pub(crate) Saved);
 
+/// It is saved by name, so a new field, here or in a type below, needs only a default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Saved {
     pub epoch: u64,
@@ -124,8 +127,25 @@ impl TryFrom<Saved> for State {
     }
 }
 
-impl From<State> for Saved {
-    fn from(state: State) -> Self {
-        state.0
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            return self.0.serialize(serializer);
+        }
+        saved::write_second::<v1::State, S>(&ByName(self.0), serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for State {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let saved = if deserializer.is_human_readable() {
+            ByName::<Saved>::deserialize(deserializer)?.0
+        } else {
+            match Stored::<v1::State, ByName<Saved>>::deserialize(deserializer)? {
+                Stored::First(state) => state.into(),
+                Stored::Second(ByName(saved)) => saved,
+            }
+        };
+        saved.try_into().map_err(serde::de::Error::custom)
     }
 }

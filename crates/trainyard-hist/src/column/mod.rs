@@ -1,9 +1,11 @@
 //! One column of bins, dense or sparse, in the narrowest integers that hold them.
 
+mod v1;
+
 use std::fmt;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::{Error, Gradients, Sum};
 
@@ -57,7 +59,7 @@ macro_rules! bin {
 }
 bin!(u8, u16, u32);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Bins {
     U8(Vec<u8>),
     U16(Vec<u16>),
@@ -77,8 +79,8 @@ macro_rules! with_bins {
 pub(crate) use with_bins;
 
 /// The bin of every row of one column.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Saved")]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "v1::Saved")]
 pub struct Column {
     rows: usize,
     bin_count: usize,
@@ -241,34 +243,5 @@ impl Column {
                 visit(row as usize, bin.index() as u32);
             }
         });
-    }
-}
-
-#[derive(Deserialize)]
-struct Saved {
-    rows: usize,
-    bin_count: usize,
-    omitted_bin: Option<u32>,
-    entry_rows: Vec<u32>,
-    bins: Bins,
-}
-
-impl TryFrom<Saved> for Column {
-    type Error = Error;
-
-    fn try_from(saved: Saved) -> Result<Self, Error> {
-        let Saved { rows, bin_count, omitted_bin, entry_rows, bins } = saved;
-        let empty = Self::checked(&[], bin_count, omitted_bin)?;
-        Error::check_limit("rows", rows, crate::MAX_ROWS)?;
-        let is_stored = |bin: usize| bin < bin_count && Some(bin as u32) != omitted_bin;
-        let stored = if omitted_bin.is_some() { entry_rows.len() } else { rows };
-        let valid = std::mem::discriminant(&bins) == std::mem::discriminant(&empty.bins)
-            && with_bins!(&bins, b => b.len() == stored && b.iter().all(|b| is_stored(b.index())))
-            && entry_rows.is_sorted_by(|a, b| a < b)
-            && entry_rows.last().is_none_or(|&row| omitted_bin.is_some() && (row as usize) < rows);
-        if !valid {
-            return Err(Error::Corrupt("a column's rows or bins are out of order or out of range"));
-        }
-        Ok(Self { rows, entry_rows, bins, ..empty })
     }
 }

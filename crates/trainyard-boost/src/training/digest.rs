@@ -1,0 +1,33 @@
+//! Tells whether a run is resumed on the rows that it began with.
+
+use trainyard_hist::Cluster;
+
+use super::setup::Rows;
+
+/// A hash of the binned rows, their labels and their weights, however they are sharded.
+pub(super) fn digest(Rows { data, binned, .. }: &Rows, cluster: &dyn Cluster) -> u64 {
+    let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let hash = |list: usize, position: usize, value: u64| {
+        mix(mix(mix((list as u64) << 32 | position as u64) ^ value))
+    };
+    let of_numbers = |list: usize, first: usize, values: &[f64]| {
+        let hashes = (first..).zip(values).map(|(at, value)| hash(list, at, value.to_bits()));
+        hashes.fold(0, u64::wrapping_add)
+    };
+    let (first, columns) = (cluster.shard(binned.rows()).rows.start, binned.columns().len());
+    let mut ours = of_numbers(2 * columns, first, data.labels).wrapping_add(of_numbers(
+        2 * columns + 1,
+        first,
+        data.weights.unwrap_or_default(),
+    ));
+    let mut shared = 0u64;
+    for (index, (column, mapper)) in binned.columns().iter().zip(binned.mappers()).enumerate() {
+        column.for_each_entry(|row, bin| {
+            ours = ours.wrapping_add(hash(index, first + row, bin.into()));
+        });
+        let codes = (0..).map_while(|bin| mapper.category(bin)).map(f64::from);
+        let edges: Vec<_> = mapper.bounds().iter().copied().chain(codes).collect();
+        shared = shared.wrapping_add(of_numbers(columns + index, 0, &edges));
+    }
+    cluster.gather_values(&[ours]).concat().into_iter().fold(shared, u64::wrapping_add)
+}

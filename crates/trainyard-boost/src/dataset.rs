@@ -7,7 +7,7 @@ use trainyard_hist::{
     BinMapper, BinParams, BinnedTable, Cluster, Error as InputError, Shape, Table,
 };
 
-use crate::{Error, Model};
+use crate::{Error, Model, memory};
 
 /// A table in any layout. Arrays, views, [`Table`]s and [`BinnedTable`]s convert into it.
 #[derive(Clone, Copy, Debug)]
@@ -112,7 +112,7 @@ impl<'a> Dataset<'a> {
             shape.0.saturating_mul(shape.1),
             MAX_SCORES,
         )?;
-        let mut scores = vec![0.0; shape.0 * shape.1];
+        let mut scores = memory::zeros("scores", shape.1, shape.0)?;
         let by_row =
             ArrayViewMut2::from_shape(shape, &mut scores).expect("the sizes agree").reversed_axes();
         match self.features {

@@ -19,6 +19,7 @@
 mod dataset;
 mod error;
 mod exact;
+mod memory;
 mod metric;
 pub mod model;
 mod objective;

@@ -22,3 +22,24 @@ pub(crate) fn quantile(rows: &mut [(f64, f64)], alpha: f64) -> f64 {
     }
     rows[0].0
 }
+
+/// The share of the least gap between two labels within which a score ties with its label. At the
+/// default learning rate, a score that sets out from the next label is there in 40 rounds.
+const TIE_SHARE: f64 = 1.0 / 64.0;
+
+/// How near its label a score must be for the row to pull neither way.
+///
+/// A row that is right must look different from one whose score is too high or too low. Otherwise
+/// labels such as ratings can give all rows one gradient, and nothing splits. Equality is not
+/// enough, since each round closes only a share of the distance.
+pub(crate) fn tie_distance(labels: &[f64], weights: Option<&[f64]>) -> f64 {
+    let counts = |row: &usize| weights.is_none_or(|weights| weights[*row] > 0.0);
+    let mut sorted: Vec<f64> = (0..labels.len()).filter(counts).map(|row| labels[row]).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let gaps = sorted.windows(2).map(|pair| pair[1] - pair[0]);
+    // Where no label repeats, too few rows can tie to matter.
+    if gaps.clone().all(|gap| gap > 0.0) {
+        return 0.0;
+    }
+    gaps.filter(|&gap| gap > 0.0).reduce(f64::min).unwrap_or(0.0) * TIE_SHARE
+}

@@ -18,6 +18,7 @@ use std::io::Read;
 use std::path::Path;
 
 use bincode::config::standard;
+use bincode::error::EncodeError;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -140,8 +141,13 @@ fn check_length(length: u64) -> Result<(), Fault> {
 
 fn encode<T: Serialize + ?Sized>(kind: Kind, value: &T) -> Result<Vec<u8>, Fault> {
     let mut bytes = vec![0; HEADER_BYTES];
-    let length = bincode::serde::encode_into_std_write(value, &mut bytes, standard())
-        .map_err(|cause| cause.to_string())? as u64;
+    bincode::serde::encode_into_writer(value, Growing(&mut bytes), standard()).map_err(
+        |cause| match cause {
+            EncodeError::Other(cause) => cause.to_owned(),
+            cause => cause.to_string(),
+        },
+    )?;
+    let length = (bytes.len() - HEADER_BYTES) as u64;
     check_length(length)?;
     let fields: [&[u8]; 4] =
         [MAGIC, &kind.padded_name(), &kind.version.to_le_bytes(), &length.to_le_bytes()];
@@ -150,6 +156,20 @@ fn encode<T: Serialize + ?Sized>(kind: Kind, value: &T) -> Result<Vec<u8>, Fault
     bytes[..HEADER_BYTES].copy_from_slice(&header);
     bytes.extend(checksum(&bytes[HEADER_BYTES..]));
     Ok(bytes)
+}
+
+/// Appends to a vector, and fails where that would end the process for lack of memory.
+struct Growing<'a>(&'a mut Vec<u8>);
+
+impl bincode::enc::write::Writer for Growing<'_> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
+        // With room for the checksum that follows the payload.
+        let room = self.0.try_reserve(bytes.len() + size_of::<u32>());
+        room.map_err(|_| EncodeError::Other("out of memory while encoding the snapshot"))?;
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {

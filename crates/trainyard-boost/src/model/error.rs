@@ -45,6 +45,14 @@ pub enum Error {
         /// The input's rows and the model's outputs.
         expected: (usize, usize),
     },
+    /// The system refused the memory for something that grows with rows, outputs or rounds.
+    #[error("out of memory: could not get {} MB for {what}", bytes / 1_000_000)]
+    OutOfMemory {
+        /// What it was for.
+        what: String,
+        /// How much was asked for.
+        bytes: usize,
+    },
     /// No column has this feature's name.
     #[error("the input has no column {0:?}")]
     MissingColumn(String),

@@ -6,7 +6,8 @@ use trainyard_base::exp::rough_exp;
 use trainyard_hist::vector_level;
 
 use super::{Goal, Objective};
-use crate::CHUNK;
+use crate::quantile::tie_distance;
+use crate::{CHUNK, Error, memory};
 
 /// Poisson's hessian is `exp(score + 0.7)`, which shortens the first, overshooting steps.
 const POISSON_DAMPING: f64 = 2.013_752_707_470_476_6;
@@ -15,6 +16,7 @@ pub(crate) struct Derivatives<'a> {
     goal: Goal<'a>,
     labels: &'a [f64],
     weights: Option<&'a [f64]>,
+    tie: f64,
     /// Of one output, or of all for a custom objective.
     gradients: Vec<f32>,
     hessians: Vec<f32>,
@@ -25,11 +27,17 @@ pub(crate) struct Derivatives<'a> {
 }
 
 impl<'a> Derivatives<'a> {
-    pub fn new(goal: Goal<'a>, labels: &'a [f64], weights: Option<&'a [f64]>) -> Self {
+    pub fn new(
+        goal: Goal<'a>,
+        labels: &'a [f64],
+        weights: Option<&'a [f64]>,
+    ) -> Result<Self, Error> {
         let outputs = if let Goal::Custom(custom) = goal { custom.outputs() } else { 1 };
-        let zeros = || vec![0.0; outputs * labels.len()];
+        let zeros = || memory::zeros("derivatives", labels.len(), outputs);
         let (peaks, normalisers) = Default::default();
-        Self { goal, labels, weights, gradients: zeros(), hessians: zeros(), peaks, normalisers }
+        let tie = goal.leaf_quantile().map_or(0.0, |_| tie_distance(labels, weights));
+        let (gradients, hessians) = (zeros()?, zeros()?);
+        Ok(Self { goal, labels, weights, tie, gradients, hessians, peaks, normalisers })
     }
 
     /// Does what needs all outputs' scores, before any of the round's trees changes them.
@@ -64,6 +72,7 @@ impl<'a> Derivatives<'a> {
             let rows = index * CHUNK..index * CHUNK + gradients.len();
             let chunk = Chunk {
                 output,
+                tie: self.tie,
                 labels: &labels[rows.clone()],
                 scores: &scores[rows.clone()],
                 peaks: self.peaks.get(rows.clone()).unwrap_or_default(),
@@ -113,6 +122,7 @@ fn normalise<'a>(
 
 struct Chunk<'a> {
     output: usize,
+    tie: f64,
     labels: &'a [f64],
     scores: &'a [f64],
     peaks: &'a [f64],
@@ -137,15 +147,14 @@ impl Chunk<'_> {
         }
         match objective {
             Objective::SquaredError => each_row!(|_, score, label| (score - label, 1.0)),
-            Objective::AbsoluteError => {
-                each_row!(|_, score, label| (
-                    f64::from(score > label) - f64::from(score < label),
-                    1.0
-                ));
-            }
-            Objective::Quantile { alpha } => {
-                each_row!(|_, score, label| (f64::from(score >= label) - alpha, 1.0))
-            }
+            Objective::AbsoluteError => each_row!(|_, score, label| {
+                let (is_above, is_below) = (score - label > self.tie, label - score > self.tie);
+                (f64::from(is_above) - f64::from(is_below), 1.0)
+            }),
+            Objective::Quantile { alpha } => each_row!(|_, score, label| {
+                let (is_above, is_below) = (score - label > self.tie, label - score > self.tie);
+                (f64::from(is_above) * (1.0 - alpha) - f64::from(is_below) * alpha, 1.0)
+            }),
             Objective::Poisson => each_row!(|_, score, label| {
                 let mean = rough_exp(score);
                 (mean - label, mean * POISSON_DAMPING)

@@ -6,6 +6,7 @@ use trainyard_hist::{Leaves, TreeParams};
 use super::grow::{Units, grow};
 use super::sampling::Sampler;
 use super::setup::{Prepared, Rows};
+use crate::memory::Growth;
 use crate::model::{Parameters, Tree};
 use crate::objective::{Derivatives, Goal};
 use crate::quantile::quantile;
@@ -33,6 +34,7 @@ pub(super) struct Booster<'a> {
     /// Output by output. They have the bits of the model's predictions, so resuming is exact.
     scores: Vec<f64>,
     validation_scores: Vec<f64>,
+    growth: Growth,
 }
 
 impl<'a> Booster<'a> {
@@ -45,8 +47,12 @@ impl<'a> Booster<'a> {
             validation,
         } = prepared;
         let mut scores = cluster.agree(data.raw_scores(model))?;
-        let validation_scores =
-            validation.as_ref().map_or(Ok(Vec::new()), |rows| rows.data.raw_scores(model));
+        let validation_scores = validation.as_ref().map_or(Ok(Vec::new()), |rows| {
+            rows.data.raw_scores(model).map_err(|error| Error::Validation(Box::new(error)))
+        });
+        let validation_scores = cluster.agree(validation_scores)?;
+        let derivatives = Derivatives::new(*goal, data.labels, weights.values.as_deref());
+        let derivatives = cluster.agree(derivatives)?;
         let mut initial_scores = vec![0.0; model.output().width()];
         if model.rounds() == 0 {
             initial_scores = goal.initial_scores(data.labels, weights, *cluster)?;
@@ -57,11 +63,12 @@ impl<'a> Booster<'a> {
         Ok(Self {
             prepared,
             leaves: Leaves::on_shard(binned, &tree_params(prepared), *cluster)?,
-            derivatives: Derivatives::new(*goal, data.labels, weights.values.as_deref()),
+            derivatives,
             sampler: Sampler::new(params, binned.mappers(), rows, weights.values.as_deref()),
             initial_scores,
             scores,
-            validation_scores: cluster.agree(validation_scores)?,
+            validation_scores,
+            growth: Growth::new(model.trees()),
         })
     }
 
@@ -123,7 +130,11 @@ impl<'a> Booster<'a> {
             let scores = of_output(&mut self.validation_scores, output, rows);
             rows.binned.add_to_scores(&grown.splits, &values, scores)?;
         }
-        grown.finish(leaves, &values, units)
+        let finished = grown.finish(leaves, &values, units)?;
+        if self.growth.add(&finished) {
+            self.prepared.cluster.agree(self.growth.check(tree).map_err(Error::from))?;
+        }
+        Ok(finished)
     }
 
     /// The validation metrics, if there is a validation set.

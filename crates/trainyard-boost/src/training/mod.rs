@@ -18,6 +18,7 @@ pub use checkpoint::Checkpoint;
 pub use history::Evaluation;
 
 use self::booster::Booster;
+use self::checkpoint::Schedule;
 use self::history::History;
 use self::setup::Prepared;
 use crate::model::Schema;
@@ -68,7 +69,6 @@ enum Start {
 }
 
 type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
-type Save<'a> = Box<dyn FnMut(&Checkpoint) -> Result<(), Error> + 'a>;
 
 /// One run of training, with its options.
 ///
@@ -98,7 +98,7 @@ pub struct Training<'a> {
     start: Start,
     cluster: &'a dyn Cluster,
     on_round: Option<OnRound<'a>>,
-    checkpoints: Option<(usize, Save<'a>)>,
+    checkpoints: Option<Schedule<'a>>,
 }
 
 impl fmt::Debug for Training<'_> {
@@ -152,12 +152,34 @@ impl<'a> Training<'a> {
     pub fn checkpoint_every<E: fmt::Display>(
         self,
         rounds: usize,
+        save: impl FnMut(&Checkpoint) -> Result<(), E> + 'a,
+    ) -> Self {
+        self.with_checkpoints(rounds, false, save)
+    }
+
+    /// As [`Training::checkpoint_every`], but for long runs: each checkpoint holds the whole model,
+    /// so saving them all costs the square of the rounds.
+    ///
+    /// After the first ten, it skips those that would make saving more than a twentieth of the
+    /// time. The last one that was due is always saved, at the latest when training ends.
+    pub fn checkpoint_paced<E: fmt::Display>(
+        self,
+        rounds: usize,
+        save: impl FnMut(&Checkpoint) -> Result<(), E> + 'a,
+    ) -> Self {
+        self.with_checkpoints(rounds, true, save)
+    }
+
+    fn with_checkpoints<E: fmt::Display>(
+        self,
+        rounds: usize,
+        is_paced: bool,
         mut save: impl FnMut(&Checkpoint) -> Result<(), E> + 'a,
     ) -> Self {
         let save = move |state: &Checkpoint| {
             save(state).map_err(|error| Error::CheckpointNotSaved(error.to_string()))
         };
-        Self { checkpoints: Some((rounds, Box::new(save))), ..self }
+        Self { checkpoints: Some(Schedule::new(rounds, is_paced, Box::new(save))), ..self }
     }
 
     /// Goes on from a checkpoint, to the model of a run that never stopped. The rows and the
@@ -200,6 +222,12 @@ impl<'a> Training<'a> {
         model.record_parameters(booster::leaf_parameters(params, self.goal));
         model.record_learning_rate(first_round, params.learning_rate);
 
+        let save = |schedule: &mut Schedule, model: &Model, rounds, history: &History| {
+            let digests = *digests;
+            let make = || Checkpoint::new(model, rounds, params, first_round, history, digests);
+            schedule.save(make, cluster)
+        };
+
         let planned_rounds = first_round.saturating_add(params.rounds);
         let ending = loop {
             if params.early_stopping.is_some_and(|patience| history.rounds_since_best() >= patience)
@@ -220,11 +248,10 @@ impl<'a> Training<'a> {
             model.record_learning_rate(model.rounds() - 1, params.learning_rate);
             let metrics = booster.evaluate();
             history.push(Evaluation { rounds: model.rounds(), metrics: metrics.clone() });
-            if let Some((every, save)) = &mut self.checkpoints
-                && (model.rounds() - first_round) % *every == 0
+            if let Some(schedule) = &mut self.checkpoints
+                && schedule.is_due(first_round, model.rounds(), cluster)
             {
-                let state = Checkpoint::new(&model, params, first_round, &history, *digests);
-                cluster.agree(save(&state))?;
+                save(schedule, &model, model.rounds(), &history)?;
             }
             let progress = Progress { model: &model, planned_rounds, metrics: &metrics };
             let mut cancelled =
@@ -237,6 +264,11 @@ impl<'a> Training<'a> {
                 break Ending::NoSplit;
             }
         };
+        if let Some(schedule) = &mut self.checkpoints
+            && let Some(rounds) = schedule.skipped()
+        {
+            save(schedule, &model, rounds, &history)?;
+        }
         model.truncate(planned_rounds);
         if let Some(best) = params.early_stopping.and(history.best_round()) {
             model.truncate(best);

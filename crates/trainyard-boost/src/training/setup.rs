@@ -39,7 +39,7 @@ impl<'a> Prepared<'a> {
         cluster.agree_on_count("columns", columns)?;
         let (model, origin) = cluster.agree(run.starting_point(data.features))?;
         if cluster.size() > 1 {
-            let every = run.checkpoints.as_ref().map(|(every, _)| every);
+            let every = run.checkpoints.as_ref().map(|saves| (saves.every, saves.is_paced));
             let plan = (params, every, run.validation.is_some(), &origin);
             let ours =
                 format!("{plan:?} {:?} {:?} {}", model.schema(), model.output(), model.rounds());
@@ -78,7 +78,7 @@ impl Training<'_> {
         let Self { params, goal, .. } = *self;
         params.check()?;
         params.metrics.iter().try_for_each(|metric| metric.check(goal))?;
-        let every = self.checkpoints.as_ref().map(|(every, _)| *every);
+        let every = self.checkpoints.as_ref().map(|schedule| schedule.every);
         InputError::check_parameter(
             "rounds between checkpoints",
             0.0,

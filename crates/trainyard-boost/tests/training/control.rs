@@ -163,3 +163,23 @@ fn resuming_notices_a_change_in_a_column_that_no_tree_has_used() {
         assert_eq!(resume(table), Err(Error::CheckpointMismatch("training rows")));
     }
 }
+
+#[test]
+fn paced_checkpoints_skip_what_is_dear_but_never_the_first_or_the_last() {
+    let rows = sample(100, Objective::SquaredError, 8);
+    let (data, params) =
+        (Dataset::new(&rows.table, &rows.labels), params(Objective::SquaredError, 602));
+    let training = || Training::new(&params).validation(data);
+    let (mut rounds, mut last) = (Vec::new(), None);
+    // Saving costs as much as training did so far, on any machine, so most must be skipped.
+    let save = |state: &Checkpoint| {
+        rounds.push(state.model().rounds());
+        last = Some(state.clone());
+        Params { rounds: state.model().rounds(), ..params.clone() }.fit(data).map(drop)
+    };
+    let whole = training().checkpoint_paced(3, save).fit(data).unwrap();
+    assert_eq!(rounds[..10], [3, 6, 9, 12, 15, 18, 21, 24, 27, 30]);
+    assert!(rounds.len() < 50 && rounds.iter().all(|round| round % 3 == 0), "{rounds:?}");
+    assert_eq!(rounds.last(), Some(&600));
+    assert_eq!(training().resume(last.unwrap()).fit(data).unwrap(), whole);
+}

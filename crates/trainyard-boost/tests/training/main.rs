@@ -3,6 +3,8 @@
 mod bad_input;
 mod cases;
 mod control;
+#[cfg(target_os = "linux")]
+mod memory;
 mod objectives;
 mod same_bits;
 mod support;

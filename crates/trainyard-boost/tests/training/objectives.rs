@@ -205,3 +205,53 @@ fn monotone_constraints_hold_everywhere() {
         }
     }
 }
+
+/// Ratings from 1 to 5 that follow two columns, with 15% at either end.
+fn ratings() -> (Array2<f64>, Vec<f64>) {
+    let mut next = uniform(8);
+    let table = Array2::from_shape_fn((2000, 3), |_| next());
+    let rate = |x: ndarray::ArrayView1<f64>| {
+        let liking = 2.0 * x[0] + x[1] + 0.3 * (next() - 0.5);
+        [0.78, 1.25, 1.75, 2.22].iter().filter(|&&step| liking > step).count() as f64 + 1.0
+    };
+    let labels = table.rows().into_iter().map(rate).collect();
+    (table, labels)
+}
+
+#[test]
+fn a_quantile_learns_from_labels_that_tie_as_its_mirror_image_does() {
+    let (table, ratings) = ratings();
+    let uneven: Vec<f64> = (0..2000).map(|row| f64::from(row % 4)).collect();
+    let loss = |objective, sign: f64, weights: &[f64]| {
+        let labels: Vec<f64> = ratings.iter().map(|rating| sign * rating).collect();
+        let data = Dataset::new(&table, &labels).weighted(weights);
+        let params = Params { objective, ..Params::default() };
+        let trained = Training::new(&params).validation(data).fit(data).unwrap();
+        trained.history.last().unwrap().metrics[0]
+    };
+    for weights in [vec![1.0; 2000], uneven] {
+        for alpha in [0.5, 0.75, 0.9, 0.97] {
+            let high = loss(Objective::Quantile { alpha }, 1.0, &weights);
+            let mirrored = loss(Objective::Quantile { alpha: 1.0 - alpha }, -1.0, &weights);
+            // The best constant's loss is about twice `1 - alpha`, and 0.5 for the median.
+            assert!(high < 0.6 * (1.0 - alpha), "{alpha}: {high}");
+            assert!((high / mirrored - 1.0).abs() < 0.2, "{alpha}: {high}, {mirrored}");
+        }
+    }
+}
+
+#[test]
+fn scores_go_on_past_the_labels_that_they_only_approach() {
+    // Most rows share the last step, so every score starts there and has four steps to go down.
+    let x: Vec<f64> = (0..1000).map(f64::from).collect();
+    let labels: Vec<f64> = x.iter().map(|x| (x / 100.0).floor().min(4.0)).collect();
+    let table = column(&x);
+    for objective in [Objective::AbsoluteError, Objective::Quantile { alpha: 0.9 }] {
+        let mut params = Params { objective, rounds: 60, learning_rate: 0.5, ..Params::default() };
+        params.bins.max_bins = 1000;
+        params.bins.min_rows_per_bin = 1;
+        let model = params.fit(Dataset::new(&table, &labels)).unwrap();
+        let found = predict(&model, &[50.0, 150.0, 250.0, 350.0, 900.0]);
+        assert_close(&found, &[0.0, 1.0, 2.0, 3.0, 4.0], 0.02);
+    }
+}

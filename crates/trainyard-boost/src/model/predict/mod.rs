@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use trainyard_hist::{Table, Value};
 
 use super::{Error, Model, Output, Tree};
+use crate::memory;
 use blocks::{BLOCK, Blocks};
 use walker::Walker;
 
@@ -111,7 +112,9 @@ impl Model {
         output: Option<Output>,
     ) -> Result<Array2<f64>, Error> {
         self.schema.check_width(table.shape().columns)?;
-        let mut scores = Array2::zeros((table.shape().rows, self.output.width()));
+        let (rows, outputs) = (table.shape().rows, self.output.width());
+        let zeros = memory::zeros("scores", rows, outputs)?;
+        let mut scores = Array2::from_shape_vec((rows, outputs), zeros).expect("the sizes agree");
         self.add_trees(0..self.trees.len(), table, scores.view_mut(), output);
         Ok(scores)
     }
@@ -130,7 +133,7 @@ impl Model {
         let walking = rows.saturating_mul(Walker::cycles_per_row(trees.len(), nodes, is_sparse));
         let per_block = Blocks::cycles_per_block(trees.len(), nodes, self.schema.feature_count);
         let in_blocks = rows.div_ceil(BLOCK).saturating_mul(per_block);
-        if walking <= in_blocks {
+        if walking <= in_blocks || !self.has_room_for_blocks(trees.clone()) {
             return share_rows(scores, WALKED_ROWS, walking, output, |(), first, mut scores| {
                 for (row, scores) in (first..).zip(scores.rows_mut()) {
                     walk_row(walker, trees.clone(), &table, row, scores);
@@ -143,6 +146,12 @@ impl Model {
         share_rows(scores, BLOCK, in_blocks, output, |scratch, first, scores| {
             blocks.add(&table, first, scores, scratch);
         });
+    }
+
+    /// Without it the walker serves, which allocates nothing.
+    fn has_room_for_blocks(&self, trees: Range<usize>) -> bool {
+        let is_built = trees.len() == self.trees.len() && self.engines.blocks.get().is_some();
+        is_built || memory::check_room(String::new, memory::bytes_of(&self.trees[trees])).is_ok()
     }
 }
 

@@ -1,13 +1,16 @@
 //! What it takes to resume training, and to notice that it cannot be resumed.
 
 mod saved;
+mod schedule;
 mod v1;
 
 use serde::{Deserialize, Serialize};
 use trainyard_hist::TreeParams;
 
+pub(super) use schedule::Schedule;
+
 use super::history::{Evaluation, History};
-use crate::{Error, Model, Params};
+use crate::{Error, Model, Params, memory};
 
 /// Training between two rounds. Save it with serde, and give it to
 /// [`Training::resume`](crate::Training::resume).
@@ -29,18 +32,21 @@ pub(super) struct Origin {
 }
 
 impl Checkpoint {
+    /// The state that the run had when its model had `rounds` rounds.
     pub(super) fn new(
         model: &Model,
+        rounds: usize,
         params: &Params,
         first_round: usize,
         history: &History,
         digests: [u64; 2],
-    ) -> Self {
-        let history = history.evaluations().to_vec();
-        Self {
-            model: model.clone(),
-            origin: Origin { params: params.clone(), first_round, history, digests },
-        }
+    ) -> Result<Self, Error> {
+        memory::check_room(|| "a checkpoint".into(), memory::bytes_of(model.trees()))?;
+        let mut model = model.clone();
+        model.truncate(rounds);
+        let measured = history.evaluations().iter().take_while(|past| past.rounds <= rounds);
+        let history = measured.cloned().collect();
+        Ok(Self { model, origin: Origin { params: params.clone(), first_round, history, digests } })
     }
 
     /// The model so far.

@@ -229,7 +229,7 @@ fn fit(inputs: &mut Inputs, params: &Params, files: &Files, world: &World) -> Re
             0 => snapshot::save(path, Kind::CHECKPOINT, state),
             _ => Ok(()),
         };
-        training = training.checkpoint_every(files.checkpoint_every, save);
+        training = training.checkpoint_paced(files.checkpoint_every, save);
     }
     training = match (checkpoint.take(), earlier.take()) {
         (Some(state), _) => training.resume(state),

@@ -1,10 +1,11 @@
 //! What a model records of its training. Prediction uses none of it; refitting its leaves does.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Model, Output};
+use super::{Child, Error, Model, Node, Output, Tree};
 
 /// Parameters under LightGBM's names.
 pub(crate) type Parameters = BTreeMap<String, f64>;
@@ -50,8 +51,50 @@ impl Model {
         let width = self.output.width();
         let first_tree = first_round.saturating_mul(width).min(self.trees.len());
         self.recipe.shrinkages.resize(first_tree, None);
-        // The first round holds the initial scores, which were never shrunk.
-        let shrinkage = |tree| Some(if tree < width { 1.0 } else { rate });
+        let shrinkage = |tree| Some(shrinkage(tree, width, rate));
         self.recipe.shrinkages.extend((first_tree..self.trees.len()).map(shrinkage));
     }
+
+    /// Each tree's shrinkage, from an estimate of the learning rate where it was not recorded.
+    pub(super) fn shrinkages(&self) -> impl Iterator<Item = f64> {
+        let rate = LazyCell::new(|| self.estimate_learning_rate());
+        (0..self.trees.len()).map(move |tree| {
+            let recorded = self.recipe.shrinkages.get(tree).copied().flatten();
+            recorded.unwrap_or_else(|| shrinkage(tree, self.output.width(), *rate))
+        })
+    }
+
+    /// A split's gain was measured before its children's values were shrunk, so the two together
+    /// give the rate. Penalties and limits blur it for small leaves, hence the median.
+    fn estimate_learning_rate(&self) -> f64 {
+        const USUAL_RATE: f64 = 0.1;
+        // The leaves of these hold quantiles, which say nothing of the gain.
+        let has_plain_leaves =
+            !matches!(self.output, Output::AbsoluteError | Output::Quantile | Output::Mape);
+        let of_split = |tree: &Tree, node: &Node| {
+            let [left, right] = [node.left, node.right].map(|child| match child {
+                Child::Node(index) => Some(tree.nodes()[index as usize].unsplit),
+                Child::Leaf(index) => has_plain_leaves.then(|| tree.leaves()[index as usize]),
+            });
+            let (left, right) = (left?, right?);
+            let weight = left.weight * right.weight / (left.weight + right.weight);
+            let rate = (left.value - right.value).abs() * (weight / node.gain).sqrt();
+            rate.is_normal().then_some(rate)
+        };
+        let unrecorded = |&(index, _): &(usize, &Tree)| {
+            self.recipe.shrinkages.get(index).is_none_or(Option::is_none)
+        };
+        let mut rates = Vec::new();
+        for (_, tree) in self.trees.iter().enumerate().filter(unrecorded) {
+            rates.extend(tree.nodes().iter().filter_map(|node| of_split(tree, node)));
+        }
+        rates.sort_unstable_by(f64::total_cmp);
+        let median = rates.get(rates.len() / 2);
+        median.and_then(|rate| format!("{rate:.2e}").parse().ok()).unwrap_or(USUAL_RATE)
+    }
+}
+
+/// The first round holds the initial scores, which were never shrunk.
+fn shrinkage(tree: usize, outputs: usize, learning_rate: f64) -> f64 {
+    if tree < outputs { 1.0 } else { learning_rate }
 }

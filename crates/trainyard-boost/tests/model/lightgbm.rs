@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, array};
 use trainyard_boost::model::{Categories, Error, Model, Output, Rule, Schema};
+use trainyard_boost::{Dataset, Objective, Params, Training};
 
 use crate::support::{Source, ZERO_BAND, at_most, stump, texts};
 
@@ -233,5 +234,66 @@ fn what_lightgbm_would_get_wrong_is_not_written() {
         large_codes,
     ] {
         assert!(matches!(model.to_lightgbm(), Err(Error::Unwritable(_))));
+    }
+}
+
+#[test]
+fn names_that_would_break_json_are_changed_and_put_back() {
+    let names = texts(&["size (\")", "a\\b", "a_b", "a\u{1}b"]);
+    let model = stump(Schema { feature_names: Some(names), ..Schema::new(4) }, 0, at_most(0.5));
+    let text = model.to_lightgbm().unwrap();
+    assert!(text.contains("\nfeature_names=size_(_) a_b_ a_b a_b__\n"), "{text}");
+    assert!(text.ends_with("\npandas_categorical:null\n"));
+    assert_eq!(Model::from_lightgbm(&text).unwrap(), model);
+}
+
+fn shrinkages(text: &str) -> Vec<&str> {
+    text.lines().filter_map(|line| line.strip_prefix("shrinkage=")).collect()
+}
+
+fn train(objective: Objective, learning_rate: f64, earlier: Option<Model>) -> Model {
+    let table =
+        Array2::from_shape_fn((600, 2), |(row, column)| (row * [7, 11][column] % 101) as f64);
+    let label = |x: ndarray::ArrayView1<f64>| match objective {
+        Objective::Binary => f64::from((x[0] + x[1]) % 40.0 > 15.0),
+        _ => (x[0] + x[1]) % 40.0,
+    };
+    let labels: Vec<f64> = table.rows().into_iter().map(label).collect();
+    let params = Params { objective, learning_rate, rounds: 3, ..Params::default() };
+    let training = earlier.into_iter().fold(Training::new(&params), Training::continue_from);
+    training.fit(Dataset::new(&table, &labels)).unwrap().model
+}
+
+#[test]
+fn the_text_tells_how_each_tree_was_trained() {
+    let objective = Objective::Quantile { alpha: 0.3 };
+    let model = train(objective, 0.05, Some(train(objective, 0.2, None)));
+    let text = model.to_lightgbm().unwrap();
+    assert_eq!(shrinkages(&text), ["1", "0.2", "0.2", "0.05", "0.05", "0.05"]);
+    for line in ["[objective: quantile]", "[alpha: 0.3]", "[learning_rate: 0.05]"] {
+        assert!(text.contains(line), "{line}");
+    }
+    let from_json: Model = serde_json::from_str(&serde_json::to_string(&model).unwrap()).unwrap();
+    for loaded in [Model::from_lightgbm(&text).unwrap(), from_json] {
+        assert_eq!((loaded.alpha(), &loaded.to_lightgbm().unwrap()), (Some(0.3), &text));
+    }
+    // LightGBM writes an alpha for every objective.
+    let other = Model::from_lightgbm(&text.replace("quantile", "regression")).unwrap();
+    assert_eq!(other.alpha(), None);
+}
+
+#[test]
+fn a_model_without_a_record_shows_its_learning_rate_in_its_trees() {
+    let quantile = Objective::Quantile { alpha: 0.3 };
+    for objective in [Objective::SquaredError, Objective::Binary, Objective::Poisson, quantile] {
+        let mut json = serde_json::to_value(train(objective, 0.037, None)).unwrap();
+        json.as_object_mut().unwrap().remove("recipe").unwrap();
+        let model: Model = serde_json::from_value(json).unwrap();
+        assert_eq!(
+            shrinkages(&model.to_lightgbm().unwrap()),
+            ["1", "0.037", "0.037"],
+            "{objective}"
+        );
+        assert_eq!(model.alpha(), None);
     }
 }

@@ -1,4 +1,4 @@
-"""LightGBM's side of `real_lightgbm.rs`: `lightgbm_peer.py predict|train`, with cases as JSON."""
+"""LightGBM's side of `real_lightgbm.rs`: `lightgbm_peer.py TASK`, with cases as JSON."""
 
 import json
 import sys
@@ -21,6 +21,32 @@ def predict(case: Case) -> Case:
     if not model.pandas_categorical:
         return answer(model, np.array([[float(x) for x in row] for row in case["rows"]]), [])
     return answer(model, pd.DataFrame(case["rows"]).astype({0: float, 1: "category"}), [])
+
+
+def refit(case: Case) -> Case:
+    """Refits by what the text says, and again by the parameters that it should have said."""
+    model = lightgbm.Booster(model_str=case["model"])
+    told = lightgbm.Booster(model_str=case["model"])
+    told.params = case["expected"]
+    rows = np.array(case["rows"])
+
+    def refitted(booster: Any) -> Any:
+        booster.params.update(verbose=-1, num_threads=1)
+        return booster.refit(rows, case["labels"], decay_rate=0.5).predict(rows).ravel().tolist()
+
+    names = model.dump_model()["feature_names"]
+    return {"names": names, "predictions": refitted(model), "expected": refitted(told)}
+
+
+def explain(case: Case) -> Case:
+    """The sum of each row's SHAP values, in units of probability."""
+    import shap
+
+    model = lightgbm.Booster(model_str=case["model"])
+    rows = np.array(case["rows"], dtype=float)
+    explainer = shap.TreeExplainer(model, rows, model_output="probability")
+    sums = explainer.shap_values(rows).sum(axis=1) + explainer.expected_value
+    return {**case, "predictions": sums.tolist()}
 
 
 def train(kind: str) -> Case:
@@ -46,4 +72,5 @@ if __name__ == "__main__":
     if sys.argv[1] == "train":
         json.dump([train(kind) for kind in ("ordered", "constant", "truth", "codes")], sys.stdout)
     else:
-        json.dump([predict(case) for case in cases], sys.stdout)
+        task = {"predict": predict, "refit": refit, "explain": explain}[sys.argv[1]]
+        json.dump([task(case) for case in cases], sys.stdout)

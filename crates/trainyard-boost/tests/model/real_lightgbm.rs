@@ -3,9 +3,11 @@
 use std::process::{Command, Stdio};
 
 use ndarray::Array2;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use trainyard_boost::model::{Categories, Output, Rule, Schema};
-use trainyard_boost::{Dataset, Model, Objective, Params};
+use trainyard_boost::{Dataset, Model, Objective, Params, Training};
 
 use crate::support::{Source, stump, texts};
 
@@ -38,6 +40,10 @@ fn predict(model: &Model, rows: &[Vec<String>]) -> Vec<f64> {
 }
 
 fn ask(task: &str, cases: &[Case]) -> Vec<Case> {
+    exchange(task, cases)
+}
+
+fn exchange<Answer: DeserializeOwned>(task: &str, cases: &[impl Serialize]) -> Vec<Answer> {
     let python = std::env::var_os("TRAINYARD_PYTHON").expect("set TRAINYARD_PYTHON");
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/lightgbm_peer.py");
     let mut command = Command::new(python);
@@ -98,10 +104,25 @@ fn text_categories() -> Case {
     Case::of_texts(&stump(schema, 1, Rule::Categories(vec![1])), rows.into())
 }
 
+/// The sample for the bins holds only zeros.
+fn rare_negatives() -> Case {
+    let table = Array2::from_shape_fn((20_000, 1), |(row, _)| -f64::from(row % 5000 == 77));
+    let labels: Vec<f64> = table.iter().copied().collect();
+    let mut params = Params { rounds: 2, ..Params::default() };
+    (params.bins.sample_rows, params.tree.split.min_rows) = (20, 1);
+    let model = params.fit(Dataset::new(&table, &labels)).unwrap();
+    let rule = &model.trees()[0].nodes()[0].rule;
+    assert!(matches!(rule, Rule::Threshold { threshold: -5e-324, .. }), "{rule:?}");
+    Case::new(&model, &ndarray::array![[-1.0], [-1e-30], [-0.0], [0.0], [1.0], [f64::NAN]])
+}
+
 #[test]
 #[ignore = "needs LightGBM; `cargo xtask python` runs it"]
 fn lightgbm_predicts_the_same_with_our_models() {
-    let ours: Vec<_> = drawn_models().chain(trained_models()).chain([text_categories()]).collect();
+    let ours: Vec<_> = drawn_models()
+        .chain(trained_models())
+        .chain([text_categories(), rare_negatives()])
+        .collect();
     let theirs = ask("predict", &ours);
     assert_eq!(ours.len(), theirs.len());
     for (case, (ours, theirs)) in ours.iter().zip(&theirs).enumerate() {
@@ -120,4 +141,68 @@ fn we_predict_the_same_with_models_trained_on_pandas_frames() {
         let model = Model::from_lightgbm(&case.model).unwrap();
         assert_close(&predict(&model, &case.rows), &case.predictions, index);
     }
+}
+
+/// A model with the rows that it learnt from, and LightGBM's parameters for the same objective.
+#[derive(Serialize)]
+struct Fitted {
+    model: String,
+    rows: Vec<Vec<f64>>,
+    labels: Vec<f64>,
+    expected: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+struct Refitted {
+    names: Vec<String>,
+    /// After `refit` on the same rows, with the parameters in the text and with the expected ones.
+    predictions: Vec<f64>,
+    expected: Vec<f64>,
+}
+
+#[test]
+#[ignore = "needs LightGBM; `cargo xtask python` runs it"]
+fn lightgbm_dumps_and_refits_our_models_as_their_own_objective() {
+    let objectives = [
+        (Objective::SquaredError, json!({"objective": "regression"})),
+        (Objective::Binary, json!({"objective": "binary"})),
+        (Objective::Poisson, json!({"objective": "poisson"})),
+        (Objective::Multiclass { classes: 2 }, json!({"objective": "multiclass", "num_class": 2})),
+        (Objective::AbsoluteError, json!({"objective": "regression_l1"})),
+        (Objective::Quantile { alpha: 0.3 }, json!({"objective": "quantile", "alpha": 0.3})),
+    ];
+    let table = Array2::from_shape_fn((900, 2), |(row, column)| (row % [23, 29][column]) as f64);
+    let label = |(row, x): (usize, ndarray::ArrayView1<f64>)| x[0] + (row % 19) as f64 > x[1] + 9.0;
+    let labels: Vec<f64> = table.rows().into_iter().enumerate().map(label).map(f64::from).collect();
+    let schema = Schema { feature_names: Some(texts(&["size (\")", "a\\b"])), ..Schema::new(2) };
+    let models = objectives.clone().map(|(objective, _)| {
+        let mut params = Params { objective, rounds: 6, learning_rate: 0.3, ..Params::default() };
+        params.tree.split.l2 = 2.0;
+        let training = Training::new(&params).schema(schema.clone());
+        training.fit(Dataset::new(&table, &labels)).unwrap().model
+    });
+    let fitted = |(model, (_, mut expected)): (&Model, (_, serde_json::Value))| {
+        expected["lambda_l2"] = 2.into();
+        let rows = table.rows().into_iter().map(|row| row.to_vec()).collect();
+        Fitted { model: model.to_lightgbm().unwrap(), rows, labels: labels.clone(), expected }
+    };
+    let cases: Vec<Fitted> = models.iter().zip(objectives).map(fitted).collect();
+    let answers: Vec<Refitted> = exchange("refit", &cases);
+    assert_eq!(answers.len(), cases.len());
+    for (case, answer) in answers.iter().enumerate() {
+        assert_eq!(answer.names, ["size_(_)", "a_b"]);
+        assert_close(&answer.predictions, &answer.expected, case);
+    }
+}
+
+#[test]
+#[ignore = "needs LightGBM and shap; `cargo xtask python` runs it"]
+fn shap_explains_the_probabilities_of_our_classifier() {
+    let table = Array2::from_shape_fn((90, 2), |(row, column)| (row % [7, 11][column]) as f64);
+    let labels: Vec<f64> = table.rows().into_iter().map(|x| f64::from(x[0] > x[1])).collect();
+    let params = Params { objective: Objective::Binary, rounds: 9, ..Params::default() };
+    let ours = [Case::new(&params.fit(Dataset::new(&table, &labels)).unwrap(), &table)];
+    let sums = &ask("explain", &ours)[0].predictions;
+    assert_eq!(sums.len(), 90);
+    assert!(sums.iter().zip(&ours[0].predictions).all(|(sum, ours)| (sum - ours).abs() < 1e-5));
 }

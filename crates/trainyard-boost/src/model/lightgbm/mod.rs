@@ -1,6 +1,8 @@
 //! LightGBM's text format, version 4.
 
 mod columns;
+mod names;
+mod parameters;
 mod read;
 mod section;
 mod write;

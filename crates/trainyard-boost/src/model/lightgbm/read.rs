@@ -1,9 +1,12 @@
 //! Reads LightGBM's text.
 
 use super::section::{Section, malformed};
-use super::{CATEGORICAL, END_OF_TREES, MISSING_LEFT, NAN_IS_MISSING, ZERO_IS_MISSING, columns};
+use super::{
+    CATEGORICAL, END_OF_TREES, MISSING_LEFT, NAN_IS_MISSING, ZERO_IS_MISSING, columns, names,
+    parameters,
+};
 use crate::model::tree::ZERO_BAND;
-use crate::model::{Child, Error, Leaf, Model, Node, Output, Rule, Side, Tree};
+use crate::model::{Child, Error, Leaf, Model, Node, Output, Recipe, Rule, Side, Tree};
 
 impl Model {
     /// Reads a model that LightGBM, or [`Model::to_lightgbm`], saved as text.
@@ -19,18 +22,23 @@ impl Model {
         };
         let (header, mut has_more) = read_section(first, &mut lines)?;
         let output = read_output(&header)?;
-        let mut trees = Vec::new();
+        let (mut trees, mut shrinkages) = (Vec::new(), Vec::new());
         while let Some(line) = has_more {
             let section;
             (section, has_more) = read_section(line, &mut lines)?;
             trees.push(read_tree(&section)?);
+            shrinkages.push(section.number("shrinkage").ok().filter(|rate: &f64| rate.is_finite()));
         }
         // The sizes go stale when line ends change, but their number does not.
         if header.text("tree_sizes").is_some() {
             header.words("tree_sizes", trees.len())?;
         }
-        let schema = columns::read_schema(&header, &trees, lines)?;
-        Self::from_trees(schema, output, trees)
+        let footer: Vec<_> = lines.collect();
+        let mut schema = columns::read_schema(&header, &trees, footer.iter().copied())?;
+        names::restore(&mut schema, &footer)?;
+        // Release 0.1.0 wrote no parameters, and a shrinkage of 1 whatever it was.
+        let recipe = parameters::read(&footer).map(|parameters| Recipe { parameters, shrinkages });
+        Self::from_trees(schema, output, trees)?.with_recipe(recipe.unwrap_or_default())
     }
 }
 

@@ -1,25 +1,34 @@
 //! Writes LightGBM's text.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Write};
 
+use super::names::Names;
 use super::{
     CATEGORICAL, CATEGORY_LISTS, END_OF_TREES, EXTRAS, Extras, MISSING_LEFT, NAN_IS_MISSING,
-    ZERO_IS_MISSING, default_name,
+    ZERO_IS_MISSING, parameters,
 };
+use crate::memory;
 use crate::model::tree::ZERO_BAND;
 use crate::model::{Categories, Child, Error, Leaf, Model, Node, Output, Rule, Schema, Side, Tree};
 
 /// A set takes a bit for every code up to its largest. These are half a gigabyte of text.
 const MAX_SET_WORDS: usize = 1 << 28;
 
+/// The threshold that parts negative values from zero, which training gives a mostly zero column.
+const BELOW_ZERO: f64 = 0.0_f64.next_down();
+
 impl Model {
     /// The model as text that LightGBM loads and predicts the same with.
     ///
-    /// White space in feature names becomes underscores, as in LightGBM.
+    /// White space in feature names becomes underscores, as in LightGBM. So do quotes and
+    /// backslashes, which [`Model::from_lightgbm`] puts back.
     pub fn to_lightgbm(&self) -> Result<String, Error> {
         check_rules(&self.trees)?;
-        let trees: Vec<_> = self.trees.iter().enumerate().map(tree_text).collect();
+        memory::check_room(|| "the model as text".into(), 2 * memory::bytes_of(&self.trees))?;
+        let names = Names::new(&self.schema)?;
+        let shrunk = self.trees.iter().zip(self.shrinkages());
+        let trees: Vec<_> = shrunk.enumerate().map(tree_text).collect();
         let width = self.output.width();
         let mut text = format!(
             "tree\nversion=v4\nnum_class={width}\nnum_tree_per_iteration={width}\nlabel_index=0\n\
@@ -29,12 +38,13 @@ impl Model {
         if !matches!(self.output, Output::Raw { .. }) {
             text += &format!("objective={}\n", self.output);
         }
-        text += &format!("feature_names={}\n", feature_names(&self.schema)?.join(" "));
+        text += &format!("feature_names={}\n", names.words.join(" "));
         text += &format!("feature_infos={}\n", feature_infos(self).join(" "));
         push_list(&mut text, "tree_sizes", trees.iter().map(String::len));
         text.push('\n');
         text.extend(trees);
-        Ok(text + END_OF_TREES + "\n\n" + &footer(&self.schema))
+        text += &format!("{END_OF_TREES}\n\n{}{}", parameters::write(self), names.footer());
+        Ok(text + &footer(&self.schema))
     }
 }
 
@@ -43,7 +53,8 @@ fn check_rules(trees: &[Tree]) -> Result<(), Error> {
     for Node { feature, rule, .. } in trees.iter().flat_map(Tree::nodes) {
         let cause = match rule {
             &Rule::Threshold { threshold, .. }
-                if threshold != 0.0 && (-ZERO_BAND..ZERO_BAND).contains(&threshold) =>
+                if ![0.0, BELOW_ZERO].contains(&threshold)
+                    && (-ZERO_BAND..ZERO_BAND).contains(&threshold) =>
             {
                 format!("the threshold {threshold:e}, as it takes values within 1e-35 for zero")
             }
@@ -63,22 +74,6 @@ fn check_rules(trees: &[Tree]) -> Result<(), Error> {
 
 fn word_count(codes: &[u32]) -> usize {
     codes.last().map_or(0, |&code| code as usize / 32) + 1
-}
-
-fn feature_names(schema: &Schema) -> Result<Vec<String>, Error> {
-    let Some(names) = &schema.feature_names else {
-        return Ok((0..schema.feature_count).map(default_name).collect());
-    };
-    let mut seen = HashSet::from([String::new()]);
-    let join = |name: &String| {
-        let word = name.replace(|letter: char| letter.is_whitespace() || letter == '\0', "_");
-        if seen.insert(word.clone()) {
-            return Ok(word);
-        }
-        let cause = format!("the feature name {name:?}, which is empty or the same as another");
-        Err(Error::Unwritable(cause + " once its spaces are underscores"))
-    };
-    names.iter().map(join).collect()
 }
 
 /// A model does not know its features' ranges, and LightGBM's prediction does not use them.
@@ -125,12 +120,15 @@ fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("texts and integers are valid JSON")
 }
 
-fn tree_text((index, tree): (usize, &Tree)) -> String {
+fn tree_text((index, (tree, shrinkage)): (usize, (&Tree, f64))) -> String {
     let nodes = tree.nodes();
     let (mut bounds, mut words) = (vec![0], Vec::<u32>::new());
     let missing_bit = |side| if side == Side::Left { MISSING_LEFT } else { 0 };
     let tests = nodes.iter().map(|node| match node.rule {
         Rule::Threshold { threshold, missing } => {
+            // LightGBM's zero is a band, and all of it must go right.
+            let is_below_zero = threshold == BELOW_ZERO;
+            let threshold = if is_below_zero { (-ZERO_BAND).next_down() } else { threshold };
             (threshold, NAN_IS_MISSING | missing_bit(missing))
         }
         Rule::ThresholdOfNonzero { threshold, missing } => {
@@ -164,7 +162,7 @@ fn tree_text((index, tree): (usize, &Tree)) -> String {
         push_list(&mut text, "cat_boundaries", bounds);
         push_list(&mut text, "cat_threshold", words);
     }
-    text + "is_linear=0\nshrinkage=1\n\n\n"
+    text + &format!("is_linear=0\nshrinkage={shrinkage}\n\n\n")
 }
 
 fn push_leaves<'a>(

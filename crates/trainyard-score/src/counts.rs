@@ -19,16 +19,19 @@ pub enum Op {
     Insertion,
     /// The hypothesis lacks an optional reference token, which counts as a hit.
     Omission,
+    /// The reference lacks an optional hypothesis token. As in sclite, that counts as a hit, and so
+    /// adds to the reference length.
+    Addition,
 }
 
 impl Op {
     /// Whether the step counts against the hypothesis.
     pub fn is_error(self) -> bool {
-        !matches!(self, Self::Match | Self::Omission)
+        !matches!(self, Self::Match | Self::Omission | Self::Addition)
     }
 
     pub(crate) fn takes_reference(self) -> bool {
-        self != Self::Insertion
+        !matches!(self, Self::Insertion | Self::Addition)
     }
 
     pub(crate) fn takes_hypothesis(self) -> bool {
@@ -41,7 +44,7 @@ impl Op {
 /// A rate is a fraction, and is `None` where it would divide by zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Counts {
-    /// Reference tokens that the hypothesis has, or that it was free to leave out.
+    /// Reference tokens that the hypothesis has, and optional tokens that only one side has.
     pub hits: u64,
     /// Reference tokens that the hypothesis replaced.
     pub substitutions: u64,
@@ -56,7 +59,7 @@ impl Counts {
         // Four counters of 16 bits share one word, so that a step takes a single addition.
         let (hit, substitution, deletion, insertion) = (0, 16, 32, 48);
         let shift_of = |op| match op {
-            Op::Match | Op::Omission => hit,
+            Op::Match | Op::Omission | Op::Addition => hit,
             Op::Substitution => substitution,
             Op::Deletion => deletion,
             Op::Insertion => insertion,

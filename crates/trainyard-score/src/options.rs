@@ -14,7 +14,7 @@ pub struct Options {
     pub unit: Unit,
     /// Whether to apply Unicode case folding to text and ids.
     pub ignore_case: bool,
-    /// Whether `(uh)` stands for `uh`, and in a reference may be left out, as with `sclite -D`.
+    /// Whether `(uh)` stands for `uh`, and needs no partner on the other side, as with `sclite -D`.
     pub optional_words: bool,
     /// How references are written.
     pub reference_syntax: Syntax,

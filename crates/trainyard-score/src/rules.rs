@@ -31,7 +31,7 @@ impl Costs {
         self.substitution.max(self.deletion).max(self.insertion)
     }
 
-    /// The cost of some steps in thirds, since an omission is two thirds of a deletion.
+    /// The cost of some steps in thirds, since an optional token costs two thirds.
     pub(crate) fn thirds(self, ops: &[Op]) -> u64 {
         let thirds = |op: &Op| match op {
             Op::Match => 0,
@@ -39,6 +39,7 @@ impl Costs {
             Op::Deletion => 3 * self.deletion,
             Op::Insertion => 3 * self.insertion,
             Op::Omission => 2 * self.deletion,
+            Op::Addition => 2 * self.insertion,
         };
         ops.iter().map(thirds).map(u64::from).sum()
     }

@@ -26,22 +26,34 @@ const MAX_LANES: usize = 16;
 pub(super) struct Prices {
     pub edits: Costs,
     omission: u32,
+    addition: u32,
+    /// The least that any hypothesis token costs without a partner.
+    least_insertion: u32,
 }
 
 impl Prices {
-    /// As in sclite, an omission is two thirds of a deletion, and an `@` at most a thousandth of
-    /// the costs' unit. It need be no smaller than what keeps all of them below one unit.
-    pub fn new(costs: Costs, nodes: &[Node]) -> Self {
+    /// As in sclite, an optional token without a partner costs two thirds, and an `@` at most a
+    /// thousandth of the costs' unit. It need be no smaller than what keeps all below one unit.
+    pub fn new(costs: Costs, nodes: &[Node], optional_columns: &[bool]) -> Self {
         let nothings = nodes.iter().filter(|node| matches!(node, Node::Nothing { .. })).count();
-        let optional = nodes.iter().any(|node| matches!(node, Node::Token { optional: true, .. }));
-        let thirds = if optional && !costs.deletion.is_multiple_of(3) { 3 } else { 1 };
+        let omits = nodes.iter().any(|node| matches!(node, Node::Token { optional: true, .. }));
+        let adds = optional_columns.contains(&true);
+        let needs_thirds = omits && !costs.deletion.is_multiple_of(3)
+            || adds && !costs.insertion.is_multiple_of(3);
+        let thirds = if needs_thirds { 3 } else { 1 };
         let scale = thirds * (nothings + 1).min(1000) as u32;
         let edits = Costs {
             substitution: costs.substitution * scale,
             deletion: costs.deletion * scale,
             insertion: costs.insertion * scale,
         };
-        Self { edits, omission: edits.deletion / 3 * 2 }
+        let (omission, addition) = (edits.deletion / 3 * 2, edits.insertion / 3 * 2);
+        Self {
+            edits,
+            omission,
+            addition,
+            least_insertion: if adds { addition } else { edits.insertion },
+        }
     }
 
     fn leaving_out(self, optional: bool) -> u32 {
@@ -50,7 +62,7 @@ impl Prices {
 
     /// The least that it can cost to align some reference tokens with `columns` others.
     fn at_least(self, tokens: Reach, columns: usize) -> u64 {
-        columns.saturating_sub(tokens.most) as u64 * u64::from(self.edits.insertion)
+        columns.saturating_sub(tokens.most) as u64 * u64::from(self.least_insertion)
             + tokens.fewest.saturating_sub(columns) as u64 * u64::from(self.edits.deletion)
     }
 }
@@ -59,26 +71,50 @@ impl Prices {
 pub(super) struct Scratch {
     /// The token of each column, padded to whole vectors.
     columns: Vec<u32>,
+    /// What inserting the token of each column costs, padded alike.
+    insertions: Vec<u32>,
+    /// What inserting all tokens after each column costs.
+    rest: Vec<u32>,
     table: Lines<u32>,
     /// The rows of a lattice that the way back left, last first.
     pub visited: Vec<usize>,
 }
 
+impl Scratch {
+    fn lay_out(&mut self, prices: Prices, hypothesis: &[u32], optional: &[bool]) {
+        self.columns.clear();
+        self.columns.push(u32::MAX);
+        self.columns.extend(hypothesis);
+        self.columns.extend([u32::MAX; MAX_LANES]);
+
+        self.insertions.clear();
+        self.insertions.resize(self.columns.len(), prices.edits.insertion);
+        for (insertion, _) in self.insertions[1..].iter_mut().zip(optional).filter(|(_, is)| **is) {
+            *insertion = prices.addition;
+        }
+        self.rest.clear();
+        self.rest.resize(hypothesis.len() + 1, 0);
+        for column in (0..hypothesis.len()).rev() {
+            self.rest[column] = self.rest[column + 1] + self.insertions[column + 1];
+        }
+    }
+}
+
 /// Walks back from the last cell to row 0, and returns the column reached.
+///
+/// `optional_columns` marks the hypothesis's optional tokens, or is empty if it has none.
 pub(super) fn align(
     level: Level,
     prices: Prices,
     nodes: &[Node],
+    optional_columns: &[bool],
     tokens: &Numbering,
     scratch: &mut Scratch,
     path: &mut Path<'_>,
 ) -> usize {
     let cell = Cell { row: tokens.reference.len(), column: tokens.hypothesis.len() };
     scratch.visited.clear();
-    scratch.columns.clear();
-    scratch.columns.push(u32::MAX);
-    scratch.columns.extend(&tokens.hypothesis);
-    scratch.columns.extend([u32::MAX; MAX_LANES]);
+    scratch.lay_out(prices, &tokens.hypothesis, optional_columns);
     let lattice = Lattice::new(nodes);
     let cuts = lattice.cuts(cell.row, STRIP_ROWS);
     let least = Goal { cell, cost: prices.at_least(lattice.between(0, cell.row), cell.column) };
@@ -106,8 +142,7 @@ struct General<'a> {
 
 impl General<'_> {
     fn cost_of(&self, value: u32, column: usize) -> u64 {
-        let rest = (self.tokens.hypothesis.len() - column) as u32;
-        u64::from(value - rest * self.prices.edits.insertion)
+        u64::from(value - self.scratch.rest[column])
     }
 
     /// The columns that a path to the goal can cross in a strip.
@@ -122,12 +157,13 @@ impl General<'_> {
         let (last, &value) = cells.next_back().unwrap_or(first);
 
         // No path gets further right for less than one that matches every token and then inserts.
-        let matched = last + self.lattice.between(rows.start, rows.end).most;
+        let matches = self.lattice.between(rows.start, rows.end).most;
+        let matched = last + matches;
+        let most_saved = matches as u64 * u64::from(self.prices.edits.insertion);
         let rest = self.lattice.between(rows.end, goal.cell.row);
         let too_dear = |&column: &usize| {
-            let inserted = (column - matched) as u64 * u64::from(self.prices.edits.insertion);
-            let cost = self.cost_of(value, last) + inserted;
-            cost + self.prices.at_least(rest, end - 1 - column) > goal.cost
+            let only_inserting = self.cost_of(value, column);
+            only_inserting + self.prices.at_least(rest, end - 1 - column) > goal.cost + most_saved
         };
         Some(first.0..(matched + 1..end).find(too_dear).unwrap_or(end))
     }
@@ -142,7 +178,8 @@ impl General<'_> {
             start..start + width
         };
         let table = self.scratch.table.reserve((rows.len().min(slot_mask) + 1) * width);
-        let columns = &self.scratch.columns[self.band.clone()];
+        let columns =
+            [&self.scratch.columns, &self.scratch.insertions].map(|all| &all[self.band.clone()]);
 
         let known = &row.values[self.band.start - row.first_column..];
         let known = &known[..known.len().min(width)];
@@ -188,20 +225,22 @@ fn token_row<S: Simd>(
     simd: S,
     costs: Costs,
     token: u32,
-    columns: &[u32],
+    [columns, insertions]: [&[u32]; 2],
     above: &[u32],
     new: &mut [u32],
 ) {
     let lanes = S::u32s::LEN;
-    let hit = S::u32s::splat(simd, costs.insertion.wrapping_neg());
-    let miss = hit + costs.substitution;
+    let hit = S::u32s::splat(simd, 0);
+    let miss = S::u32s::splat(simd, costs.substitution);
     let mut above_left = S::u32s::splat(simd, COST_LIMIT);
     let mut cheapest_so_far = S::u32s::splat(simd, u32::MAX);
-    let inputs = columns.chunks_exact(lanes).zip(above.chunks_exact(lanes));
-    for (new, (columns, above)) in new.chunks_exact_mut(lanes).zip(inputs) {
+    let columns = columns.chunks_exact(lanes).zip(insertions.chunks_exact(lanes));
+    let inputs = columns.zip(above.chunks_exact(lanes));
+    for (new, ((columns, insertions), above)) in new.chunks_exact_mut(lanes).zip(inputs) {
         let above = S::u32s::from_slice(simd, above);
         let equal = S::u32s::from_slice(simd, columns).simd_eq(token);
-        let diagonal = shift_up(above_left, above) + equal.select(hit, miss);
+        let step = equal.select(hit, miss) - S::u32s::from_slice(simd, insertions);
+        let diagonal = shift_up(above_left, above) + step;
         let mut best = diagonal.min(above + costs.deletion);
         best = best.min(best.shift_elements_right::<1>(u32::MAX));
         best = best.min(best.shift_elements_right::<2>(u32::MAX));
@@ -218,8 +257,7 @@ impl Fill for General<'_> {
     const CHECKPOINTS: usize = 64;
 
     fn first_row(&self) -> Row {
-        let all_inserted = self.tokens.hypothesis.len() as u32 * self.prices.edits.insertion;
-        Row { first_column: 0, values: vec![all_inserted] }
+        Row { first_column: 0, values: vec![self.scratch.rest[0]] }
     }
 
     fn advance(&mut self, row: &mut Row, rows: Range<usize>, goal: Goal, keep: bool) -> Option<()> {
@@ -246,7 +284,7 @@ impl Table for General<'_> {
         match self.lattice.node(row) {
             Node::Token { from, optional } if !at_edge => {
                 let equal = self.tokens.reference[row - 1] == self.scratch.columns[column];
-                let diagonal = self.value(from, column - 1) - self.prices.edits.insertion;
+                let diagonal = self.value(from, column - 1) - self.scratch.insertions[column];
                 Moves::new([
                     equal && diagonal == here,
                     !equal && diagonal + self.prices.edits.substitution == here,

@@ -119,8 +119,16 @@ impl Aligner {
             if costs.are_equal() {
                 unit::align(level, &self.numbering, &mut self.unit, &mut path)
             } else {
-                let prices = Prices::new(costs, &[]);
-                general::align(level, prices, &[], &self.numbering, &mut self.general, &mut path)
+                let prices = Prices::new(costs, &[], &[]);
+                general::align(
+                    level,
+                    prices,
+                    &[],
+                    &[],
+                    &self.numbering,
+                    &mut self.general,
+                    &mut path,
+                )
             }
         };
         // Take back the deletions that only ran up the first column.
@@ -133,17 +141,19 @@ impl Aligner {
 
     /// Aligns with the cheapest path through a lattice, which has a token for each of its nodes.
     ///
+    /// `optional` marks the hypothesis's optional tokens, or is empty if it has none.
     /// Returns the steps, and the indices of the nodes whose tokens are on that path.
     pub(super) fn align_lattice<T: Eq + Hash>(
         &mut self,
         nodes: &[Node],
         tokens: &[T],
         hypothesis: &[T],
+        optional: &[bool],
     ) -> Result<(Vec<Op>, Vec<usize>), Error> {
         if nodes.is_empty() {
-            return Ok((vec![Op::Insertion; hypothesis.len()], Vec::new()));
+            return Ok((all_inserted(hypothesis.len(), optional), Vec::new()));
         }
-        let prices = Prices::new(self.rules.costs, nodes);
+        let prices = Prices::new(self.rules.costs, nodes, optional);
         check_length(nodes.len() + hypothesis.len(), prices.edits)?;
         self.numbering.assign(tokens, hypothesis);
         self.ops.clear();
@@ -152,6 +162,7 @@ impl Aligner {
             self.level,
             prices,
             nodes,
+            optional,
             &self.numbering,
             &mut self.general,
             &mut path,
@@ -169,7 +180,23 @@ impl Aligner {
                 }
             }
         }
+        mark_additions(&mut ops, optional);
         Ok((ops, chosen))
+    }
+}
+
+/// The steps from an empty reference to a hypothesis of `tokens`, some of which may be optional.
+pub(super) fn all_inserted(tokens: usize, optional: &[bool]) -> Vec<Op> {
+    let mut ops = vec![Op::Insertion; tokens];
+    mark_additions(&mut ops, optional);
+    ops
+}
+
+fn mark_additions(ops: &mut [Op], optional: &[bool]) {
+    for (op, &is_optional) in ops.iter_mut().filter(|op| op.takes_hypothesis()).zip(optional) {
+        if is_optional && *op == Op::Insertion {
+            *op = Op::Addition;
+        }
     }
 }
 
@@ -210,7 +237,7 @@ impl<'a, T> Alignment<'a, T> {
 pub struct Pair<T> {
     /// The kind of step.
     pub op: Op,
-    /// The reference token, unless the step is an insertion.
+    /// The reference token, unless the step is an insertion or an addition.
     pub reference: Option<T>,
     /// The hypothesis token, unless the step is a deletion or an omission.
     pub hypothesis: Option<T>,

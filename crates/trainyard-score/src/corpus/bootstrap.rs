@@ -54,6 +54,9 @@ pub struct Comparison {
     /// How often swapping the systems at random within each pair gives as large a difference,
     /// in either direction. It is never below one in `resamples + 1`.
     pub p_value: f64,
+    /// Whether no swap gave as large a difference, so that the p-value is only a bound.
+    #[serde(skip)]
+    pub p_is_bound: bool,
 }
 
 /// Errors and reference length, for each system. Sums of whole numbers are exact in `f64`.
@@ -109,6 +112,7 @@ impl Bootstrap {
             interval,
             probability_of_improvement: improved as f64 / differences.len() as f64,
             p_value: (as_large + 1) as f64 / (swapped.len() + 1) as f64,
+            p_is_bound: as_large == 0,
         }))
     }
 

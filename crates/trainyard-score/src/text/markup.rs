@@ -44,7 +44,16 @@ impl<T: Default> Marked<T> {
     }
 }
 
-impl Marked<&str> {
+impl<'a> Marked<&'a str> {
+    /// The words of normalised text that has no marks.
+    pub fn plain(text: &'a str) -> Self {
+        let mut marked = Self::default();
+        for (from, word) in text.split_terminator(' ').enumerate() {
+            marked.push(Node::Token { from, optional: false }, word);
+        }
+        marked
+    }
+
     /// The same lattice with a node for each letter, and for a space before each word.
     pub fn spell(&self) -> Marked<char> {
         let mut letters = Marked::default();
@@ -72,6 +81,8 @@ struct Group {
     start: usize,
     /// The row where the alternatives so far meet.
     joined: Option<usize>,
+    /// Whether the brace touches the word after it.
+    touches_word: bool,
 }
 
 /// Parses normalised text, or gives `None` if nothing in it can be a mark.
@@ -100,13 +111,24 @@ pub(super) fn parse(
         } else if outside.len() - rest.len() >= MAX_GROUP_BYTES {
             return Err("a `{` is not closed within the limit of 8192 bytes");
         }
+        let follows_word = !text[..text.len() - rest.len()].ends_with([' ', '{', '}']);
+        let precedes_word = !rest[length..].starts_with([' ', '{']);
         rest = rest[length..].trim_start_matches(' ');
 
         match (word, groups.last_mut()) {
-            ("{", _) if trn => groups.push(Group { start: from, joined: None }),
+            ("{", _) if trn => {
+                groups.push(Group { start: from, joined: None, touches_word: precedes_word })
+            }
             ("/" | "}", Some(group)) => {
                 if from == group.start {
                     return Err("an alternative is empty; write `@` for no word");
+                }
+                // Buckwalter's Arabic has braces for letters, and some corpora tag {noise} so.
+                let offers_no_choice = word == "}" && group.joined.is_none();
+                if offers_no_choice && (group.touches_word || follows_word) {
+                    return Err(
+                        "braces touch a word but hold no `/`; in trn they offer alternatives, and in Kaldi text they are letters",
+                    );
                 }
                 let join = |first| marked.push(Node::Join { first, second: from }, "");
                 let joined = group.joined.map_or(from, join);

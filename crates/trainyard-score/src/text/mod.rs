@@ -8,6 +8,7 @@ mod words;
 use std::borrow::Cow;
 use std::iter;
 
+use self::markup::Marked;
 pub(super) use self::normalize::{Folding, normalize};
 use crate::align::pairs;
 use crate::{Aligner, Counts, Error, Op, Options, Pair, Side, Unit};
@@ -39,13 +40,18 @@ impl Scorer {
     ) -> Result<TextAlignment<'a>, Error> {
         let Options { unit, reference_syntax, optional_words, .. } = self.options;
         let mut reference = normalize(reference, Folding::of_text(&self.options));
-        let hypothesis = self.read_hypothesis(hypothesis)?;
+        let (hypothesis, may_add) = self.read_hypothesis(hypothesis)?;
         let marked = markup::parse(&reference, reference_syntax, optional_words)
             .map_err(|fault| Error::Alternatives { side: Side::Reference, fault })?;
+        let marked = marked.or_else(|| may_add.contains(&true).then(|| Marked::plain(&reference)));
         let ops: Option<Box<[Op]>> = if let Some(marked) = marked {
             let (ops, chosen) = match unit {
-                Unit::Word => alternatives::by_words(&mut self.aligner, &marked, &hypothesis)?,
-                Unit::Char => alternatives::by_letters(&mut self.aligner, &marked, &hypothesis)?,
+                Unit::Word => {
+                    alternatives::by_words(&mut self.aligner, &marked, &hypothesis, &may_add)?
+                }
+                Unit::Char => {
+                    alternatives::by_letters(&mut self.aligner, &marked, &hypothesis, &may_add)?
+                }
             };
             reference = Cow::Owned(chosen);
             Some(ops.into())
@@ -64,18 +70,21 @@ impl Scorer {
         Ok(TextAlignment { reference, unit, outcome })
     }
 
-    fn read_hypothesis<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Error> {
+    /// The words without their marks and, if there were any marks, which words are optional.
+    fn read_hypothesis<'a>(&self, text: &'a str) -> Result<(Cow<'a, str>, Vec<bool>), Error> {
         let invalid = |fault| Error::Alternatives { side: Side::Hypothesis, fault };
         let Options { hypothesis_syntax, optional_words, .. } = self.options;
         let text = normalize(text, Folding::of_text(&self.options));
         match markup::parse(&text, hypothesis_syntax, optional_words).map_err(invalid)? {
-            None => Ok(text),
+            None => Ok((text, Vec::new())),
             Some(marked) if marked.has_alternatives() => {
                 Err(invalid("only a reference can offer alternatives"))
             }
-            Some(mut marked) => {
-                marked.tokens.retain(|word| !word.is_empty());
-                Ok(Cow::Owned(marked.tokens.join(" ")))
+            Some(marked) => {
+                let words = marked.tokens.iter().enumerate().filter(|(_, word)| !word.is_empty());
+                let (words, optional): (Vec<&str>, _) =
+                    words.map(|(node, &word)| (word, marked.is_optional(node))).unzip();
+                Ok((Cow::Owned(words.join(" ")), optional))
             }
         }
     }

@@ -138,6 +138,7 @@ fn steps<S: Serializer>(alignment: &TextAlignment, serializer: S) -> Result<S::O
             Op::Deletion => "deletion",
             Op::Insertion => "insertion",
             Op::Omission => "omission",
+            Op::Addition => "addition",
         },
         reference: pair.reference,
         hypothesis: pair.hypothesis,

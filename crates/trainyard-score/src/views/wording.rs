@@ -72,11 +72,22 @@ impl Evaluation<'_> {
         vec![
             format!("Paired test on {utterances} utterances, second system less first:"),
             format!(
-                "{points:+.2} points of {} ({} interval {low:+.2} to {high:+.2}, p = {p_value:.4}).",
+                "{points:+.2} points of {} ({} interval {low:+.2} to {high:+.2}, {}).",
                 self.names().0,
                 self.confidence(),
+                p_text(comparison),
             ),
             conclusion,
         ]
+    }
+}
+
+/// The p-value, or a bound where the resamples or four decimals cannot show it.
+fn p_text(Comparison { p_value, p_is_bound, .. }: Comparison) -> String {
+    let exact = format!("{p_value:.4}");
+    if p_is_bound || exact == "0.0000" {
+        format!("p < {}", (p_value * 1000.0).ceil() / 1000.0)
+    } else {
+        format!("p = {exact}")
     }
 }

@@ -3,7 +3,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use trainyard_base::testing::at_every_level;
-use trainyard_score::{Counts, Error, Op, Options, Rules, Scorer, Side, Syntax, Unit};
+use trainyard_score::{Costs, Counts, Error, Op, Options, Rules, Scorer, Side, Syntax, Unit};
 
 use crate::oracle::{TOOLS, rules};
 use crate::{counts, seeded, split};
@@ -64,14 +64,40 @@ fn an_optional_word_is_a_hit_whether_present_or_not() {
 }
 
 #[test]
+fn an_optional_word_of_the_hypothesis_is_no_insertion() {
+    for tool in TOOLS {
+        let options =
+            |unit| Options { optional_words: true, rules: rules(tool), unit, ..Options::default() };
+        // The counts of words are those of `sclite -D`.
+        for (reference, hypothesis, words, letters) in [
+            ("a b", "a (uh) b", 3, 6),
+            ("a b", "(uh) a b (um)", 4, 9),
+            ("uh", "(uh) uh", 2, 5),
+            ("", "(uh)", 1, 2),
+        ] {
+            for (unit, hits) in [(Unit::Word, words), (Unit::Char, letters)] {
+                let counts = counts(options(unit), reference, hypothesis);
+                assert_eq!(counts, Counts { hits, ..Counts::default() }, "{tool} {hypothesis}");
+            }
+        }
+        let alignment = Scorer::new(options(Unit::Word)).align("a x b", "a y (uh) b").unwrap();
+        let ops: Vec<Op> = alignment.pairs().map(|pair| pair.op).collect();
+        assert_eq!(ops, [Op::Match, Op::Substitution, Op::Addition, Op::Match]);
+    }
+}
+
+#[test]
 fn broken_and_oversized_alternatives_are_refused() {
     let mut scorer = Scorer::new(trn(Rules::SCLITE, Unit::Word));
     let nested = |depth| "{ ".repeat(depth) + "a" + &" }".repeat(depth);
-    let group = |bytes: usize| format!("x {{{}}}", "a".repeat(bytes - 2));
+    let group = |bytes: usize| format!("x {{ {} }}", "a".repeat(bytes - 4));
     for (reference, cause) in [
         ("{ a / b", "never closed"),
         ("a }", "has no `{`"),
         ("{ a / }", "write `@`"),
+        ("{bn sA}l qAl", "hold no `/`"),
+        ("{ noise} a", "hold no `/`"),
+        ("{ a / {b} }", "hold no `/`"),
         ("{ }", "write `@`"),
         (&nested(33), "limit of 32"),
         (&group(8193), "limit of 8192"),
@@ -154,5 +180,59 @@ proptest! {
         let plain = |text: String| (text.clone(), vec![text]);
         let long = (format!("{{ a {b} / b {c} }}"), vec![format!("a {b}"), format!("b {c}")]);
         check_against_each_path(concatenate(vec![plain(a), item, long, plain(d)]), &h);
+    }
+}
+
+/// The least cost in thirds, by a whole table. A word in parentheses is optional.
+fn least_thirds(costs: Costs, reference: &[String], hypothesis: &[String]) -> u32 {
+    let alone = |word: &str, cost: u32| cost * if word.starts_with('(') { 2 } else { 3 };
+    let mut row = vec![0];
+    for heard in hypothesis {
+        row.push(row[row.len() - 1] + alone(heard, costs.insertion));
+    }
+    for said in reference {
+        let above = row.clone();
+        row[0] += alone(said, costs.deletion);
+        for (column, heard) in (1..).zip(hypothesis) {
+            let differ = said.trim_matches(['(', ')']) != heard.trim_matches(['(', ')']);
+            row[column] = (above[column - 1] + 3 * costs.substitution * u32::from(differ))
+                .min(above[column] + alone(said, costs.deletion))
+                .min(row[column - 1] + alone(heard, costs.insertion));
+        }
+    }
+    row[hypothesis.len()]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(150) })]
+
+    #[test]
+    fn optional_words_on_both_sides_cost_the_least_possible(
+        reference in vec("[a-f]|[a-f]|\\([ab]\\)", 0..300),
+        runs in vec((0..300usize, 0..20usize, vec("\\([a-z]\\)|\\(x\\)|\\(y\\)|a", 0..90)), 0..5),
+    ) {
+        let mut hypothesis = reference.clone();
+        for (start, removed, added) in runs {
+            let end = (start + removed).min(hypothesis.len());
+            hypothesis.splice(start.min(end)..end, added);
+        }
+        let texts = [reference.join(" "), hypothesis.join(" ")];
+        for rules in [Rules::KALDI, Rules::SCLITE] {
+            let costs = rules.costs();
+            let least = least_thirds(costs, &reference, &hypothesis);
+            let thirds = |op| match op {
+                Op::Substitution => 3 * costs.substitution,
+                Op::Deletion => 3 * costs.deletion,
+                Op::Insertion => 3 * costs.insertion,
+                Op::Omission => 2 * costs.deletion,
+                Op::Addition => 2 * costs.insertion,
+                _ => 0,
+            };
+            at_every_level(|| {
+                let options = Options { rules, optional_words: true, ..Options::default() };
+                let alignment = Scorer::new(options).align(&texts[0], &texts[1]).unwrap();
+                assert_eq!(alignment.pairs().map(|pair| thirds(pair.op)).sum::<u32>(), least);
+            });
+        }
     }
 }

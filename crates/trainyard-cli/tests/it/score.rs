@@ -77,6 +77,7 @@ fn flags_change_the_counts() {
         ("u1 Été", "U1 été", "--ignore-case", [0, 0, 0, 1]),
         ("(uh) yes (u1)", "yes (u1)", "", [0, 1, 0, 2]),
         ("(uh) yes (u1)", "yes (u1)", "--optional-words", [0, 0, 0, 2]),
+        ("u1 a b", "u1 a (uh) b", "--optional-words", [0, 0, 0, 3]),
     ] {
         assert_eq!(counts(reference, hypothesis, flags), expected, "{reference} {flags}");
     }
@@ -98,6 +99,8 @@ fn formats_are_told_apart_and_only_trn_has_alternatives() {
         assert_eq!(counts(reference, hypothesis, ""), expected, "{reference}");
     }
     score("a (u1)\n{ a (u2)", "a (u2)\na (u1)", "").fails(&["ref, line 2", "never closed"]);
+    score("{bn sA}l qAl (s-1)", "Abn sA}l qAl (s-1)", "").fails(&["ref, line 1", "hold no `/`"]);
+    assert_eq!(counts("s-1 {bn sA}l qAl", "s-1 Abn sA}l qAl", ""), [1, 0, 0, 3]);
 }
 
 #[test]
@@ -106,8 +109,42 @@ fn doubt_about_the_format_names_the_flag_that_settles_it() {
     score(reference, hypothesis, "").fails(&["ref, line 1", "\"alice\"", "--format"]);
     assert_eq!(counts(reference, hypothesis, "--format kaldi"), [0, 1, 0, 3]);
     assert_eq!(counts(reference, hypothesis, "--format lines"), [0, 1, 0, 5]);
-    score("it is\nwe go", "it is", "--missing skip").fails(&["hyp", "by position"]);
+    score("it is\nit was", "it is", "--missing skip").fails(&["hyp", "by position"]);
     score("it is", "it is", "--speakers").fails(&["needs utterance ids"]);
+}
+
+#[test]
+fn a_file_with_times_gets_no_advice_that_would_score_them() {
+    let stm = "rec1 1 ann 0.0 2.5 the cat\n";
+    let run = score(stm, stm, "");
+    assert!(!run.stderr.contains("--format"), "{run:?}");
+    run.fails(&["ref, line 1", "STM"]);
+}
+
+#[test]
+fn doubt_about_a_field_names_the_flag_that_settles_it() {
+    let reference = r#"{"id":"u1","text":"the cat sat"}"#;
+    let hypothesis = r#"{"id":"u1","text":"the cat sat","generated_text":"a dog ran"}"#;
+    score(reference, hypothesis, "").fails(&["hyp, line 1", "generated_text", "--hyp-field"]);
+    for reference in [reference, hypothesis] {
+        assert_eq!(counts(reference, hypothesis, "--hyp-field generated_text"), [3, 0, 0, 3]);
+    }
+    score(hypothesis, reference, "").fails(&["ref, line 1", "--ref-field"]);
+    assert_eq!(counts(hypothesis, reference, "--ref-field generated_text"), [3, 0, 0, 3]);
+    score(reference, reference, "--id-field take").fails(&["\"take\"", "--id-field"]);
+}
+
+#[test]
+fn records_name_their_own_speakers() {
+    let record =
+        |id: &str, speaker: &str| format!("{{{id} \"speaker\": {speaker}, \"text\": \"a b\"}}\n");
+    for (ids, hypothesis) in
+        [(["\"id\": \"x-1\",", "\"id\": \"x-2\","], "x-2 a\nx-1 a b"), (["", ""], "a b\na")]
+    {
+        let reference = record(ids[0], "\"ann\"") + &record(ids[1], "7");
+        let speakers = &score(&reference, hypothesis, "--speakers --json").json()["speakers"];
+        assert_eq!([split(&speakers["ann"]), split(&speakers["7"])], [[0, 0, 0, 2], [0, 1, 0, 2]]);
+    }
 }
 
 #[test]
@@ -147,6 +184,14 @@ fn a_second_system_gets_a_paired_test() {
 
     for systems in ["old new", "new old"] {
         assert!(folder.run(&format!("score ref {systems}")).ok().contains("\nnew is better"));
+    }
+    for (flags, p) in [
+        ("new", "p < 0.001)"),
+        ("new --resamples 30000", "p < 0.001)"),
+        ("new --resamples 9", "p < 0.1)"),
+        ("old", "p = 1.0000)"),
+    ] {
+        assert!(folder.run(&format!("score ref old {flags}")).ok().contains(p), "{flags}");
     }
     assert!(folder.run("score ref old old").ok().contains("not significant"));
     assert!(score("u1 a", "u1 b", "ref").ok().contains("two or more utterances"));

@@ -1,140 +1,151 @@
-//! Works out the formats of a reference and its hypotheses.
+//! Works out the format of files, by the rules that `docs/cli.md` gives.
 //!
 //! A wrong guess either drops each sentence's first word or scores ids as words, and both give a
 //! plausible rate. So each reading needs evidence of its own, and anything else is an error.
 
-use std::borrow::Cow;
+use foldhash::HashSet;
 
-use foldhash::{HashMap, HashSet};
-
-use super::Format;
-use super::columns::{refuse_labels, refuse_table};
-use super::first_word::{Look, follow_a_scheme, is_opener, look, stem};
-use super::parse::{RawFile, Role, parse_json, split_trn};
+use super::codes::{are_ids, is_code};
+use super::options::Format;
+use super::parse::split_trn;
+use super::raw::RawFile;
+use super::tables;
 use crate::error::{Error, Result, excerpt};
 use crate::lines::split_first_word;
 
-/// From this many lines on, it is no accident if all of them begin with a code or count upwards.
-const MANY_LINES: usize = 8;
+/// JSON records may stand below a title or a comment this long, and must not pass for sentences.
+const TITLE_LINES: usize = 8;
+/// An id may repeat by mistake, but not on one line in so many.
+const LINES_FOR_A_REPEAT: usize = 10;
 
-/// The format of each file. The first is the reference. `keys` are ids known from elsewhere.
-pub(super) fn formats<'a>(
-    files: &[RawFile],
-    keys: impl IntoIterator<Item = &'a str>,
-) -> Result<Vec<Format>> {
-    let marked = files.iter().map(marked_format).collect::<Result<Vec<_>>>()?;
-    let unmarked = files.iter().zip(&marked).filter(|(_, format)| format.is_none());
-    unmarked.clone().try_for_each(|(file, _)| refuse_table(file))?;
-    let plain: Vec<_> = unmarked.filter_map(|(file, _)| Starts::of(file)).collect();
-    let mut known: HashSet<String> = keys.into_iter().map(str::to_ascii_lowercase).collect();
-    let mut needs_ids = false;
-    for (file, format) in files.iter().zip(&marked) {
-        // Only the first id is needed when no file is left to compare with them.
-        let wanted = if plain.is_empty() { 1 } else { usize::MAX };
-        for id in marked_ids(file, *format).take(wanted) {
-            needs_ids = true;
-            known.insert(id.to_ascii_lowercase());
-        }
-    }
-    let begins_with_known = |starts: &Starts| {
-        let is_known = |word: &&&str| known.contains(&word.to_ascii_lowercase());
-        !known.is_empty()
-            && starts.words.iter().filter(is_known).count() * 2
-                >= starts.words.len().min(known.len())
-    };
-    let rest = if plain.is_empty() {
-        if needs_ids { Format::Kaldi } else { Format::Lines }
-    } else if plain.iter().all(begins_with_known) {
-        Format::Kaldi
-    } else {
-        plain_format(&plain)?
-    };
-    if rest == Format::Lines {
-        plain.iter().try_for_each(|starts| refuse_labels(starts.file))?;
-    }
-    Ok(marked.into_iter().map(|format| format.unwrap_or(rest)).collect())
-}
-
-/// JSON Lines and trn show in a file's own punctuation.
-fn marked_format(file: &RawFile) -> Result<Option<Format>> {
-    let Some((first_line, first)) = file.records().next() else { return Ok(None) };
-    let opens = |mark, text: &str| text.strip_prefix(mark).map(str::trim_start).map(str::to_owned);
-    let inside = opens('{', first).or_else(|| opens('{', &opens('[', first)?));
-    if inside.is_some_and(|rest| rest.is_empty() || rest.starts_with('"'))
-        || first == "["
-        || first.starts_with("[\"")
-        // Records under a title or a comment must not pass for sentences.
-        || file.records().take(MANY_LINES).any(|(_, line)| line.starts_with("{\"") && line.ends_with('}'))
-    {
+/// JSON Lines and trn, which show in a file's own punctuation.
+pub(super) fn marked_format(file: &RawFile) -> Result<Option<Format>> {
+    if file.records().take(TITLE_LINES).any(|(_, line)| opens_json(line)) {
         return Ok(Some(Format::JsonLines));
     }
-    let count = file.records().count();
-    let ids: Vec<_> = file.records().filter_map(|(_, line)| Some(split_trn(line)?.0)).collect();
-    if file.named_trn && !ids.is_empty() {
-        return Ok(Some(Format::Trn));
+    Ok(is_trn(file)?.then_some(Format::Trn))
+}
+
+/// Arrays and Python's quotes count too, so that the parser can say what is wrong with them.
+fn opens_json(line: &str) -> bool {
+    let inside = line.trim_start_matches(['[', '{', ' ']);
+    let brackets = &line[..line.len() - inside.len()];
+    let opens_key = inside.starts_with('"') || inside.starts_with('\'') && inside.contains("':");
+    !brackets.is_empty() && (inside.is_empty() || opens_key)
+}
+
+fn is_trn(file: &RawFile) -> Result<bool> {
+    let closing = file.records().filter_map(|(line, text)| Some((line, split_trn(text)?.0)));
+    let Some((first_line, first)) = closing.clone().next() else { return Ok(false) };
+    if file.named_trn {
+        return Ok(true);
     }
-    if ids.len() * 2 < count {
-        return Ok(None);
+    let words: Vec<_> = closing.map(|(_, word)| word).collect();
+    let first_words = first_words(file);
+    if words.len() * 2 < first_words.len() {
+        return Ok(false);
     }
-    let least = ids.iter().map(|id| look(id)).min();
-    let has_first_ids =
-        file.records().all(|(_, line)| look(split_first_word(line).0) >= Look::Code);
-    let is_distinct = ids.iter().collect::<HashSet<_>>().len() == ids.len();
-    match least {
-        Some(Look::Id) => Ok(Some(Format::Trn)),
-        Some(Look::Code) if !has_first_ids && ids.len() > 1 => Ok(Some(Format::Trn)),
-        Some(Look::Number) if !has_first_ids && is_distinct && ids.len() >= MANY_LINES => {
-            Ok(Some(Format::Trn))
-        }
-        // Remarks such as (laughs), which repeat, skip lines or follow an id.
-        Some(Look::Word) if has_first_ids || !is_distinct || ids.len() < count => Ok(None),
+    // Within parentheses, any code but a plain number is an id.
+    let is_named = |word: &&str| is_code(word) && word.contains(char::is_alphabetic);
+    let ends_with_ids = are_ids(&words) || words.iter().all(is_named);
+    // Remarks such as (laughs) repeat, or skip lines.
+    let are_remarks = words.len() < first_words.len() || count_distinct(&words) < words.len();
+    match (are_ids(&first_words), ends_with_ids) {
+        (false, true) => Ok(true),
+        (true, false) => Ok(false),
+        (false, false) if are_remarks => Ok(false),
         _ => {
-            let cause = format!("({}) could be a trn id or a word", excerpt(ids[0]));
-            Err(file.doubt(first_line, cause))
+            Err(file.doubt(first_line, format!("({}) could be a trn id or a word", excerpt(first))))
         }
     }
 }
 
-fn marked_ids(file: &RawFile, format: Option<Format>) -> impl Iterator<Item = Cow<'_, str>> {
-    file.records()
-        .map_while(move |(_, line)| match format? {
-            Format::Trn => Some(split_trn(line).map(|(id, _)| id.into())),
-            _ => Some(
-                parse_json(line, Role::Reference)
-                    .or_else(|_| parse_json(line, Role::Hypothesis))
-                    .ok()?
-                    .0,
-            ),
-        })
-        .flatten()
+/// Whether the unmarked files are Kaldi text or sentences. `known_ids` come from elsewhere.
+pub(super) fn plain_format<'a>(
+    files: &[&RawFile],
+    known_ids: impl Iterator<Item = &'a str>,
+) -> Result<Format> {
+    files.iter().try_for_each(|file| tables::refuse(file))?;
+    let known: HashSet<_> = known_ids.map(str::to_ascii_lowercase).collect();
+    // A file without words fits either format.
+    let files = files.iter().map(|file| Starts { file, words: first_words(file) });
+    let files: Vec<_> = files.filter(|starts| !starts.words.is_empty()).collect();
+    if !known.is_empty() && files.iter().all(|starts| starts.begin_with(&known)) {
+        return Ok(Format::Kaldi);
+    }
+    if let Some(coded) = files.iter().find(|starts| starts.are_mostly_codes()) {
+        return check_ids(&files, coded).map(|()| Format::Kaldi);
+    }
+    if could_be_names(&files) {
+        return Err(files[0].doubt(0, EITHER));
+    }
+    files.iter().try_for_each(|starts| tables::doubt_labels(starts.file))?;
+    Ok(Format::Lines)
 }
 
-/// The first words of a file that is either Kaldi text or bare lines.
+const EITHER: &str = "could be an utterance id or the first word of a sentence";
+
+/// Fails unless all files begin with ids, as the lines of `coded` seem to.
+fn check_ids(files: &[Starts], coded: &Starts) -> Result<()> {
+    for starts in files {
+        if let Some(index) = starts.words.iter().position(|word| !is_code(word)) {
+            let name = coded.file.path.display();
+            return Err(starts
+                .doubt(index, &format!("is no id, but other lines of {name} may begin with one")));
+        }
+    }
+    let is_sure = files.iter().any(Starts::has_second_words)
+        && files.iter().any(|starts| are_ids(&starts.words));
+    if is_sure { Ok(()) } else { Err(coded.doubt(0, EITHER)) }
+}
+
+/// Whether plain first words behave as ids do: they seldom repeat, and the files agree on them.
+fn could_be_names(files: &[Starts]) -> bool {
+    let [first, others @ ..] = files else { return false };
+    if first.words.len() == 1
+        || !files.iter().any(Starts::has_second_words)
+        || files.iter().any(Starts::repeat)
+    {
+        return false;
+    }
+    let names = first.words.iter().map(|word| word.to_ascii_lowercase()).collect();
+    others.is_empty()
+        || others.iter().any(|starts| starts.count_among(&names) * 2 >= starts.words.len())
+}
+
+fn first_words(file: &RawFile) -> Vec<&str> {
+    file.records().map(|(_, line)| split_first_word(line).0).collect()
+}
+
+fn count_distinct(words: &[&str]) -> usize {
+    words.iter().collect::<HashSet<_>>().len()
+}
+
+/// The first words of a file that is either Kaldi text or sentences.
 struct Starts<'a> {
     file: &'a RawFile,
     words: Vec<&'a str>,
-    looks: Vec<Look>,
 }
 
-impl<'a> Starts<'a> {
-    /// `None` for a file without words, which fits any format.
-    fn of(file: &'a RawFile) -> Option<Self> {
-        let words: Vec<_> = file.records().map(|(_, line)| split_first_word(line).0).collect();
-        let looks = words.iter().map(|word| look(word)).collect();
-        (!words.is_empty()).then_some(Self { file, words, looks })
+impl Starts<'_> {
+    fn are_mostly_codes(&self) -> bool {
+        // Counting stops at the half, which is soon enough in a file of a million ids.
+        let half = self.words.len().div_ceil(2);
+        self.words.iter().filter(|word| is_code(word)).take(half).count() == half
     }
 
-    fn count(&self, least: Look) -> usize {
-        self.looks.iter().filter(|&&look| look >= least).count()
+    fn count_among(&self, lower_case: &HashSet<String>) -> usize {
+        self.words.iter().filter(|word| lower_case.contains(&word.to_ascii_lowercase())).count()
     }
 
-    fn all(&self, least: Look) -> bool {
-        self.count(least) == self.words.len()
+    /// Whether half of the lines begin with one of the ids, or half of the ids begin a line.
+    fn begin_with(&self, ids: &HashSet<String>) -> bool {
+        self.count_among(ids) * 2 >= self.words.len().min(ids.len())
     }
 
-    /// Ids are distinct, but for the odd mistake.
-    fn repeats(&self) -> bool {
-        self.words.iter().collect::<HashSet<_>>().len() * 10 < self.words.len() * 9
+    fn repeat(&self) -> bool {
+        let repeats = self.words.len() - count_distinct(&self.words);
+        repeats * LINES_FOR_A_REPEAT >= self.words.len()
     }
 
     fn has_second_words(&self) -> bool {
@@ -145,109 +156,4 @@ impl<'a> Starts<'a> {
         let line = self.file.records().nth(index).map_or(1, |(line, _)| line);
         self.file.doubt(line, format!("{:?} {why}", excerpt(self.words[index])))
     }
-}
-
-fn plain_format(files: &[Starts]) -> Result<Format> {
-    const EITHER: &str = "could be an utterance id or the first word of a sentence";
-    let first = &files[0];
-    let mostly = |file: &Starts, least| file.count(least) * 2 > file.words.len();
-    if let Some(coded) = files
-        .iter()
-        .find(|file| mostly(file, Look::Code) || file.count(Look::Id) * 2 >= file.words.len())
-    {
-        for file in files {
-            if let Some(index) = file.looks.iter().position(|&look| look == Look::Word) {
-                let why = format!(
-                    "is no id, but most lines of {} begin with one",
-                    coded.file.path.display()
-                );
-                return Err(file.doubt(index, &why));
-            }
-            if let Some(index) = file.words.iter().position(|w| w.contains([',', ';', '|', '"'])) {
-                return Err(
-                    file.doubt(index, "looks like CSV, but only a space or a tab ends an id")
-                );
-            }
-        }
-        // One line that begins with U2 or S3 proves nothing.
-        let is_name = |file: &Starts| matches!(file.words[..], [word] if matches!(word.as_bytes(), [b'A'..=b'Z', _]));
-        let are_ids = files.iter().any(Starts::has_second_words)
-            && (files.iter().any(|file| mostly(file, Look::Id) && !is_name(file))
-                || (!first.repeats()
-                    && (follow_a_scheme(&first.words) || are_many_codes(&first.words))));
-        return if are_ids { Ok(Format::Kaldi) } else { Err(coded.doubt(0, EITHER)) };
-    }
-    if !files.iter().any(Starts::has_second_words) {
-        return Ok(Format::Lines);
-    }
-    if let Some(numbered) = files.iter().find(|file| mostly(file, Look::Number) && !file.repeats())
-    {
-        let are_ids = files.iter().all(|file| file.all(Look::Number))
-            && first.has_second_words()
-            && are_serial_numbers(&first.words)
-            && files[1..].iter().all(|file| shared(first, file).0 * 2 > file.words.len());
-        return if are_ids { Ok(Format::Kaldi) } else { Err(numbered.doubt(0, EITHER)) };
-    }
-    if files.iter().any(Starts::repeats) || read_like_sentences(files) {
-        return Ok(Format::Lines);
-    }
-    // First words differ where a recogniser got them wrong; ids agree, though perhaps not in order.
-    let could_be_ids = files.len() == 1
-        || files[1..].iter().any(|file| {
-            let (common, moved) = shared(first, file);
-            let has_gaps = |starts: &Starts| starts.file.lines().count() > starts.words.len();
-            let same_length = first.file.lines().count() == file.file.lines().count();
-            if same_length
-                && (has_gaps(first) || has_gaps(file))
-                && first.words.len() != file.words.len()
-            {
-                return false;
-            }
-            let fewest = file.words.len().min(first.words.len());
-            let could_be_names = first.words.iter().all(|word| word.len() > 1);
-            common * 5 >= fewest * 4
-                || (could_be_names && common * 2 >= fewest)
-                || (moved > 1 && moved * 2 > common)
-        });
-    if could_be_ids { Err(first.doubt(0, EITHER)) } else { Ok(Format::Lines) }
-}
-
-/// Whether codes are many, and either long or in families, unlike call signs.
-fn are_many_codes(codes: &[&str]) -> bool {
-    let stems = || codes.iter().map(|code| stem(code)).collect::<HashSet<_>>().len();
-    codes.len() >= MANY_LINES
-        && (codes.iter().all(|code| code.len() >= 8) || stems() * 2 <= codes.len())
-}
-
-/// Whether numbers are padded with zeros, long, or many and consecutive.
-fn are_serial_numbers(words: &[&str]) -> bool {
-    let is_digits = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
-    let is_padded = words.len() > 1
-        && words.iter().all(|word| word.len() == words[0].len() && word.len() > 2)
-        && words.iter().any(|word| word.starts_with("00"));
-    let is_long = words.len() >= MANY_LINES && words.iter().all(|word| word.len() >= 6);
-    let numbers = || words.iter().filter_map(|word| word.parse::<u64>().ok());
-    let span = numbers().max().unwrap_or(u64::MAX) - numbers().min().unwrap_or(0);
-    let is_consecutive = words.len() >= MANY_LINES && span < words.len() as u64;
-    words.iter().all(is_digits) && (is_padded || is_long || is_consecutive)
-}
-
-/// How many first words of `b` begin a line of `a`, and how many of those at another position.
-fn shared(a: &Starts, b: &Starts) -> (usize, usize) {
-    let positions: HashMap<_, _> =
-        a.words.iter().map(|word| word.to_lowercase()).zip(0..).collect();
-    let words = b.words.iter().map(|word| word.to_lowercase()).zip(0..);
-    let found = words.filter_map(|(word, at)| Some(positions.get(&word)? != &at));
-    found.fold((0, 0), |(common, moved), is_moved| (common + 1, moved + usize::from(is_moved)))
-}
-
-/// Whether a good share of the first words are common ones, or turn up inside sentences as well.
-fn read_like_sentences(files: &[Starts]) -> bool {
-    let lines = files.iter().flat_map(|starts| starts.file.records());
-    let later: HashSet<_> = lines.flat_map(|(_, line)| line.split_whitespace().skip(1)).collect();
-    // In a small example, single letters and names serve as both ids and words.
-    let is_large = files[0].words.len() >= MANY_LINES;
-    let is_spoken =
-        |word: &&&str| is_opener(word) || (is_large && word.len() > 1 && later.contains(**word));
-    files.iter().all(|file| file.words.iter().filter(is_spoken).count() * 2 >= file.words.len())
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trainyard_io::transcript::Format;
+use trainyard_io::transcript::{self, Format};
 use trainyard_score::{Alignments, Bootstrap, Costs, Missing, Options, Rules, Surplus, Unit, View};
 
 /// Count word or character errors, as Kaldi, sclite or jiwer does
@@ -24,7 +24,16 @@ pub struct Args {
     /// The format of all the files [default: told from their content]
     #[arg(long, value_name = "F", ignore_case = true)]
     #[arg(value_parser = named::<Format>(["kaldi", "trn", "jsonl", "lines"]))]
-    pub(super) format: Option<Format>,
+    format: Option<Format>,
+    /// The JSON field with the reference's text [default: told from the names]
+    #[arg(long, value_name = "NAME")]
+    ref_field: Option<String>,
+    /// The JSON field with a hypothesis's text [default: told from the names]
+    #[arg(long, value_name = "NAME")]
+    hyp_field: Option<String>,
+    /// The JSON field with the id [default: told from the names]
+    #[arg(long, value_name = "NAME")]
+    id_field: Option<String>,
 
     /// What to count; the space between two words is a character
     #[arg(long, default_value = "word", ignore_case = true, help_heading = "Counting")]
@@ -48,7 +57,7 @@ pub struct Args {
     /// Fold the case of text and ids
     #[arg(long, help_heading = "Counting")]
     ignore_case: bool,
-    /// Let `(uh)` in a reference match `uh` or be left out, as `sclite -D` does
+    /// Let `(uh)` on either side match `uh` or nothing, as `sclite -D` does
     #[arg(long, help_heading = "Counting")]
     optional_words: bool,
 
@@ -61,7 +70,7 @@ pub struct Args {
     /// Show the N commonest substitutions, deletions and insertions
     #[arg(long, value_name = "N", help_heading = "Output")]
     confusions: Option<usize>,
-    /// Show each speaker's totals; the speaker is the id up to its first `-` or `_`
+    /// Show each speaker's totals, by the JSON field `speaker` or the id up to its first `-` or `_`
     #[arg(long, help_heading = "Output")]
     pub(super) speakers: bool,
     /// Show the rate's confidence interval, which JSON and HTML always have
@@ -91,6 +100,15 @@ pub struct Args {
 impl Args {
     pub(super) fn hypotheses(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.hypothesis].into_iter().chain(&self.second)
+    }
+
+    pub(super) fn reading(&self) -> transcript::Options {
+        transcript::Options {
+            format: self.format,
+            reference_field: self.ref_field.clone(),
+            hypothesis_field: self.hyp_field.clone(),
+            id_field: self.id_field.clone(),
+        }
     }
 
     /// Everything but the syntax, which follows from the files.

@@ -1,7 +1,7 @@
 //! The libraries' errors and hints, with the names of the files and of the flags.
 
 use anyhow::anyhow;
-use trainyard_io::transcript::Transcript;
+use trainyard_io::transcript::{Field, Transcript};
 use trainyard_score::{Error, Hint, Side, System};
 
 use crate::output::{note, printable};
@@ -27,6 +27,14 @@ pub fn advise(error: trainyard_io::Error) -> anyhow::Error {
             "{error}\nName it: `--format kaldi` if each line begins with an id, `--format trn` if \
              it ends with one in parentheses, or `--format lines` for bare sentences."
         ),
+        trainyard_io::Error::UnclearField { field, .. } => {
+            let flag = match field {
+                Field::Reference => "--ref-field",
+                Field::Hypothesis => "--hyp-field",
+                Field::Id => "--id-field",
+            };
+            anyhow!("{error}\nName the field with `{flag}`.")
+        }
         _ => error.into(),
     }
 }

@@ -22,10 +22,10 @@ pub fn run(args: Args) -> Result<()> {
     ensure!(!(prints_page && args.json), "--json and `--html -` cannot share standard output");
 
     let (reference, hypotheses) =
-        transcript::read_set(&args.reference, args.hypotheses(), args.format)
+        transcript::read_set(&args.reference, args.hypotheses(), args.reading())
             .map_err(messages::advise)?;
     ensure!(
-        reference.has_ids() || !args.speakers,
+        reference.has_ids() || reference.speakers().is_some() || !args.speakers,
         "{}: --speakers needs utterance ids, and this file has none",
         args.reference.display()
     );
@@ -35,6 +35,9 @@ pub fn run(args: Args) -> Result<()> {
         Evaluation::new(name(&reference), name(&hypotheses[0]), report, args.bootstrap())?;
     if let Some(second) = hypotheses.get(1) {
         evaluation = evaluation.with_second(name(second), score(options, &reference, second)?)?;
+    }
+    if let Some(speakers) = reference.speakers() {
+        evaluation = evaluation.with_speakers(speakers.to_vec())?;
     }
     evaluation.systems().iter().for_each(messages::give_notes);
 

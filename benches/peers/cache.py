@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,10 +123,16 @@ def numpy_index(corpus: Corpus) -> Epoch:
         starts += 2 * context * np.repeat(np.arange(len(segments)), corpus.ends - corpus.starts)
     serve = server(rows, targets, context)
 
+    def in_order_of(segments: NDArray[np.int64]) -> NDArray[np.int64]:
+        # Segments of one frame need no slice each.
+        if len(segments) == len(starts):
+            return starts[segments]
+        return np.concatenate([starts[corpus.starts[at] : corpus.ends[at]] for at in segments])
+
     def epoch() -> Iterator[tuple[Frames, Targets]]:
         random = np.random.default_rng(0)
         order = random.permutation(len(corpus.ends))
-        shuffled = np.concatenate([starts[corpus.starts[at] : corpus.ends[at]] for at in order])
+        shuffled = in_order_of(order)
         for start in range(0, len(shuffled), CAPACITY):
             yield from serve(random.permutation(shuffled[start : start + CAPACITY]))
 
@@ -133,12 +140,23 @@ def numpy_index(corpus: Corpus) -> Epoch:
 
 
 def torch_loader(corpus: Corpus) -> Epoch:
+    """Fetches each batch whole, by a tensor of indices. By default it would fetch every frame."""
     import torch
-    from torch.utils.data import DataLoader, TensorDataset
+    from torch.utils.data import DataLoader, Dataset
 
-    dataset = TensorDataset(torch.from_numpy(corpus.features), torch.from_numpy(corpus.targets))
-    loader = DataLoader(dataset, batch_size=BATCH, shuffle=True)
-    return lambda: ((features.numpy(), targets.numpy()) for features, targets in loader)
+    torch.set_num_threads(protocol.threads())
+    features, targets = torch.from_numpy(corpus.features), torch.from_numpy(corpus.targets)
+
+    class Batches(Dataset):
+        def __getitem__(self, chosen: Any) -> tuple[Any, Any]:
+            return features.index_select(0, chosen), targets.index_select(0, chosen)
+
+    def epoch() -> Iterator[tuple[Frames, Targets]]:
+        order = torch.randperm(len(targets)).split(BATCH)
+        loader = DataLoader(Batches(), batch_size=None, sampler=order, collate_fn=lambda pair: pair)
+        return ((rows.numpy(), labels.numpy()) for rows, labels in loader)
+
+    return epoch
 
 
 def checksum(features: Frames, targets: Targets) -> float:
@@ -149,19 +167,16 @@ def checksum(features: Frames, targets: Targets) -> float:
 def main() -> None:
     case, contender = protocol.arguments()
     peers = {"numpy-cache": numpy_cache, "numpy-index": numpy_index, "torch": torch_loader}
-    epoch = peers[contender](make_corpus(*CASES[case]))
-
-    def checked() -> float:
-        return sum(checksum(*batch) for batch in epoch())
-
-    if contender == "torch":
-        # The checksum adds about a hundredth to its time, and a second epoch would take seconds.
-        total, cost = protocol.measure(checked)
-    else:
-        total, cost = checked(), protocol.measure(lambda: sum(1 for _ in epoch()))[1]
-    cost.report("epoch", total)
+    corpus = make_corpus(*CASES[case])
+    epoch = peers[contender](corpus)
+    total = sum(checksum(*batch) for batch in epoch())
+    _, cost = protocol.measure(lambda: sum(1 for _ in epoch()))
     if contender == "numpy-cache":
+        # Like `Cache::feed`, it takes the segments one at a time.
+        segments = corpus.segments()
+        cost = cost.with_calls(lambda: [len(targets) for _, targets in segments])
         cost.report("pushed", total)
+    cost.report("epoch", total)
 
 
 if __name__ == "__main__":

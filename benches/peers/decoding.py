@@ -66,6 +66,9 @@ def beam(corpus: Corpus) -> None:
     found, cost = protocol.measure(
         lambda: [beam_search(one, alphabet, BEAM, threshold)[0] for one in probabilities]
     )
+    least = [np.array([[1, 0]], np.float32)] * count
+    two = alphabet[:2]
+    cost = cost.with_calls(lambda: [beam_search(one, two, BEAM, threshold)[0] for one in least])
     labels = [[ord(c) - 0x10000 for c in text] for text in found]
     total = sum(map(log_probability, corpus.split(corpus.logits), labels))
     cost.report("beam", total / len(found))
@@ -99,18 +102,17 @@ def loss(corpus: Corpus) -> None:
 
 
 def align(corpus: Corpus) -> None:
-    import warnings
-
     import torch
     from torchaudio.functional import forced_align
 
-    warnings.filterwarnings("ignore", message=".*deprecated.*")
     torch.set_num_threads(protocol.threads())
     pairs = [
         (torch.from_numpy(logs)[None], torch.from_numpy(target)[None])
         for logs, target in zip(corpus.log_probabilities(), corpus.targets, strict=True)
     ]
     found, cost = protocol.measure(lambda: [forced_align(*pair) for pair in pairs])
+    least = [(torch.zeros(1, 1, 2), torch.ones(1, 1, dtype=torch.int64))] * len(pairs)
+    cost = cost.with_calls(lambda: [forced_align(*pair) for pair in least])
     cost.report("align", sum(scores.double().sum().item() for _, scores in found))
 
 

@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,10 +43,16 @@ class Cost:
 
     seconds: float
     bytes: int | None
+    # What the work's calls from Python cost by themselves. The harness adds it to our time.
+    call_seconds: float = 0.0
+
+    def with_calls(self, idle: Callable[[], object]) -> "Cost":
+        """For work that makes a call for each item; `idle` makes as many, on the least input."""
+        return replace(self, call_seconds=measure(idle)[1].seconds)
 
     def report(self, row: str, quality: float | str | None = None) -> None:
         """Prints one row for the harness."""
-        line = {"row": row, "seconds": self.seconds, "bytes": self.bytes, "quality": quality}
+        line = {"row": row, "quality": quality, **asdict(self)}
         print(json.dumps(line, default=lambda scalar: scalar.item()), flush=True)
 
 
@@ -69,6 +75,13 @@ def measure(work: Callable[[], T]) -> tuple[T, Cost]:
         if total >= MIN_SECONDS:
             return result, Cost(statistics.median_low(times), used)
         del result
+
+
+def measure_once(work: Callable[[], object]) -> Cost:
+    """The time of a first call, with whatever it sets up for the later ones."""
+    start = time.perf_counter()
+    work()
+    return Cost(time.perf_counter() - start, None)
 
 
 def _peak_memory() -> int:

@@ -50,6 +50,8 @@ def run_rapidfuzz(references: list[str], hypotheses: list[str], unit: str) -> No
     pairs = [(tokens(r), tokens(h)) for r, h in zip(references, hypotheses, strict=True)]
     editops = Levenshtein.editops
     alignments, cost = protocol.measure(lambda: [editops(r, h) for r, h in pairs])
+    empty = [("", "")] * len(pairs)
+    cost = cost.with_calls(lambda: [editops(r, h) for r, h in empty])
     cost.report("tokens", sum(map(len, alignments)))
 
 

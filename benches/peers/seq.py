@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,6 +108,10 @@ def run_numpy(corpus: list[Frames]) -> None:
         for frames in corpus:
             transform(frames, buffer[: len(frames)])
 
+    def idle(frames: Frames, out: Frames) -> None:
+        """One call into numpy, though each transform makes several."""
+        np.copyto(out[0, :1], frames[0, :1])
+
     longest, width = max(frames.shape for frames in corpus)
     transforms = Transforms(longest, width)
     for row, transform, copies in [
@@ -117,7 +122,8 @@ def run_numpy(corpus: list[Frames]) -> None:
     ]:
         buffer = np.ones((longest, copies * width), np.float32)
         _, cost = protocol.measure(partial(apply, transform, buffer))
-        cost.report(row, checksum(buffer))
+        total = checksum(buffer)
+        cost.with_calls(partial(apply, idle, buffer)).report(row, total)
 
 
 def run_torch(corpus: list[Frames]) -> None:
@@ -127,13 +133,15 @@ def run_torch(corpus: list[Frames]) -> None:
     torch.set_num_threads(protocol.threads())
     tensors = [torch.from_numpy(frames) for frames in corpus]
     batches = [tensors[start : start + BATCH] for start in range(0, len(tensors), BATCH)]
+    least = [[tensor[:1] for tensor in batch[:1]] for batch in batches]
 
-    def pad_all(batch_first: bool) -> None:
+    def pad_all(batches: list[list[Any]], batch_first: bool) -> None:
         for batch in batches:
             pad_sequence(batch, batch_first)
 
     for row, batch_first in [("pad-batch-major", True), ("pad-time-major", False)]:
-        _, cost = protocol.measure(partial(pad_all, batch_first))
+        _, cost = protocol.measure(partial(pad_all, batches, batch_first))
+        cost = cost.with_calls(partial(pad_all, least, batch_first))
         cost.report(row, checksum(pad_sequence(batches[0], batch_first).numpy()))
 
 

@@ -2,6 +2,8 @@
 
 import importlib
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ import protocol
 from tree_data import Settings
 
 LEARNING_RATE, MIN_ROWS = 0.1, 20
+# Our default for binary and multiclass trees: no tree moves a score by more than 4.
+MAX_STEP = 4 / LEARNING_RATE
 # Keeps a peer's loss finite where it rules out the right label.
 LEAST_PROBABILITY = 1e-15
 # Rows that are predicted one call at a time; `trees.rs` has the same number.
@@ -41,7 +45,19 @@ def loss(predictions: Any, y: Any, settings: Settings) -> float:
     return float(-np.log(np.maximum(of_label, LEAST_PROBABILITY)).mean())
 
 
-def fit_lightgbm(x: Any, y: Any, weights: Any, settings: Settings) -> tuple[Any, protocol.Cost]:
+def shared_params(settings: Settings, is_quantized: bool) -> dict[str, Any]:
+    """Our safeguard, and the quantised mode, under names that the peers share."""
+    params: dict[str, Any] = {}
+    if settings.objective != "regression":
+        params["max_delta_step"] = MAX_STEP
+    if is_quantized:
+        params["use_quantized_grad"] = True
+    return params
+
+
+def fit_lightgbm(
+    x: Any, y: Any, weights: Any, settings: Settings, is_quantized: bool
+) -> tuple[Any, protocol.Cost]:
     import lightgbm
 
     params = {
@@ -53,6 +69,7 @@ def fit_lightgbm(x: Any, y: Any, weights: Any, settings: Settings) -> tuple[Any,
         "max_bin": settings.bins,
         "num_threads": protocol.threads(),
         "verbose": -1,
+        **shared_params(settings, is_quantized),
     }
 
     def binned() -> Any:
@@ -61,11 +78,14 @@ def fit_lightgbm(x: Any, y: Any, weights: Any, settings: Settings) -> tuple[Any,
         )
 
     fitted = protocol.measure(lambda: lightgbm.train(params, binned(), settings.rounds))
-    protocol.measure(lambda: binned().construct())[1].report("bin")
+    if not is_quantized:
+        protocol.measure(lambda: binned().construct())[1].report("bin")
     return fitted
 
 
-def fit_xgboost_like(name: str, x: Any, y: Any, settings: Settings) -> tuple[Any, protocol.Cost]:
+def fit_xgboost_like(
+    name: str, x: Any, y: Any, settings: Settings, is_quantized: bool
+) -> tuple[Any, protocol.Cost]:
     library = importlib.import_module(name)
     # These two limit a leaf's hessian, not its rows: take that of MIN_ROWS rows in the first round.
     share = 1 / settings.classes
@@ -85,6 +105,7 @@ def fit_xgboost_like(name: str, x: Any, y: Any, settings: Settings) -> tuple[Any
         "lambda": 0.0,
         "max_bin": settings.bins,
         "nthread": protocol.threads(),
+        **shared_params(settings, is_quantized),
     }
     if settings.classes > 1:
         params["num_class"] = settings.classes
@@ -99,26 +120,39 @@ def fit_xgboost_like(name: str, x: Any, y: Any, settings: Settings) -> tuple[Any
     return protocol.measure(lambda: library.train(params, matrix(x, y, **options), settings.rounds))
 
 
+def row_by_row(peer: str, model: Any, predict: Callable[..., Any], table: Any) -> protocol.Cost:
+    """One call for each row. A call that walks only the first round is nearly all overhead."""
+    rows = [row[None].copy() for row in table[:SINGLE_ROWS]]
+    if peer == "hessboost":
+        predict, rows = model.predict_row, [row[0] for row in rows]
+    first_round = {"num_iteration": 1} if peer == "lightgbm" else {"iteration_range": (0, 1)}
+    idle = partial(predict, **first_round)
+    _, cost = protocol.measure(lambda: [predict(row) for row in rows])
+    return cost.with_calls(lambda: [idle(row) for row in rows])
+
+
 def main() -> None:
-    case, peer = protocol.arguments()
+    case, contender = protocol.arguments()
+    peer = contender.removesuffix("-quantized")
+    is_quantized = peer != contender
     folder = protocol.inputs() / "trees" / case
     settings = Settings(**json.loads((folder / "settings.json").read_text()))
     x, y = load(folder, "train", settings)
     test_x, test_y = load(folder, "test", settings)
     if peer == "lightgbm":
         weights = np.load(folder / "train_weights.npy") if settings.is_weighted else None
-        model, fit_cost = fit_lightgbm(x, y, weights, settings)
-        model.save_model(folder / "lightgbm.txt")
+        model, fit_cost = fit_lightgbm(x, y, weights, settings, is_quantized)
     else:
-        model, fit_cost = fit_xgboost_like(peer, x, y, settings)
+        model, fit_cost = fit_xgboost_like(peer, x, y, settings, is_quantized)
     predict = model.inplace_predict if peer == "xgboost" else model.predict
+    first_cost = protocol.measure_once(lambda: predict(test_x))
     predictions, predict_cost = protocol.measure(lambda: predict(test_x))
     held_out = loss(predictions, test_y, settings)
     fit_cost.report("fit", held_out)
+    first_cost.report("first_predict", held_out)
     predict_cost.report("predict", held_out)
     if not sparse.issparse(test_x):
-        rows = [row[None].copy() for row in test_x[:SINGLE_ROWS]]
-        protocol.measure(lambda: [predict(row) for row in rows])[1].report("row_by_row")
+        row_by_row(peer, model, predict, test_x).report("row_by_row")
 
 
 if __name__ == "__main__":

@@ -73,6 +73,13 @@ pub fn measure<T>(mut work: impl FnMut() -> T) -> (T, Cost) {
     }
 }
 
+/// The time of a first call, with whatever it sets up for the later ones.
+pub fn measure_once<T>(work: impl FnOnce() -> T) -> (T, Cost) {
+    let start = Instant::now();
+    let result = black_box(work());
+    (result, Cost { seconds: start.elapsed().as_secs_f64(), bytes: None })
+}
+
 /// The most bytes that this process has held in memory. Only Linux tells.
 pub fn peak_memory() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;

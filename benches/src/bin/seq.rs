@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use anyhow::{Result, bail};
-use ndarray::{Array2, ArrayView, ArrayViewMut2, Axis, Dimension};
+use ndarray::{Array2, ArrayView, ArrayViewMut2, Axis, Dim, Dimension, IntoDimension};
 use trainyard_benches::{arguments, measure, scramble};
 use trainyard_seq::Normalize::MeanAndVariance;
 use trainyard_seq::{
@@ -24,7 +24,10 @@ fn main() -> Result<()> {
 }
 
 /// Folds every value and its coordinates into a number that depends on the order of visits.
-fn scan<const N: usize>(shape: [usize; N], contender: &str) -> Result<()> {
+fn scan<const N: usize>(shape: [usize; N], contender: &str) -> Result<()>
+where
+    Dim<[usize; N]>: Dimension,
+{
     let shape = black_box(shape);
     let grid = SeqBuffer::from_vec(&shape, 1, (0..shape.iter().product()).map(scramble).collect())?;
     let values = grid.as_slice();
@@ -42,11 +45,14 @@ fn scan<const N: usize>(shape: [usize; N], contender: &str) -> Result<()> {
             })
         }
         ("indexed_iter", _) => {
-            let mut view = grid.view().remove_axis(Axis(N));
+            // Of fixed rank, as a user who knows the rank would have it.
+            let view = grid.view().remove_axis(Axis(N));
+            let mut view = view.into_dimensionality::<Dim<[usize; N]>>()?;
             view.invert_axis(Axis(0));
             measure(|| {
                 let mut digest = 0;
-                view.indexed_iter().for_each(|(mut coords, &value)| {
+                view.indexed_iter().for_each(|(coords, &value)| {
+                    let mut coords = coords.into_dimension();
                     coords[0] = shape[0] - 1 - coords[0];
                     visit(&mut digest, coords.slice(), value);
                 });

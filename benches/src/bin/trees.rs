@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use ndarray::{Array1, Array2};
 use ndarray_npy::{ReadableElement, read_npy};
 use serde::Deserialize;
-use trainyard_benches::{arguments, inputs, measure};
+use trainyard_benches::{arguments, inputs, measure, measure_once};
 use trainyard_boost::{Dataset, Features, Objective, Params, Shape, Table};
 use trainyard_hist::{BinnedTable, Value};
 
@@ -109,10 +109,14 @@ where
     let (binned, bin_cost) =
         measure(|| anyhow::Ok(BinnedTable::fit(train.table()?, weights.as_deref(), &params.bins)?));
     binned?;
-    let (predictions, predict_cost) = measure(|| anyhow::Ok(model.predict(test.table()?)?));
+    let predict = || anyhow::Ok(model.predict(test.table()?)?);
+    let (first, first_cost) = measure_once(predict);
+    first?;
+    let (predictions, predict_cost) = measure(predict);
     let held_out = loss(params.objective, &predictions?, &test.labels);
     bin_cost.report("bin", ());
     fit_cost.report("fit", held_out);
+    first_cost.report("first_predict", held_out);
     predict_cost.report("predict", held_out);
     if let Values::Dense(table) = &test.values {
         let rows: Vec<_> = table.rows().into_iter().take(SINGLE_ROWS).map(|x| x.to_vec()).collect();

@@ -94,10 +94,8 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
 
 /// What fails to install here fails to run later, and so is reported as missing.
 fn install_peers(sh: &Shell, cases: &[Case]) -> Result<()> {
-    for list in ["benches/peers/requirements.txt", "benches/peers/requirements-compare.txt"] {
-        for package in python::install(sh, list)? {
-            eprintln!("could not install {package}");
-        }
+    for package in python::PEERS.install(sh)? {
+        eprintln!("could not install {package}");
     }
     let mut words = cases.iter().flat_map(|case| {
         case.commands.values().flat_map(|program| &program.run).chain(&case.prepare)

@@ -14,7 +14,7 @@ use xshell::{Shell, TempDir};
 
 use super::spec::{Case, Program};
 use super::{KALDI, Options};
-use crate::python::PYTHON;
+use crate::python::PEERS;
 
 /// One line of a contender's output.
 #[derive(Clone, Deserialize)]
@@ -22,6 +22,9 @@ pub struct Sample {
     pub row: String,
     pub seconds: f64,
     pub bytes: Option<u64>,
+    /// The part of a peer's time that is its calls from Python, one for each item.
+    #[serde(default)]
+    pub call_seconds: f64,
     #[serde(default)]
     pub quality: Value,
 }
@@ -83,7 +86,13 @@ impl Runner {
             ensure!(output.status.success() && !text.is_empty(), "`{script}` found no quality");
             quality = serde_json::from_str(&text).unwrap_or(Value::String(text));
         }
-        Ok(vec![Sample { row, seconds, bytes: Some(usage.rusage.maxrss), quality }])
+        Ok(vec![Sample {
+            row,
+            seconds,
+            bytes: Some(usage.rusage.maxrss),
+            call_seconds: 0.0,
+            quality,
+        }])
     }
 
     fn wait(&self, command: &mut Command) -> Result<(f64, ResUse)> {
@@ -106,7 +115,7 @@ impl Runner {
 
     fn command(&self, words: &[String], threads: usize) -> Result<Command> {
         let places = [
-            ("{python}", self.root.join(PYTHON)),
+            ("{python}", self.root.join(PEERS.python())),
             ("{kaldi}", self.root.join(KALDI).join("bin")),
             ("{release}", self.release.clone()),
             ("{inputs}", self.inputs.clone()),

@@ -122,7 +122,11 @@ struct Row<'a> {
 impl Row<'_> {
     fn sample(&self, contender: &str) -> Option<&Sample> {
         if contender == FASTEST {
-            return self.peers()?.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds));
+            let ours = self.sample(OURS)?;
+            return self
+                .peers()?
+                .into_iter()
+                .min_by(|a, b| ratio(a, ours).total_cmp(&ratio(b, ours)));
         }
         self.outcomes.iter().find(|outcome| outcome.name == contender)?.median(self.name)
     }
@@ -135,7 +139,7 @@ impl Row<'_> {
     }
 
     fn speedup(&self, peer: &str) -> Option<f64> {
-        Some(self.sample(peer)?.seconds / self.sample(OURS)?.seconds)
+        Some(ratio(self.sample(peer)?, self.sample(OURS)?))
     }
 
     fn megabytes(&self, contender: &str) -> Option<f64> {
@@ -180,13 +184,14 @@ impl Row<'_> {
             let is_expected = outcome.name == OURS && !outcome.is_missing();
             return (outcome.failure.is_some() || is_expected).then(|| "missing | | |".to_owned());
         };
-        let time = match sample.seconds {
-            seconds @ 1.0.. => format!("{seconds:.2} s"),
-            seconds @ 1e-3.. => format!("{:.2} ms", seconds * 1e3),
-            seconds => format!("{:.2} µs", seconds * 1e6),
+        let time = duration(sample.seconds);
+        let ratio = match self.speedup(&outcome.name).filter(|_| outcome.name != OURS) {
+            Some(ratio) if sample.call_seconds > 0.0 => {
+                format!("{ratio:.2}x with {} of calls", duration(sample.call_seconds))
+            }
+            Some(ratio) => format!("{ratio:.2}x"),
+            None => String::new(),
         };
-        let ratio = self.speedup(&outcome.name).filter(|_| outcome.name != OURS);
-        let ratio = ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default();
         let memory = self.megabytes(&outcome.name).map(|size| format!("{size:.1} MB"));
         let quality = match &sample.quality {
             Value::Null => String::new(),
@@ -197,6 +202,19 @@ impl Row<'_> {
             other => other.to_string(),
         };
         Some(format!("{time} | {ratio} | {} | {quality}", memory.unwrap_or_default()))
+    }
+}
+
+/// The peer's time over ours, with its calls from Python charged to both.
+fn ratio(peer: &Sample, ours: &Sample) -> f64 {
+    peer.seconds / (ours.seconds + peer.call_seconds)
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        1.0.. => format!("{seconds:.2} s"),
+        1e-3.. => format!("{:.2} ms", seconds * 1e3),
+        _ => format!("{:.2} µs", seconds * 1e6),
     }
 }
 
@@ -221,8 +239,13 @@ mod tests {
     use super::*;
 
     fn outcome(name: &str, times: &[f64]) -> Outcome {
-        let sample =
-            |&seconds| Sample { row: "fit".into(), seconds, bytes: None, quality: Value::Null };
+        let sample = |&seconds| Sample {
+            row: "fit".into(),
+            seconds,
+            bytes: None,
+            call_seconds: 0.0,
+            quality: Value::Null,
+        };
         Outcome { samples: times.iter().map(sample).collect(), ..Outcome::new(name) }
     }
 
@@ -234,6 +257,17 @@ mod tests {
         outcomes[2].failure = Some("not installed".into());
         let row = Row { name: "fit", outcomes: &outcomes };
         assert_eq!(["a", "b", FASTEST].map(|peer| row.speedup(peer)), [Some(4.0), None, None]);
+    }
+
+    #[test]
+    fn a_peers_calls_from_python_are_charged_to_us_too() {
+        let mut outcomes = [outcome(OURS, &[1.0]), outcome("calls", &[8.0]), outcome("b", &[6.0])];
+        outcomes[1].samples[0].call_seconds = 3.0;
+        let row = Row { name: "fit", outcomes: &outcomes };
+        assert_eq!(
+            ["calls", "b", FASTEST].map(|peer| row.speedup(peer)),
+            [2.0, 6.0, 2.0].map(Some)
+        );
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! What the spelling of words says about their being ids.
 
+/// So many lines show a file's habits.
+pub(super) const SAMPLE_LINES: usize = 1000;
 /// Fewer numbered words than this could be names, such as `U2` and `MP3`.
 const FEWEST_OF_A_SERIES: usize = 3;
 /// Years have four digits, and longer numbers are seldom spoken.
@@ -8,8 +10,7 @@ const DIGITS_OF_AN_ID: usize = 5;
 /// Whether a word could be an id: it has a digit, an underscore or an extension.
 pub(super) fn is_code(word: &str) -> bool {
     // A script without spaces puts a whole sentence, digits and all, into one word.
-    let has_digit =
-        if word.is_ascii() { word.contains(is_digit) } else { word.ends_with(is_digit) };
+    let has_digit = word.ends_with(is_digit) || word.is_ascii() && word.contains(is_digit);
     // Recognisers write tags such as <unk_1> and [background_noise].
     let is_tag = word.starts_with(['<', '[']);
     !is_tag && (has_digit || word.contains('_') || has_extension(word))
@@ -30,17 +31,26 @@ pub(super) fn is_unspoken(code: &str) -> bool {
         || code.split(|letter| !is_digit(letter)).any(is_padded)
 }
 
+/// Whether half of the words, one from each line of a file, are codes.
+pub(super) fn are_mostly_codes(words: &[&str]) -> bool {
+    let sample = &words[..words.len().min(SAMPLE_LINES)];
+    sample.iter().filter(|word| is_code(word)).count() * 2 >= sample.len()
+}
+
 /// Whether the words, one from each line of a file, are surely ids.
 pub(super) fn are_ids(words: &[&str]) -> bool {
+    words.iter().all(|word| is_code(word)) && codes_are_ids(words)
+}
+
+/// The same, for words that are known to be codes.
+pub(super) fn codes_are_ids(codes: &[&str]) -> bool {
     // One sentence may well begin with 007 or 90210.
-    if let [word] = words
-        && word.chars().all(is_digit)
-    {
+    if matches!(codes, [code] if code.chars().all(is_digit)) {
         return false;
     }
-    let mostly_unspoken =
-        || words.iter().filter(|word| is_unspoken(word)).count() * 2 > words.len();
-    words.iter().all(|word| is_code(word)) && (mostly_unspoken() || are_numbered(words))
+    let sample = &codes[..codes.len().min(SAMPLE_LINES)];
+    let unspoken = sample.iter().filter(|code| is_unspoken(code)).count();
+    unspoken * 2 > sample.len() || are_numbered(codes)
 }
 
 /// Whether the words end in numbers, each after the same letters or after a hyphen.

@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 
-use super::codes::{are_ids, is_code};
+use super::codes::{are_ids, are_mostly_codes, codes_are_ids, is_code};
 use super::options::Format;
 use super::parse::split_trn;
 use super::raw::RawFile;
@@ -73,7 +73,7 @@ pub(super) fn plain_format<'a>(
     if !known.is_empty() && files.iter().all(|starts| starts.begin_with(&known)) {
         return Ok(Format::Kaldi);
     }
-    if let Some(coded) = files.iter().find(|starts| starts.are_mostly_codes()) {
+    if let Some(coded) = files.iter().find(|starts| are_mostly_codes(&starts.words)) {
         return check_ids(&files, coded).map(|()| Format::Kaldi);
     }
     if could_be_names(&files) {
@@ -95,7 +95,7 @@ fn check_ids(files: &[Starts], coded: &Starts) -> Result<()> {
         }
     }
     let is_sure = files.iter().any(Starts::has_second_words)
-        && files.iter().any(|starts| are_ids(&starts.words));
+        && files.iter().any(|starts| codes_are_ids(&starts.words));
     if is_sure { Ok(()) } else { Err(coded.doubt(0, EITHER)) }
 }
 
@@ -128,12 +128,6 @@ struct Starts<'a> {
 }
 
 impl Starts<'_> {
-    fn are_mostly_codes(&self) -> bool {
-        // Counting stops at the half, which is soon enough in a file of a million ids.
-        let half = self.words.len().div_ceil(2);
-        self.words.iter().filter(|word| is_code(word)).take(half).count() == half
-    }
-
     fn count_among(&self, lower_case: &HashSet<String>) -> usize {
         self.words.iter().filter(|word| lower_case.contains(&word.to_ascii_lowercase())).count()
     }

@@ -1,6 +1,6 @@
 //! Files that are no transcripts, though their other cells or their times would pass for words.
 
-use super::codes::{is_code, is_unspoken};
+use super::codes::{SAMPLE_LINES, is_code, is_unspoken};
 use super::names;
 use super::raw::RawFile;
 use crate::error::{Place, Result, excerpt};
@@ -8,8 +8,6 @@ use crate::lines::split_first_word;
 
 const ADVICE: &str = "keep only the id and the text, unquoted, with a space or a tab between";
 const SEPARATORS: [char; 3] = [',', ';', '|'];
-/// So many lines show a file's habits.
-const SAMPLE_LINES: usize = 1000;
 
 /// The first lines that are not blank, with their numbers.
 type Sample<'a> = [(u64, &'a str)];

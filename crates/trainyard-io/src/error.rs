@@ -25,10 +25,10 @@ pub enum Error {
     /// An output is a file that is needed, or lies in a folder that is.
     #[error("{place}: writing this would replace or change {input:?}, which is also in use")]
     WouldReplace { place: Place, input: PathBuf },
-    /// An scp entry is a shell command. It was not run.
+    /// An scp entry or a path is a shell command. It was not run.
     #[error(
         "{place}: {command:?} is a shell command, and commands are never run; \
-         run it yourself and pass on its output"
+         run it yourself and pipe its output in, with `-` as the file"
     )]
     Command { place: Place, command: String },
     /// The transcripts can be read in more than one way; the caller must name the format.
@@ -45,6 +45,9 @@ pub enum Error {
          {first} frames"
     )]
     AmbiguousBatch { place: Place, first: usize, second: usize },
+    /// A vocabulary holds several languages, and none of them was asked for.
+    #[error("{place}: one of its languages must be chosen: {}", languages.join(", "))]
+    UnclearLanguage { place: Place, languages: Vec<String> },
     /// A table can be read in more than one way; the caller must set one of its
     /// [`Options`](crate::table::Options).
     #[error("{place}: {cause}")]

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use crate::error::{Fault, Place, Result};
+use crate::error::{Error, Fault, Place, Result, excerpt};
 use crate::limits;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -75,7 +75,12 @@ impl Input {
             return Self::from_reader(path, io::stdin());
         }
         let fail = |cause| Place::file(path).error(cause);
-        let file = File::open(path).map_err(fail)?;
+        let file = File::open(path).map_err(|cause| match path.to_str() {
+            Some(name) if is_command(name) => {
+                Error::Command { place: Place::file(path), command: excerpt(name) }
+            }
+            _ => fail(cause),
+        })?;
         let metadata = file.metadata().map_err(fail)?;
         if metadata.is_file() {
             Self::new(path.to_owned(), Source::File(file), metadata.len()).unpacked()
@@ -234,6 +239,11 @@ impl Input {
         }
         Ok(())
     }
+}
+
+/// Whether Kaldi would run this name, as it does `gunzip -c ali.gz |`.
+pub(crate) fn is_command(name: &str) -> bool {
+    name.trim_end().ends_with('|') || name.starts_with('|')
 }
 
 /// Reads `count` values from a stream of at most `most_left` bytes. Memory is taken in steps, so

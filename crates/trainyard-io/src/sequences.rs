@@ -5,8 +5,9 @@
 //! `name-0`, `name-1` and so on.
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 
-use ndarray::{Array, Array2, ArrayD, Axis, Dimension, Ix1};
+use ndarray::{Array, Array2, ArrayD, Axis, Dimension, Ix0, Ix1};
 
 use crate::error::{Error, Place, Result};
 use crate::{Element, Float, Input, IntoInput, kaldi, npy};
@@ -67,11 +68,15 @@ pub fn int_vectors(input: impl IntoInput) -> Result<Entries<Vec<i32>>> {
 /// The path in a Kaldi-style specifier such as `ark:feats.ark`, `scp,s,cs:feats.scp` or `ark:-`.
 /// Any other path, and that of a file which exists, is returned as it is.
 pub fn strip_specifier(path: &Path) -> PathBuf {
-    let is_specifier = |options: &str| options.split(',').any(|word| matches!(word, "ark" | "scp"));
-    match path.to_str().and_then(|text| text.split_once(':')) {
-        Some((options, rest)) if is_specifier(options) && !path.exists() => rest.into(),
-        _ => path.to_owned(),
-    }
+    split_specifier(path).map_or(path, |(_, file)| file).to_owned()
+}
+
+/// A specifier's options and its file.
+fn split_specifier(path: &Path) -> Option<(Vec<&str>, &Path)> {
+    let (options, file) = path.to_str()?.split_once(':')?;
+    let options = Vec::from_iter(options.split(','));
+    let is_specifier = options.contains(&"ark") || options.contains(&"scp");
+    (is_specifier && !path.exists()).then_some((options, Path::new(file)))
 }
 
 /// More than numpy's longest header for plain numbers.
@@ -105,6 +110,21 @@ impl Source {
             Content::Kaldi(kaldi::Reader::open(input)?)
         };
         Ok(Self { path, content })
+    }
+
+    /// Opens a path, or a Kaldi-style specifier such as `scp,p:feats.scp`.
+    ///
+    /// With the option `p`, as in Kaldi, an scp's unreadable entries are left out, and an ark ends
+    /// at its first. Their errors go to `skipped`. The other options change nothing here.
+    pub fn from_specifier(specifier: &Path, skipped: &Sender<Error>) -> Result<Self> {
+        let (options, file) = split_specifier(specifier).unwrap_or((Vec::new(), specifier));
+        let mut source = Self::open(file)?;
+        if let Content::Kaldi(reader) = &mut source.content
+            && options.contains(&"p")
+        {
+            reader.permit_errors(skipped.clone());
+        }
+        Ok(source)
     }
 
     /// The name used in messages.
@@ -154,8 +174,18 @@ impl Source {
         )
     }
 
-    /// An npy file has no keys of its own.
-    pub(crate) fn is_npy(&self) -> bool {
+    /// Streams single integers, such as the length of each sequence. A vector is a batch of them.
+    pub fn integers(self) -> Result<Entries<i32>> {
+        entries(
+            self,
+            Some(BatchOrder::BatchMajor),
+            |reader| Box::new(reader.integers()),
+            Array::<i32, Ix0>::into_scalar,
+        )
+    }
+
+    /// Whether this is an npy file, which has no keys of its own.
+    pub fn is_npy(&self) -> bool {
         matches!(self.content, Content::Npy(_))
     }
 }
@@ -198,12 +228,16 @@ fn unbatch<T: Element, D: Dimension + 'static>(
     order: Option<BatchOrder>,
 ) -> Result<Entries<Array<T, D>>> {
     let (axes, place) = (D::NDIM.unwrap_or_default(), Place::entry(path, name));
+    if axes == 0 && matches!(array.shape(), [_, 1]) {
+        // Single values may stand in a column.
+        array.index_axis_inplace(Axis(1), 0);
+    }
     if array.ndim() == axes {
         array.insert_axis_inplace(Axis(0));
     } else if array.ndim() != axes + 1 {
         let shape = array.shape();
         return Err(place.malformed(format!("expected {axes} axes, found the shape {shape:?}")));
-    } else {
+    } else if axes > 0 {
         match (order, array.shape()[0], array.shape()[1]) {
             (Some(BatchOrder::TimeMajor), ..) | (None, _, 1) => array.swap_axes(0, 1),
             (None, first @ 2.., second) if first > second => {

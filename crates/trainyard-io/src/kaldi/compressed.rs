@@ -5,8 +5,7 @@ use fearless_simd::{dispatch, f32x16, u8x16};
 use ndarray::{Array2, ArrayView2};
 use trainyard_base::vector::level;
 
-use super::object::matrix;
-use super::parse::{size, value_count};
+use super::object::{matrix, size, value_count};
 use crate::Input;
 use crate::element::little_endian;
 use crate::error::Fault;

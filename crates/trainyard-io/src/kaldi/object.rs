@@ -2,11 +2,13 @@ use ndarray::Array2;
 
 use crate::element::{Float, convert_floats, sealed::Element as _};
 use crate::error::Fault;
+use crate::limits;
 
 /// The value of an entry, in the type in which it was stored.
 ///
 /// Compressed matrices arrive as `Matrix`. Text records no precision, so it arrives as doubles.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Object {
     /// Rows of `f32`.
     Matrix(Array2<f32>),
@@ -54,6 +56,16 @@ impl Object {
             Self::Matrix(_) | Self::DoubleMatrix(_) => None,
         }
     }
+}
+
+pub(super) fn size(value: i32) -> Result<usize, Fault> {
+    usize::try_from(value).map_err(|_| format!("the size {value} is negative").into())
+}
+
+pub(super) fn value_count(rows: usize, columns: usize) -> Result<u64, Fault> {
+    let count = rows as u64 * columns as u64;
+    Fault::check(count, limits::ARRAY_VALUES, "values in an array")?;
+    Ok(count)
 }
 
 /// Kaldi has one empty matrix, of no rows and no columns.

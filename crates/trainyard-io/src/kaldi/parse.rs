@@ -5,7 +5,7 @@ use std::io::{BufRead, Read};
 use ndarray::{Array2, ArrayView2};
 
 use super::compressed::{self, Form};
-use super::object::{Object, matrix};
+use super::object::{Object, matrix, size, value_count};
 use crate::element::{Float, little_endian};
 use crate::error::{Fault, excerpt};
 use crate::lines::read_line;
@@ -52,6 +52,22 @@ pub(super) fn object(input: &mut Input) -> Result<Object, Fault> {
     }
 }
 
+/// Reads the object at the start of an input.
+pub(super) type Parser = fn(&mut Input) -> Result<Object, Fault>;
+
+/// Like [`object`], for an archive of single integers, which become vectors of one.
+///
+/// A binary integer is written just as the length of a vector is. No value follows it.
+pub(super) fn integer(input: &mut Input) -> Result<Object, Fault> {
+    match *input.ahead(8)? {
+        [0, b'B', 4, a, b, c, d, ref next @ ..] if next != [4] => {
+            input.consume(7);
+            Ok(Object::Ints(vec![i32::from_le_bytes([a, b, c, d])]))
+        }
+        _ => object(input),
+    }
+}
+
 fn binary(input: &mut Input) -> Result<Object, Fault> {
     if input.ahead(1)? == [4] {
         return ints(input);
@@ -81,16 +97,6 @@ fn int([width, bytes @ ..]: [u8; 5]) -> Result<i32, Fault> {
         return Err("expected a 4-byte integer".into());
     }
     Ok(i32::from_le_bytes(bytes))
-}
-
-pub(super) fn size(value: i32) -> Result<usize, Fault> {
-    usize::try_from(value).map_err(|_| format!("the size {value} is negative").into())
-}
-
-pub(super) fn value_count(rows: usize, columns: usize) -> Result<u64, Fault> {
-    let count = rows as u64 * columns as u64;
-    Fault::check(count, limits::ARRAY_VALUES, "values in an array")?;
-    Ok(count)
 }
 
 fn length(input: &mut Input) -> Result<usize, Fault> {

@@ -1,5 +1,6 @@
 use std::io::BufRead;
 use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 
 use ndarray::{Array2, ArrayView2};
 
@@ -12,6 +13,9 @@ use crate::{Float, Input, IntoInput, limits};
 pub struct Reader {
     path: PathBuf,
     source: Source,
+    parser: parse::Parser,
+    /// Takes the errors of a permissive reader.
+    skipped: Option<Sender<Error>>,
 }
 
 #[derive(Debug)]
@@ -46,7 +50,12 @@ impl Reader {
         } else {
             Source::Archive(input)
         };
-        Ok(Self { path, source })
+        Ok(Self { path, source, parser: parse::object, skipped: None })
+    }
+
+    /// Kaldi's option `p`: an scp goes on after a bad entry, and an ark ends at one.
+    pub(crate) fn permit_errors(&mut self, skipped: Sender<Error>) {
+        self.skipped = Some(skipped);
     }
 
     /// The files that an scp points into. An ark has none.
@@ -92,6 +101,15 @@ impl Reader {
         self.converted(Object::into_ints, "expected a vector of integers, found floats")
     }
 
+    /// The entries as single integers, such as the lengths from `feat-to-len`.
+    pub fn integers(self) -> impl Iterator<Item = Result<(String, i32)>> + Send {
+        let single = |object: Object| match object.into_ints()?[..] {
+            [value] => Some(value),
+            _ => None,
+        };
+        Self { parser: parse::integer, ..self }.converted(single, "expected one integer")
+    }
+
     pub(crate) fn converted<T>(
         self,
         convert: fn(Object) -> Option<T>,
@@ -110,7 +128,7 @@ impl Reader {
         match &mut self.source {
             Source::Archive(input) => {
                 let Some(key) = next_key(input)? else { return Ok(None) };
-                let object = parse::object(input)
+                let object = (self.parser)(input)
                     .map_err(|fault| Place::entry(&self.path, &key).error(fault))?;
                 Ok(Some((key, object)))
             }
@@ -119,7 +137,7 @@ impl Reader {
                     return Ok(None);
                 };
                 *next += 1;
-                Ok(Some((key, script.read(*next - 1)?)))
+                Ok(Some((key, script.read_with(*next - 1, self.parser)?)))
             }
             Source::Finished => Ok(None),
         }
@@ -146,10 +164,24 @@ impl Iterator for Reader {
     type Item = Result<(String, Object)>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let entry = self.read().transpose();
-        if !matches!(entry, Some(Ok(_))) {
-            self.source = Source::Finished;
+        loop {
+            let error = match self.read() {
+                Ok(Some(entry)) => return Some(Ok(entry)),
+                Ok(None) => {
+                    self.source = Source::Finished;
+                    return None;
+                }
+                Err(error) => error,
+            };
+            // Nothing shows where an archive's next entry begins.
+            if self.skipped.is_none() || matches!(self.source, Source::Archive(_)) {
+                self.source = Source::Finished;
+            }
+            match &self.skipped {
+                // The caller need not listen.
+                Some(skipped) => drop(skipped.send(error)),
+                None => return Some(Err(error)),
+            }
         }
-        entry
     }
 }

@@ -6,6 +6,7 @@ use ndarray::Array2;
 
 use super::{Object, parse};
 use crate::error::{Error, Fault, Place, Result, excerpt};
+use crate::input::is_command;
 use crate::lines::{Lines, split_first_word};
 use crate::{Input, IntoInput};
 
@@ -55,7 +56,7 @@ impl Script {
             let place = || Place::line(&path, line);
             let (file, offset, part) =
                 parse_target(target).map_err(|fault| place().error(fault))?;
-            if file.ends_with('|') || file.starts_with('|') {
+            if is_command(file) {
                 return Err(Error::Command { place: place(), command: excerpt(target) });
             }
             let file = file_numbers.get(file).copied().unwrap_or_else(|| {
@@ -86,6 +87,10 @@ impl Script {
 
     /// Reads the object of the key at `index`.
     pub fn read(&mut self, index: usize) -> Result<Object> {
+        self.read_with(index, parse::object)
+    }
+
+    pub(super) fn read_with(&mut self, index: usize, parser: parse::Parser) -> Result<Object> {
         let Some(entry) = self.entries.get(index) else {
             let cause = format!("no entry {index} among {}", self.entries.len());
             return Err(Place::file(&self.path).malformed(cause));
@@ -106,8 +111,8 @@ impl Script {
                 break &mut slot.insert((file, input)).1;
             }
         };
-        let object = parse::object(input)
-            .map_err(|fault| Place::entry(input.path(), &entry.key).error(fault))?;
+        let object =
+            parser(input).map_err(|fault| Place::entry(input.path(), &entry.key).error(fault))?;
         match (&entry.part, object) {
             (None, object) => Ok(object),
             (Some(part), Object::Matrix(whole)) => cut(&whole, part).map(Object::Matrix),

@@ -10,6 +10,7 @@ use crate::{Output, check_not_replacing, limits};
 
 /// How a [`Writer`] stores its objects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Encoding {
     /// Exact and fast.
     #[default]
@@ -22,6 +23,7 @@ pub enum Encoding {
 
 /// Kaldi's lossy forms of a matrix.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Compression {
     /// Kaldi's default: `Quantiles` above 8 rows, otherwise `TwoBytes`.
     #[default]

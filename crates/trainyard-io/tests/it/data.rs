@@ -82,6 +82,7 @@ fn archives_are_written_as_kaldi_writes_them() {
                 Object::Vector(values) => writer.write_vector(&key, &values),
                 Object::DoubleVector(values) => writer.write_vector(&key, &values),
                 Object::Ints(values) => writer.write_ints(&key, &values),
+                other => panic!("no writer for {other:?}"),
             }
             .unwrap();
         }

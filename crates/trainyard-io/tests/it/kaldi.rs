@@ -2,6 +2,7 @@ use std::fs;
 
 use ndarray::{Array2, array};
 use proptest::prelude::*;
+use trainyard_base::testing::at_every_level;
 use trainyard_io::kaldi::{Compression, Encoding, Object, Reader, Script, Writer};
 use trainyard_io::{Error, IntoInput, Result};
 
@@ -145,6 +146,10 @@ fn matrices() -> impl Strategy<Value = Array2<f32>> {
 
 #[test]
 fn quantile_codes_decode_as_the_format_says_in_every_shape() {
+    at_every_level(decode_every_shape);
+}
+
+fn decode_every_shape() {
     let sizes = [1usize, 7, 16, 17, 40];
     for (rows, columns) in sizes.into_iter().flat_map(|rows| sizes.map(|columns| (rows, columns))) {
         let ends = |column: usize| [0, 1000, 3000, 9000].map(|end| end + 7 * column as u16);
@@ -208,12 +213,14 @@ proptest! {
     }
 
     #[test]
-    fn compression_loses_at_most_a_step(matrix in matrices()) {
+    fn compression_loses_at_most_a_step_and_the_same_at_every_level(matrix in matrices()) {
         let forms =
             [(Compression::Quantiles, 63.0), (Compression::OneByte, 255.0), (Compression::TwoBytes, 65535.0)];
         for (form, steps) in forms {
             let ark = written(Encoding::Compressed(form), |w| w.write_matrix("k", matrix.view()))?;
-            let read = entries(input(&ark))?.remove(0).1.into_matrix::<f32>().unwrap();
+            let decode = || entries(input(&ark)).unwrap().remove(0).1.into_matrix::<f32>().unwrap();
+            let read = decode();
+            at_every_level(|| assert_eq!(decode().mapv(f32::to_bits), read.mapv(f32::to_bits)));
             prop_assert!((&read - &matrix).iter().all(|error| error.abs() <= 20.0 / steps));
             if form == Compression::Quantiles {
                 let errors = plain_decoding(&ark[7..], matrix.dim()) - read.mapv(f64::from);

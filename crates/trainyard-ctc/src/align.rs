@@ -6,6 +6,7 @@ use crate::{Batch, Error, Float, Scores, TokenSpan};
 
 /// The most probable path that spells a target.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct ForcedAlignment {
     /// Each frame's class, blanks included.
     pub path: Vec<usize>,

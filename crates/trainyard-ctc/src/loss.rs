@@ -8,6 +8,7 @@ use crate::{Batch, Error, Float, ScoreKind, Scores};
 
 /// One sequence's loss, with its gradient.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Loss<F> {
     /// As [`loss`] gives it.
     pub value: f64,

@@ -92,21 +92,25 @@ impl<'a, F: Float> Scores<'a, F> {
         Ok(scores)
     }
 
-    /// Leaves out the closing frames that hold nothing but a filler: 0, or -100 or less.
+    /// Leaves out the closing frames in which every class has the same score.
     ///
     /// This is for padded scores whose true length is lost. A model's own output on padded
     /// audio does not look like that, so pass lengths to [`Batch`](crate::Batch) if you have them.
     pub fn without_padding(self) -> Self {
+        self.slice(0..self.unpadded_frames().end)
+    }
+
+    /// The frames from the first to the last that prefers one class to another.
+    pub fn unpadded_frames(&self) -> Range<usize> {
         let is_padding = |frame: usize| {
             let row = self.values.row(frame);
-            row.first().is_some_and(|&first| {
-                (first.into() == 0.0 || first.into() <= -100.0)
-                    && row.iter().all(|&value| value == first)
-            })
+            // With one class, a real frame is all one value too. Infinity is an error to report.
+            row.len() > 1
+                && row[0].into() < f64::INFINITY
+                && row.iter().all(|&value| value == row[0])
         };
-        // With one class, a real frame is all one value too.
-        let last = (0..self.frames()).rfind(|&frame| self.classes() == 1 || !is_padding(frame));
-        self.slice(0..last.map_or(0, |last| last + 1))
+        let end = (0..self.frames()).rfind(|&frame| !is_padding(frame)).map_or(0, |last| last + 1);
+        (0..end).find(|&frame| !is_padding(frame)).unwrap_or(end)..end
     }
 
     /// The number of rows.

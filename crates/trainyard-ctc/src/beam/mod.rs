@@ -20,7 +20,8 @@ const FINALISTS: usize = 4;
 const CLOSE: f64 = 0.1;
 
 /// One entry of an n-best list.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Hypothesis {
     /// The decoded classes, without blanks.
     pub labels: Vec<usize>,

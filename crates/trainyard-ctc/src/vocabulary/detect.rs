@@ -1,10 +1,12 @@
 //! What the names of tokens make plain.
 
-use super::WordBoundary;
+use super::{Case, WordBoundary};
 use crate::Error;
 
 /// SentencePiece's stand-in for a space.
 pub(super) const WORD_START: char = '\u{2581}';
+/// The stand-in of wav2vec 2.0 for a space.
+pub(super) const BAR: &str = "|";
 
 const BLANKS: &[&str] = &["<blank>", "<blk>", "[blank]", "<ctc_blank>", "<ctc-blank>"];
 const PADDING: &[&str] = &["<pad>", "[pad]", ""];
@@ -66,7 +68,7 @@ fn has_other_mark(token: &str) -> bool {
 /// The tokens that could be the blank in place of the `padding` token.
 fn rivals(tokens: &[String], padding: usize) -> Vec<usize> {
     let marks_words =
-        |token: &String| is_one_of(token, SPACES) || token == "|" || token.starts_with(WORD_START);
+        |token: &String| is_one_of(token, SPACES) || token == BAR || token.starts_with(WORD_START);
     // If an empty token is a space that was trimmed away, any sign may stand for the blank.
     let may_be_space = tokens[padding].is_empty() && !tokens.iter().any(marks_words);
     let mut text = (0..tokens.len()).filter(|&id| id != padding && !bracketed(&tokens[id]));
@@ -109,9 +111,8 @@ pub(super) fn boundary(tokens: &[String], blank: usize) -> Result<WordBoundary, 
     }
     let long = ordinary(tokens, blank).filter(|token| token.chars().count() > 1).count();
     let mostly_long = 2 * long > ordinary(tokens, blank).count();
-    // Beside a real space, a bar is just a character. Among characters that lack a space, an empty
-    // token is one that an editor trimmed.
-    let stand_ins: &[&str] = if mostly_long { &["|"] } else { &["|", ""] };
+    // Among characters that lack a space, an empty token is one that an editor trimmed.
+    let stand_ins: &[&str] = if mostly_long { &[BAR] } else { &[BAR, ""] };
     for names in [SPACES, stand_ins] {
         let mut candidates = named(tokens, names);
         candidates.retain(|&id| id != blank);
@@ -128,11 +129,11 @@ pub(super) fn boundary(tokens: &[String], blank: usize) -> Result<WordBoundary, 
     Ok(if mostly_long { WordBoundary::EveryToken } else { WordBoundary::Unmarked })
 }
 
-pub(super) fn recase(tokens: &[String], blank: usize) -> Option<fn(&str) -> String> {
+pub(super) fn case(tokens: &[String], blank: usize) -> Option<Case> {
     let has = |case: fn(char) -> bool| ordinary(tokens, blank).any(|token| token.contains(case));
     match (has(char::is_uppercase), has(char::is_lowercase)) {
-        (true, false) => Some(str::to_uppercase),
-        (false, true) => Some(str::to_lowercase),
+        (true, false) => Some(Case::Upper),
+        (false, true) => Some(Case::Lower),
         _ => None,
     }
 }

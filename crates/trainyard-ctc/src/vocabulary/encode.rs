@@ -21,6 +21,11 @@ impl Vocabulary {
         Ok(labels)
     }
 
+    /// Checks that [`align`](Self::align) can spell `word`.
+    pub fn check_spoken(&self, word: &str) -> Result<(), Error> {
+        self.push_spoken(word, &mut Vec::new())
+    }
+
     /// Appends a word as it is spoken, which is without the punctuation that no token spells.
     pub(super) fn push_spoken(&self, word: &str, labels: &mut Vec<usize>) -> Result<(), Error> {
         let start = labels.len();
@@ -53,15 +58,21 @@ impl Vocabulary {
 
     fn spell_any_form(&self, word: &str, labels: &mut Vec<usize>) -> Result<(), Error> {
         // A name such as `<unk>` keeps its case.
-        let is_name = word.starts_with(['<', '[']) && self.spell(word, labels).is_ok();
-        if !is_name {
-            let cased = self.recase.map_or_else(|| word.to_owned(), |recase| recase(word));
-            if let Err(character) = self.spell(&String::from_iter(cased.nfc()), labels) {
-                let decomposed = self.spell(&String::from_iter(cased.nfd()), labels);
-                decomposed.map_err(|_| Error::Unspellable { word: word.to_owned(), character })?;
-            }
+        if word.starts_with(['<', '[']) && self.spell(word, labels).is_ok() {
+            return Ok(());
         }
-        Ok(())
+        let mut spell = |form: &str| {
+            self.spell(&String::from_iter(form.nfc()), labels).or_else(|character| {
+                self.spell(&String::from_iter(form.nfd()), labels).map_err(|_| character)
+            })
+        };
+        let usual = self.case.map_or_else(|| word.to_owned(), |case| case.convert(word));
+        let Err(character) = spell(&usual) else { return Ok(()) };
+        let others = self.case.map(|case| case.convert_otherwise(word)).unwrap_or_default();
+        if others.iter().any(|form| spell(form).is_ok()) {
+            return Ok(());
+        }
+        Err(Error::Unspellable { word: word.to_owned(), character })
     }
 
     /// Appends the fewest labels that spell `word`, or returns the character that none gets past.

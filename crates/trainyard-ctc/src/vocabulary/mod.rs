@@ -1,16 +1,19 @@
 //! From class ids to text, and back.
 
+mod case;
 mod detect;
 mod encode;
 mod words;
 
 use hashbrown::HashMap;
 
+use self::case::Case;
 pub use self::words::WordSpan;
 use crate::{BeamSearch, Error, Float, Scores, greedy};
 
 /// How a vocabulary marks where words begin and end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum WordBoundary {
     /// The token with this id stands between words, as `|` does for wav2vec 2.0.
     Separator(usize),
@@ -54,8 +57,10 @@ pub struct Vocabulary {
     spellings: Vec<Vec<u8>>,
     ids: HashMap<Vec<u8>, usize, foldhash::fast::FixedState>,
     longest: usize,
-    /// Converts text to the vocabulary's letter case, if it has only one.
-    recase: Option<fn(&str) -> String>,
+    /// The vocabulary's letter case, if it has only one.
+    case: Option<Case>,
+    /// A `|` that ends words as well as the separator does.
+    bar: Option<usize>,
 }
 
 impl Vocabulary {
@@ -85,9 +90,16 @@ impl Vocabulary {
         {
             return Err(Error::InvalidSeparator { separator, classes });
         }
+        let bar = match (options.boundary, boundary) {
+            (None, WordBoundary::Separator(separator)) => {
+                (0..classes).find(|&id| tokens[id] == detect::BAR && id != separator && id != blank)
+            }
+            _ => None,
+        };
         let spell = |(id, token): (usize, &String)| match boundary {
             _ if id == blank => Vec::new(),
             WordBoundary::Separator(separator) if id == separator => b" ".to_vec(),
+            _ if Some(id) == bar => b" ".to_vec(),
             _ if detect::is_silent(token) => Vec::new(),
             WordBoundary::Pieces => match detect::byte_piece(token) {
                 Some(byte) => vec![byte],
@@ -106,8 +118,8 @@ impl Vocabulary {
         by_rank.sort_by_key(|&id| detect::byte_piece(&tokens[id]).is_some());
         let ids = by_rank.into_iter().rev().map(|id| (spellings[id].clone(), id)).collect();
         let longest = spellings.iter().map(Vec::len).max().unwrap_or(0);
-        let recase = detect::recase(&tokens, blank);
-        Ok(Self { tokens, blank, boundary, spellings, ids, longest, recase })
+        let case = detect::case(&tokens, blank);
+        Ok(Self { tokens, blank, boundary, spellings, ids, longest, case, bar })
     }
 
     /// The tokens as they were given.

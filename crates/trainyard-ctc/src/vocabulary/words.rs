@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Vocabulary;
-use crate::{Error, Float, Scores, TokenSpan, forced_align};
+use super::{Vocabulary, WordBoundary};
+use crate::{Error, Float, Scores, TokenSpan, best_path, forced_align};
 
 /// One word, and the frames from its first token to its last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct WordSpan {
     /// The word.
     pub text: String,
@@ -62,11 +63,29 @@ impl Vocabulary {
                 words.push((word, start..labels.len()));
             }
         }
+        self.prefer_emitted_separator(scores, &mut labels)?;
         let tokens = forced_align(scores, &labels, self.blank)?.tokens;
         Ok(words
             .into_iter()
             .map(|(word, labels)| self.word(word.to_owned(), &tokens[labels]))
             .collect())
+    }
+
+    /// Of two tokens that end words, a model has usually learned only one.
+    fn prefer_emitted_separator<F: Float>(
+        &self,
+        scores: Scores<'_, F>,
+        labels: &mut [usize],
+    ) -> Result<(), Error> {
+        let (Some(bar), WordBoundary::Separator(space)) = (self.bar, self.boundary) else {
+            return Ok(());
+        };
+        let path = best_path(scores)?;
+        let count = |id| path.iter().filter(|&&class| class == id).count();
+        if count(bar) > count(space) {
+            labels.iter_mut().filter(|label| **label == space).for_each(|label| *label = bar);
+        }
+        Ok(())
     }
 
     fn word(&self, text: String, tokens: &[TokenSpan]) -> WordSpan {

@@ -54,8 +54,10 @@ impl Bigrams {
     /// Ranks labellings with their log-probabilities as the search should.
     fn rank(&self, labellings: impl IntoIterator<Item = (Vec<usize>, f64)>) -> Vec<Hypothesis> {
         let mut ranked = Vec::from_iter(labellings.into_iter().map(|(labels, log_probability)| {
-            let model_score = self.prefix_score(&labels) + self.finish(labels.last().unwrap_or(&0));
-            Hypothesis { labels, log_probability, model_score }
+            let mut one = Hypothesis::default();
+            one.model_score = self.prefix_score(&labels) + self.finish(labels.last().unwrap_or(&0));
+            (one.labels, one.log_probability) = (labels, log_probability);
+            one
         }));
         ranked.retain(|hypothesis| hypothesis.score() > IMPOSSIBLE);
         ranked.sort_by(|a, b| b.score().total_cmp(&a.score()));

@@ -60,12 +60,13 @@ fn padding_is_not_decoded() {
 
 #[test]
 fn fillers_are_known_without_a_length() {
-    for (filler, frames) in [(0.0, 2), (-100.0, 2), (f32::NEG_INFINITY, 2), (0.5, 4), (-1.1, 4)] {
+    for filler in [0.0, -100.0, f32::NEG_INFINITY, 0.5, -1.1] {
         let mut padded = peaks(&[1, 0, 2, 2]);
         for frame in [0, 2, 3] {
             padded.row_mut(frame).fill(filler);
         }
-        assert_eq!(Scores::logits(&padded).without_padding().frames(), frames, "{filler}");
+        assert_eq!(Scores::logits(&padded).without_padding().frames(), 2, "{filler}");
+        assert_eq!(Scores::logits(&padded).unpadded_frames(), 1..2, "{filler}");
     }
 }
 

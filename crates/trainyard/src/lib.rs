@@ -23,6 +23,7 @@
 //! | `boost` | gradient-boosted trees |
 //! | `io` | file formats and snapshots |
 //! | `mpi` | many machines; needs an MPI library |
+//! | `speech` | decoding, alignment and shuffling straight from files |
 //! | `tabular` | boosted trees straight from table files |
 
 #![forbid(unsafe_code)]
@@ -43,6 +44,8 @@ pub use trainyard_mpi as mpi;
 pub use trainyard_score as score;
 #[cfg(feature = "seq")]
 pub use trainyard_seq as seq;
+#[cfg(feature = "speech")]
+pub use trainyard_speech as speech;
 #[cfg(feature = "tabular")]
 pub use trainyard_tabular as tabular;
 

@@ -61,12 +61,21 @@ fn one_recording_takes_a_plain_text_and_keeps_its_first_word() {
 }
 
 #[test]
+fn a_turkish_capital_is_aligned_and_a_bad_word_has_its_line() {
+    let folder = folder(&[("talk", "|B")]);
+    folder.write("vocab.json", r#"["<pad>", "i", "ı", "z"]"#);
+    assert_eq!(align(&folder, "scores.ark text", "İz\n").ok(), "talk 1 0.000 0.040 İz 1.000\n");
+    let run = align(&folder, "scores.ark text", "iz\niz\niz ☃\nox\n");
+    run.fails(&["line 3: the vocabulary cannot spell \"☃\"", "line 4", "\"ox\""]);
+}
+
+#[test]
 fn an_utterance_at_fault_stops_the_run_or_is_skipped_by_name() {
     let folder = two_utterances();
     let first_only = &BOTH[..BOTH.find("u2").unwrap()];
     for (text, parts, kept) in [
         ("u1 ab b\nu2 aa\n", ["\"u2\"", "line 2: the target needs 3 frames"], first_only),
-        ("u1 ab b\nu2 a7\n", ["\"u2\"", "cannot spell \"a7\""], first_only),
+        ("u1 ab b\nu2 a7\n", ["line 2", "cannot spell \"a7\""], first_only),
         ("ab b (u1)\n{ a / b } (u2)\n", ["line 2", "alternatives"], first_only),
         ("u1 ab b\n", ["\"u2\"", "no text"], first_only),
         ("u1 ab b\nu2 a\nu3 b\n", ["line 3", "no scores"], BOTH),

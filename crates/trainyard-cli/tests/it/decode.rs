@@ -2,7 +2,7 @@ use ndarray::{Array2, Axis, array, stack};
 use trainyard_io::kaldi::{Encoding, Writer};
 use trainyard_io::npy;
 
-use crate::support::Folder;
+use crate::support::{Folder, Run};
 
 /// Logits that peak at each token of `path`, in which `_` is the blank.
 pub fn peaks(path: &str) -> Array2<f32> {
@@ -77,7 +77,7 @@ fn a_blank_that_is_not_plain_must_be_named() {
     assert_eq!(run("letters --blank 0 --words 1").ok(), "u z y\n");
     assert_eq!(run("letters --blank 0 --words tokens").ok(), "u z x y\n");
     run("letters --blank 4").fails(&["class 4", "4 classes"]);
-    run("short").fails(&["entry \"u\"", "2 tokens", "4 classes"]);
+    run("short").fails(&["short", "2 tokens", "4 classes"]);
     run("vocab.json --beam 0").fails(&["--beam", "from 1"]);
 }
 
@@ -99,6 +99,48 @@ fn vocabularies_as_toolkits_and_editors_leave_them() {
     run("_\n<pad>\na\nb\n", "").fails(&["0 (\"_\") or 1 (\"<pad>\")", "--blank"]);
     run("x\n \ny\n", "").fails(&["3 tokens", "--blank 3"]);
     assert_eq!(run("x\n \ny\n", " --blank 3").ok(), "e\nu y x\n");
+}
+
+#[test]
+fn the_advice_on_a_short_vocabulary_keeps_its_own_blank() {
+    let folder = folder(&[("u", "_A_|")]);
+    let run = |rest| folder.run(&format!("decode scores.ark --vocab short{rest}"));
+    folder.write("short", "a\nb\n[PAD]\n");
+    assert!(run("").stderr.ends_with("pass --blank 2\n"));
+    assert_eq!(run(" --blank 2").ok(), "u aab\n");
+}
+
+#[test]
+fn a_flag_picks_one_of_several_languages() {
+    let folder = folder(&[("u", "A|B")]);
+    folder
+        .write("all.json", r#"{"eng": ["<pad>", "|", "a", "b"], "tur": ["<pad>", "|", "ç", "ı"]}"#);
+    folder.run("decode scores.ark --vocab all.json").fails(&["eng, tur", "--language"]);
+    assert_eq!(folder.run("decode scores.ark --vocab all.json --language tur").ok(), "u ç ı\n");
+}
+
+#[test]
+fn a_permissive_script_notes_what_it_leaves_out() {
+    let folder = folder(&[("u", "A")]);
+    let run = folder.pipe("decode scp,p:- --vocab vocab.json", "v gone.ark:2\nu scores.ark:2\n");
+    assert!(run.stderr.contains("skipped -, line 1: gone.ark"), "{run:?}");
+    assert_eq!(run.ok(), "u A\n");
+}
+
+#[test]
+fn a_command_in_place_of_a_file_gets_the_advice_to_pipe_it_in() {
+    let folder = folder(&[("u", "A")]);
+    for start in [
+        "decode --vocab vocab.json",
+        "decode scores.ark --vocab vocab.json --lengths",
+        "align scores.ark --vocab vocab.json",
+        "shuffle scores.ark --out out --targets",
+    ] {
+        for command in ["ark:gunzip -c ali.gz|", "gunzip -c data/ali.gz | "] {
+            let run = folder.command(start).arg(command).output().unwrap();
+            Run::from(run).fails(&["shell command", "pipe its output in"]);
+        }
+    }
 }
 
 #[test]
@@ -135,7 +177,7 @@ fn padding_is_not_decoded() {
     folder.write("lengths", "b-0 5\n");
     run("--lengths lengths").fails(&["b-0", "5 frames", "only 4"]);
     folder.write("lengths", "b-0 2\n");
-    run("--lengths lengths").fails(&["b-1", "no line"]);
+    run("--lengths lengths").fails(&["b-1", "no length"]);
 }
 
 #[test]

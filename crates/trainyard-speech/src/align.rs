@@ -1,0 +1,143 @@
+//! Aligning a file of texts to a file of scores.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use trainyard_ctc::{Error as CtcError, Float, Vocabulary, WordSpan};
+use trainyard_io::transcript::Format;
+use trainyard_io::{IntoInput, Place, Position, ctm};
+
+use crate::model_output::Job;
+use crate::texts::{Text, Texts};
+use crate::{Error, ModelOutput, Result, Results, UnspellableWord, Utterance};
+
+/// How to [`align`](ModelOutput::align).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AlignOptions {
+    /// The format of the texts. By default the file must show it.
+    pub format: Option<Format>,
+    /// Leave out utterances that lack scores or text or cannot be aligned, rather than fail.
+    pub skip_bad: bool,
+}
+
+/// The words of each utterance, with their frames.
+pub type Alignments = Results<Vec<WordSpan>>;
+
+impl ModelOutput {
+    /// Finds each word of `texts`, which are matched to the scores by id, or else by position. A
+    /// single recording takes all the lines of a plain text.
+    ///
+    /// `progress` is called after each utterance, on any thread, and may stop the job.
+    pub fn align(
+        self,
+        texts: impl IntoInput,
+        options: AlignOptions,
+        progress: impl Fn() -> ControlFlow<()> + Sync,
+    ) -> Result<Alignments> {
+        let texts = Texts::read(texts.into_input()?, options.format, &self.first_ids)?;
+        let (path, vocabulary) = (self.path.clone(), self.decoder.vocabulary.clone());
+        let job = Aligner { texts: &texts, vocabulary: &vocabulary, skip_bad: options.skip_bad };
+        let Results { utterances: attempts, mut skipped, was_padded } =
+            self.map(&job, progress).map_err(|error| match error.root() {
+                // One run should show all that there is to correct.
+                Error::Unspellable { .. } => unspellable(&vocabulary, texts.all(), texts.path()),
+                _ => error,
+            })?;
+
+        for text in texts.unused(attempts.iter().map(|(id, _)| id.as_str()))? {
+            skipped.push(job.excuse(texts.locate(Error::TextWithoutScores, text))?);
+        }
+        let mut utterances = Vec::new();
+        for (id, attempt) in attempts {
+            match attempt {
+                Ok(words) => utterances.push((id, words)),
+                Err(fault) => skipped.push(fault.in_entry(&path, &id)),
+            }
+        }
+        if utterances.is_empty() {
+            return Err(Error::NothingAligned { skipped });
+        }
+        Ok(Results { utterances, skipped, was_padded })
+    }
+}
+
+impl Alignments {
+    /// The words with their times, for frames that are `frame_seconds` apart.
+    pub fn to_ctm(&self, frame_seconds: f64) -> Vec<ctm::Word> {
+        let timed = |id: &str, span: &WordSpan| ctm::Word {
+            recording: id.to_owned(),
+            channel: "1".to_owned(),
+            start: span.frames.start as f64 * frame_seconds,
+            duration: span.frames.len() as f64 * frame_seconds,
+            word: span.text.clone(),
+            // Rounded probabilities may be a little above 1.
+            confidence: Some(span.confidence.min(1.0)),
+        };
+        let utterances = self.utterances.iter();
+        utterances.flat_map(|(id, spans)| spans.iter().map(|span| timed(id, span))).collect()
+    }
+}
+
+struct Aligner<'a> {
+    texts: &'a Texts,
+    vocabulary: &'a Vocabulary,
+    skip_bad: bool,
+}
+
+impl Aligner<'_> {
+    fn align<F: Float>(
+        &self,
+        index: usize,
+        id: &str,
+        scores: &Utterance<F>,
+    ) -> Result<Vec<WordSpan>> {
+        let texts = self.texts;
+        texts.check_id(id, || scores.transcribe(None))?;
+        let Some(text) = texts.find(index, id) else {
+            return Err(Error::ScoresWithoutText { path: texts.path().to_owned() });
+        };
+        if texts.has_alternatives(text) {
+            return Err(texts.locate(Error::Alternatives, text));
+        }
+        scores.align(&text.words()).map_err(|error| match error {
+            Error::Ctc(CtcError::InvalidScore { .. }) => error,
+            Error::Ctc(CtcError::Unspellable { .. }) => {
+                unspellable(self.vocabulary, std::slice::from_ref(text), texts.path())
+            }
+            Error::Ctc(cause) => texts.locate(Error::Unalignable(cause), text),
+            _ => error,
+        })
+    }
+
+    /// A fault ends the job, unless it is one utterance's and may be skipped.
+    fn excuse(&self, fault: Error) -> Result<Error> {
+        if self.skip_bad && fault.is_skippable() { Ok(fault) } else { Err(fault) }
+    }
+}
+
+impl Job for Aligner<'_> {
+    /// The words, or why the utterance is skipped.
+    type Output = Result<Vec<WordSpan>>;
+
+    fn run<F: Float>(&self, index: usize, id: &str, scores: &Utterance<F>) -> Result<Self::Output> {
+        match self.align(index, id, scores) {
+            Ok(words) => Ok(Ok(words)),
+            Err(fault) => self.excuse(fault).map(Err),
+        }
+    }
+}
+
+/// Names each word of `texts` that cannot be spelled, once.
+fn unspellable(vocabulary: &Vocabulary, texts: &[Text], path: &Path) -> Error {
+    let (mut seen, mut words) = (HashSet::new(), Vec::new());
+    for line in texts.iter().flat_map(|text| &text.lines) {
+        for word in line.words.split_whitespace().filter(|&word| seen.insert(word)) {
+            if let Err(CtcError::Unspellable { word, character }) = vocabulary.check_spoken(word) {
+                let place = Place { path: path.to_owned(), position: Position::Line(line.number) };
+                words.push(UnspellableWord { place, word, character });
+            }
+        }
+    }
+    Error::Unspellable { words }
+}

@@ -1,0 +1,37 @@
+//! Whole jobs on speech: decoding and aligning a model's output, and shuffling a corpus.
+//!
+//! ```
+//! use ndarray::array;
+//! use trainyard_speech::{Columns, Decoder, DecoderOptions};
+//!
+//! // The first frame is padding.
+//! let logits = array![[0.0, 0.0, 0.0], [0.0, 9.0, 0.0], [0.0, 0.0, 9.0]];
+//! let tokens = ["<pad>", "H", "I"].map(String::from).to_vec();
+//! let decoder = Decoder::fit(tokens, Columns::of(logits.view()), DecoderOptions::default())?;
+//! let utterance = decoder.utterance(logits.view(), None)?;
+//! assert_eq!(utterance.transcribe(None)?, "HI");
+//! assert_eq!(utterance.align("Hi!")?[0].frames, 1..3);
+//! # Ok::<(), trainyard_speech::Error>(())
+//! ```
+//!
+//! A [`Decoder`] takes scores in memory, and a [`ModelOutput`] a file of them. [`shuffle()`] joins
+//! features with their targets and mixes all frames.
+
+#![forbid(unsafe_code)]
+
+mod align;
+mod decoder;
+mod error;
+mod lengths;
+mod model_output;
+mod shuffle;
+mod texts;
+mod utterance;
+mod wildcard;
+
+pub use align::{AlignOptions, Alignments};
+pub use decoder::{Columns, Decoder, DecoderOptions};
+pub use error::{Error, Result, UnspellableWord};
+pub use model_output::{ModelOutput, ModelOutputOptions, Results};
+pub use shuffle::{Precision, ShuffleOptions, ShuffleProgress, ShuffleReport, shuffle};
+pub use utterance::Utterance;

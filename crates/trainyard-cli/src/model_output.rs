@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use trainyard_ctc::{Error as CtcError, ScoreKind, VocabularyOptions, WordBoundary};
 use trainyard_io::Error as IoError;
 use trainyard_io::sequences::{BatchOrder, strip_specifier};
+use trainyard_io::transcript::Field;
 use trainyard_speech::{DecoderOptions, Error, ModelOutput, ModelOutputOptions, Results};
 
 use crate::output::{check_standard_input, note};
@@ -115,6 +116,8 @@ fn advise(error: Error) -> anyhow::Error {
         Error::Io(IoError::AmbiguousFormat { .. }) | Error::IdOrWord { .. } => {
             "name it with --format"
         }
+        Error::Io(IoError::UnclearField { field: Field::Id, .. }) => "name it with --id-field",
+        Error::Io(IoError::UnclearField { .. }) => "name it with --ref-field",
         Error::TooFewTokens { tokens, classes, blanks } => &match blanks.first() {
             Some((id, name)) => {
                 format!(

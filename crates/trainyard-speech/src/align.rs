@@ -5,18 +5,17 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use trainyard_ctc::{Error as CtcError, Float, Vocabulary, WordSpan};
-use trainyard_io::transcript::Format;
-use trainyard_io::{IntoInput, Place, Position, ctm};
+use trainyard_io::{IntoInput, Place, Position, ctm, transcript};
 
 use crate::model_output::Job;
 use crate::texts::{Text, Texts};
 use crate::{Error, ModelOutput, Result, Results, UnspellableWord, Utterance};
 
 /// How to [`align`](ModelOutput::align).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AlignOptions {
-    /// The format of the texts. By default the file must show it.
-    pub format: Option<Format>,
+    /// The format and fields of the texts, which are read as references.
+    pub texts: transcript::Options,
     /// Leave out utterances that lack scores or text or cannot be aligned, rather than fail.
     pub skip_bad: bool,
 }
@@ -32,10 +31,10 @@ impl ModelOutput {
     pub fn align(
         self,
         texts: impl IntoInput,
-        options: AlignOptions,
+        options: &AlignOptions,
         progress: impl Fn() -> ControlFlow<()> + Sync,
     ) -> Result<Alignments> {
-        let texts = Texts::read(texts.into_input()?, options.format, &self.first_ids)?;
+        let texts = Texts::read(texts.into_input()?, &options.texts, &self.first_ids)?;
         let (path, vocabulary) = (self.path.clone(), self.decoder.vocabulary.clone());
         let job = Aligner { texts: &texts, vocabulary: &vocabulary, skip_bad: options.skip_bad };
         let Results { utterances: attempts, mut skipped, was_padded } =

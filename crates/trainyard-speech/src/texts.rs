@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use trainyard_io::transcript::{Format, Transcript, read_for_keys};
+use trainyard_io::transcript::{Format, Options, Transcript, read_for_keys};
 use trainyard_io::{Input, Position};
 
 use crate::{Error, Result};
@@ -41,7 +41,7 @@ pub struct Texts {
 
 impl Texts {
     /// `first_ids` are those of the first two utterances with scores, or of the only one.
-    pub fn read(input: Input, given: Option<Format>, first_ids: &[String]) -> Result<Self> {
+    pub fn read(input: Input, given: &Options, first_ids: &[String]) -> Result<Self> {
         let transcript = read_transcript(input, given, first_ids)?;
         let (path, format) = (transcript.path().to_owned(), transcript.format());
         let utterances = || transcript.utterances();
@@ -57,7 +57,7 @@ impl Texts {
         };
         let ids = utterances().map(|one| key(format, one.id)).zip(0..);
         let ids = transcript.has_ids().then(|| ids.collect());
-        let is_doubtful = given.is_none() && format == Format::Kaldi && texts.len() == 1;
+        let is_doubtful = given.format.is_none() && format == Format::Kaldi && texts.len() == 1;
         let doubtful_id = utterances().next().filter(|_| is_doubtful).map(|one| one.id.to_owned());
         Ok(Self { path, format, texts, ids, doubtful_id })
     }
@@ -125,7 +125,7 @@ impl Texts {
 
 fn read_transcript(
     mut input: Input,
-    given: Option<Format>,
+    given: &Options,
     first_ids: &[String],
 ) -> trainyard_io::Result<Transcript> {
     // A pipe can be read only once.
@@ -134,9 +134,13 @@ fn read_transcript(
     copied.map_err(|cause| trainyard_io::Error::Io { place: input.place(), cause })?;
     let read = |format| {
         let copy = Input::from_bytes(input.path(), bytes.clone())?;
-        read_for_keys(copy, format, first_ids.iter().map(String::as_str))
+        read_for_keys(
+            copy,
+            Options { format, ..given.clone() },
+            first_ids.iter().map(String::as_str),
+        )
     };
-    match read(given) {
+    match read(given.format) {
         Err(doubt @ trainyard_io::Error::AmbiguousFormat { .. }) if first_ids.len() == 1 => {
             // No line begins with the one id that there is, so plain words are just words.
             let lines = read(Some(Format::Lines))?;

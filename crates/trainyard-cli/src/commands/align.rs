@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use trainyard_io::ctm;
 use trainyard_io::sequences::strip_specifier;
-use trainyard_io::transcript::Format;
+use trainyard_io::transcript::{self, Format};
 use trainyard_speech::AlignOptions;
 
 use crate::model_output::{ModelFlags, watch};
@@ -27,6 +27,12 @@ pub struct Args {
     /// The format of TEXT: kaldi, trn, jsonl or lines [default: as the file shows]
     #[arg(long, value_name = "F")]
     format: Option<Format>,
+    /// The JSON field with the text [default: told from the names]
+    #[arg(long, value_name = "NAME")]
+    ref_field: Option<String>,
+    /// The JSON field with the id [default: told from the names]
+    #[arg(long, value_name = "NAME")]
+    id_field: Option<String>,
     /// Leave out, with a note, utterances that lack scores or text or cannot be aligned
     #[arg(long)]
     skip_bad: bool,
@@ -38,10 +44,13 @@ fn seconds(text: &str) -> Result<f64> {
     Ok(seconds)
 }
 
-pub fn run(Args { model, text, frame_seconds, format, skip_bad }: Args) -> Result<()> {
+pub fn run(args: Args) -> Result<()> {
+    let Args { model, text, frame_seconds, format, ref_field, id_field, skip_bad } = args;
     let scores = model.open(Some(&text))?;
-    let options = AlignOptions { format, skip_bad };
-    let alignments = watch(|progress| scores.align(strip_specifier(&text), options, progress))?;
+    let texts =
+        transcript::Options { format, reference_field: ref_field, id_field, ..Default::default() };
+    let options = AlignOptions { texts, skip_bad };
+    let alignments = watch(|progress| scores.align(strip_specifier(&text), &options, progress))?;
     let step = frame_seconds.unwrap_or(USUAL_FRAME_SECONDS);
     if frame_seconds.is_none() {
         note(format_args!("frames are taken to be {step} s apart; --frame-seconds sets that"));

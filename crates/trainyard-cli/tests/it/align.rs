@@ -31,6 +31,16 @@ fn every_transcript_format_gives_the_same_sorted_ctm() {
 }
 
 #[test]
+fn flags_name_the_fields_of_json_records() {
+    let folder = two_utterances();
+    let text = r#"{"clip": "u1", "text": "b", "normalized_text": "ab b"}
+{"clip": "u2", "text": "b", "normalized_text": "a"}"#;
+    align(&folder, "scores.ark text", text).fails(&["--ref-field"]);
+    let named = "scores.ark text --ref-field normalized_text --id-field clip";
+    assert_eq!(align(&folder, named, text).ok(), BOTH);
+}
+
+#[test]
 fn the_frame_step_is_given_or_stated() {
     let folder = folder(&[("u1", "_AAB")]);
     assert!(align(&folder, "scores.ark text", "u1 AB").stderr.contains("0.02 s"));

@@ -31,7 +31,7 @@ fn align(folder: &Folder, text: &str, skip_bad: bool) -> Result<Alignments> {
     let vocabulary = folder.write("vocab.json", TOKENS);
     let scores = ModelOutput::open(folder.path("scores.ark"), vocabulary, &Default::default())?;
     let options = AlignOptions { skip_bad, ..Default::default() };
-    scores.align(folder.write("text", text), options, || Continue(()))
+    scores.align(folder.write("text", text), &options, || Continue(()))
 }
 
 #[test]

@@ -18,6 +18,8 @@ pub enum Error {
     AllLabelsZero,
     #[error("no label is larger than {largest:e}; scale them above 1e-30")]
     TinyLabels { largest: f64 },
+    #[error("the custom objective failed: {0}")]
+    Objective(String),
     #[error("in the validation set: {0}")]
     Validation(Box<Error>),
     #[error("the metric {metric} does not suit the objective {objective}")]

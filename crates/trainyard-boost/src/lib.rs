@@ -19,19 +19,18 @@
 mod dataset;
 mod error;
 mod exact;
+mod loss;
 mod memory;
 mod metric;
 pub mod model;
-mod objective;
 mod params;
-mod quantile;
 mod training;
 
 pub use dataset::{Dataset, Features};
 pub use error::Error;
+pub use loss::{CustomObjective, Failure, Objective};
 pub use metric::Metric;
 pub use model::Model;
-pub use objective::{CustomObjective, Objective};
 pub use params::Params;
 pub use training::{Checkpoint, Ending, Evaluation, Progress, Trained, Training};
 pub use trainyard_hist::{BinParams, Monotone, Shape, SplitParams, Table, TreeParams};

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use trainyard_hist::Cluster;
 
 use crate::exact::Weights;
-use crate::model::Output;
-use crate::objective::Goal;
+use crate::loss::{Loss, Targets};
+use crate::model::{Link, Output};
 use crate::{CHUNK, Error};
 
 /// A weighted measure of predictions.
@@ -47,37 +47,38 @@ impl Metric {
         is_better || (other.is_nan() && !value.is_nan())
     }
 
-    pub(crate) fn check(self, goal: Goal) -> Result<(), Error> {
-        let suits = match (self, goal.output()) {
-            (Self::Loss, _)
-            | (Self::ErrorRate, Output::Binary { .. } | Output::Multiclass { .. }) => true,
-            (Self::ErrorRate, _) => false,
-            (Self::Auc, output) => {
-                matches!(output, Output::Binary { .. } | Output::Raw { outputs: 1 })
-            }
-            (_, output) => output.width() == 1,
+    pub(crate) fn check(self, loss: &dyn Loss) -> Result<(), Error> {
+        let output = loss.output();
+        let (is_classifier, ranks_two_classes) = match output.traits().link {
+            Link::Logistic { .. } => (true, true),
+            Link::Softmax { .. } => (true, false),
+            Link::Identity { .. } | Link::Exp => (false, output == Output::Raw { outputs: 1 }),
+        };
+        let suits = match self {
+            Self::Loss => true,
+            Self::RootMeanSquaredError | Self::AbsoluteError => output.width() == 1,
+            Self::ErrorRate => is_classifier,
+            Self::Auc => ranks_two_classes,
         };
         if suits {
             Ok(())
         } else {
-            Err(Error::Metric { metric: self, objective: goal.to_string() })
+            Err(Error::Metric { metric: self, objective: loss.names()[0].into() })
         }
     }
 
     /// Over all ranks' rows. `scores` are raw, output by output.
     pub(crate) fn measure(
         self,
-        goal: Goal,
+        loss: &dyn Loss,
         scores: &[f64],
-        labels: &[f64],
-        weights: &Weights,
-        cluster: &dyn Cluster,
+        Targets { labels, weights, cluster }: Targets,
     ) -> f64 {
         let mean = |of_row: &(dyn Fn(f64, &[f64]) -> f64 + Sync)| {
-            weights.mean(&each_row(goal.output(), scores, labels, of_row), cluster)
+            weights.mean(&each_row(loss.output(), scores, labels, of_row), cluster)
         };
         match self {
-            Self::Loss => mean(&|label, predictions| goal.loss(label, predictions)),
+            Self::Loss => mean(&|label, predictions| loss.of_row(label, predictions)),
             Self::RootMeanSquaredError => mean(&|label, p| (p[0] - label) * (p[0] - label)).sqrt(),
             Self::AbsoluteError => mean(&|label, predictions| (predictions[0] - label).abs()),
             Self::ErrorRate => {

@@ -29,6 +29,7 @@ pub use output::Output;
 pub use schema::{Categories, Schema};
 pub use tree::{Child, Leaf, Node, Rule, Side, Tree};
 
+pub(crate) use output::Link;
 pub(crate) use recipe::Parameters;
 use recipe::Recipe;
 

@@ -53,40 +53,80 @@ pub enum Output {
     },
 }
 
-const PLAIN_NAMES: [(&str, Output); 9] = [
-    ("regression", Output::SquaredError),
-    ("regression_l1", Output::AbsoluteError),
-    ("quantile", Output::Quantile),
-    ("huber", Output::Huber),
-    ("fair", Output::Fair),
-    ("mape", Output::Mape),
-    ("poisson", Output::Poisson),
-    ("gamma", Output::Gamma),
-    ("tweedie", Output::Tweedie),
+/// Those that LightGBM's text gives by name alone.
+const PLAIN: [Output; 9] = [
+    Output::SquaredError,
+    Output::AbsoluteError,
+    Output::Quantile,
+    Output::Huber,
+    Output::Fair,
+    Output::Mape,
+    Output::Poisson,
+    Output::Gamma,
+    Output::Tweedie,
 ];
 
+/// The function from a row's raw scores to its predictions.
+#[derive(Clone, Copy)]
+pub(crate) enum Link {
+    Identity { outputs: usize },
+    Exp,
+    Logistic { slope: f64 },
+    Softmax { classes: usize },
+}
+
+/// What follows from an [`Output`].
+pub(crate) struct Traits {
+    /// LightGBM's name of the objective.
+    pub name: &'static str,
+    pub link: Link,
+    /// Whether its leaves hold quantiles of their rows, and not Newton's steps.
+    pub has_quantile_leaves: bool,
+}
+
 impl Output {
+    #[inline]
+    pub(crate) fn traits(self) -> Traits {
+        const SCORE: Link = Link::Identity { outputs: 1 };
+        let newton = |name, link| Traits { name, link, has_quantile_leaves: false };
+        let quantile = |name| Traits { name, link: SCORE, has_quantile_leaves: true };
+        match self {
+            Self::Raw { outputs } => newton("custom", Link::Identity { outputs }),
+            Self::SquaredError => newton("regression", SCORE),
+            Self::AbsoluteError => quantile("regression_l1"),
+            Self::Quantile => quantile("quantile"),
+            Self::Huber => newton("huber", SCORE),
+            Self::Fair => newton("fair", SCORE),
+            Self::Mape => quantile("mape"),
+            Self::Poisson => newton("poisson", Link::Exp),
+            Self::Gamma => newton("gamma", Link::Exp),
+            Self::Tweedie => newton("tweedie", Link::Exp),
+            Self::Binary { sigmoid } => newton("binary", Link::Logistic { slope: sigmoid }),
+            Self::Multiclass { classes } => newton("multiclass", Link::Softmax { classes }),
+        }
+    }
+
     /// The number of scores for each row, and so of trees in each round.
     pub fn width(self) -> usize {
-        match self {
-            Self::Raw { outputs } => outputs,
-            Self::Multiclass { classes } => classes,
-            _ => 1,
+        match self.traits().link {
+            Link::Identity { outputs } => outputs,
+            Link::Softmax { classes } => classes,
+            Link::Exp | Link::Logistic { .. } => 1,
         }
     }
 
     /// Turns raw scores into predictions, with the same bits on every platform. `scores` holds one
     /// row, or several one after another.
     pub fn transform(self, scores: &mut [f64]) {
-        dispatch!(vector_level(), _ => match self {
-            Self::Poisson | Self::Gamma | Self::Tweedie => exponentiate(scores),
-            Self::Binary { sigmoid } => {
+        dispatch!(vector_level(), _ => match self.traits().link {
+            Link::Identity { .. } => {}
+            Link::Exp => exponentiate(scores),
+            Link::Logistic { slope } => {
                 for score in scores {
-                    *score = 1.0 / (1.0 + exp(-sigmoid * *score));
+                    *score = 1.0 / (1.0 + exp(-slope * *score));
                 }
             }
-            Self::Multiclass { classes } => softmax(scores, classes.max(1)),
-            _ => {}
+            Link::Softmax { classes } => softmax(scores, classes.max(1)),
         });
     }
 
@@ -126,13 +166,11 @@ fn softmax(scores: &mut [f64], classes: usize) {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Binary { sigmoid } => write!(f, "binary sigmoid:{sigmoid}"),
-            Self::Multiclass { classes } => write!(f, "multiclass num_class:{classes}"),
-            _ => {
-                let plain = PLAIN_NAMES.iter().find(|(_, output)| output == self);
-                f.write_str(plain.map_or("custom", |(name, _)| name))
-            }
+        let Traits { name, link, .. } = self.traits();
+        match link {
+            Link::Logistic { slope } => write!(f, "{name} sigmoid:{slope}"),
+            Link::Softmax { classes } => write!(f, "{name} num_class:{classes}"),
+            Link::Identity { .. } | Link::Exp => f.write_str(name),
         }
     }
 }
@@ -153,8 +191,8 @@ impl FromStr for Output {
         let output = match name {
             "binary" => Self::Binary { sigmoid: parameter(name, suffix, "sigmoid:")? },
             "multiclass" => Self::Multiclass { classes: parameter(name, suffix, "num_class:")? },
-            _ => match PLAIN_NAMES.iter().find(|(name, _)| *name == text) {
-                Some(&(_, output)) => output,
+            _ => match PLAIN.into_iter().find(|output| output.traits().name == text) {
+                Some(output) => output,
                 None => return Err(Error::Unsupported(format!("objective `{text}`"))),
             },
         };

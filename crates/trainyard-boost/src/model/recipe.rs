@@ -68,9 +68,8 @@ impl Model {
     /// give the rate. Penalties and limits blur it for small leaves, hence the median.
     fn estimate_learning_rate(&self) -> f64 {
         const USUAL_RATE: f64 = 0.1;
-        // The leaves of these hold quantiles, which say nothing of the gain.
-        let has_plain_leaves =
-            !matches!(self.output, Output::AbsoluteError | Output::Quantile | Output::Mape);
+        // A leaf that holds a quantile says nothing of the gain.
+        let has_plain_leaves = !self.output.traits().has_quantile_leaves;
         let of_split = |tree: &Tree, node: &Node| {
             let [left, right] = [node.left, node.right].map(|child| match child {
                 Child::Node(index) => Some(tree.nodes()[index as usize].unsplit),

@@ -6,11 +6,10 @@ use trainyard_hist::{Leaves, TreeParams};
 use super::grow::{Units, grow};
 use super::sampling::Sampler;
 use super::setup::{Prepared, Rows};
+use crate::loss::{Derivatives, LeafValue, Loss, weighted_quantile};
 use crate::memory::Growth;
 use crate::model::{Parameters, Tree};
-use crate::objective::{Derivatives, Goal};
-use crate::quantile::quantile;
-use crate::{CHUNK, Error, Model, Objective, Params};
+use crate::{CHUNK, Error, Model, Params};
 
 /// The most that one tree adds to a logarithm by default. Newton's step for a leaf of a rare class
 /// is about one over its probability, and would send it to 0 or 1 for good.
@@ -27,7 +26,7 @@ pub(super) struct Round {
 pub(super) struct Booster<'a> {
     prepared: &'a Prepared<'a>,
     leaves: Leaves<'a>,
-    derivatives: Derivatives<'a>,
+    derivatives: Box<dyn Derivatives + 'a>,
     sampler: Sampler<'a>,
     /// Zero once they are in the first round's trees.
     initial_scores: Vec<f64>,
@@ -41,7 +40,7 @@ impl<'a> Booster<'a> {
     pub fn new(prepared: &'a Prepared<'a>, model: &Model) -> Result<Self, Error> {
         let Prepared {
             params,
-            goal,
+            loss,
             cluster,
             training: Rows { data, binned, weights },
             validation,
@@ -51,11 +50,11 @@ impl<'a> Booster<'a> {
             rows.data.raw_scores(model).map_err(|error| Error::Validation(Box::new(error)))
         });
         let validation_scores = cluster.agree(validation_scores)?;
-        let derivatives = Derivatives::new(*goal, data.labels, weights.values.as_deref());
-        let derivatives = cluster.agree(derivatives)?;
+        let targets = prepared.training.targets(*cluster);
+        let derivatives = cluster.agree(loss.derivatives(targets))?;
         let mut initial_scores = vec![0.0; model.output().width()];
         if model.rounds() == 0 {
-            initial_scores = goal.initial_scores(data.labels, weights, *cluster)?;
+            initial_scores = loss.initial_scores(targets)?;
             let outputs = scores.chunks_mut(binned.rows().max(1));
             outputs.zip(&initial_scores).for_each(|(scores, &initial)| scores.fill(initial));
         }
@@ -84,7 +83,7 @@ impl<'a> Booster<'a> {
     }
 
     fn grow_round(&mut self, round: usize) -> Result<Round, Error> {
-        self.derivatives.start_round(&self.scores);
+        self.derivatives.start_round(&self.scores)?;
         self.sampler.start_round(round);
         let outputs = self.initial_scores.len();
         let trees = (0..outputs).map(|output| self.grow_tree(output, round * outputs + output));
@@ -93,7 +92,7 @@ impl<'a> Booster<'a> {
     }
 
     fn grow_tree(&mut self, output: usize, tree: usize) -> Result<Tree, Error> {
-        let Prepared { params, goal, training, validation, .. } = self.prepared;
+        let Prepared { params, loss, training, validation, .. } = self.prepared;
         let scores = of_output(&mut self.scores, output, training);
         let (gradients, hessians) = self.derivatives.of_output(output, scores);
         self.leaves.start(gradients, hessians, self.sampler.subset(tree))?;
@@ -105,19 +104,20 @@ impl<'a> Booster<'a> {
         };
         let grown = grow(&mut self.leaves, training.binned.mappers(), units)?;
 
-        let leaves = &self.leaves;
+        let (leaves, alpha) = (&self.leaves, loss.leaf_value().quantile());
         let value = |leaf: usize| -> Result<f64, Error> {
             let residual =
                 |row: usize| (training.data.labels[row] - scores[row], training.weights.at(row));
-            Ok(units.value(match goal.leaf_quantile() {
+            Ok(units.value(match alpha {
                 _ if grown.splits.is_empty() => 0.0,
-                Some(alpha) => {
-                    quantile(&mut leaves.rows(leaf)?.map(residual).collect::<Vec<_>>(), alpha)
-                }
+                Some(alpha) => weighted_quantile(
+                    &mut leaves.rows(leaf)?.map(residual).collect::<Vec<_>>(),
+                    alpha,
+                ),
                 None => leaves.value(leaf)?,
             }))
         };
-        let is_slow = goal.leaf_quantile().is_some() && scores.len() > CHUNK;
+        let is_slow = alpha.is_some() && scores.len() > CHUNK;
         let all =
             (0..leaves.count()).into_par_iter().with_min_len(if is_slow { 1 } else { usize::MAX });
         let values = all.map(value).collect::<Result<Vec<_>, _>>()?;
@@ -139,14 +139,10 @@ impl<'a> Booster<'a> {
 
     /// The validation metrics, if there is a validation set.
     pub fn evaluate(&self) -> Vec<f64> {
-        let Prepared { params, goal, cluster, validation, .. } = self.prepared;
-        let Some(Rows { data, weights, .. }) = validation else { return Vec::new() };
-        let scores = &self.validation_scores;
-        params
-            .metrics
-            .iter()
-            .map(|metric| metric.measure(*goal, scores, data.labels, weights, *cluster))
-            .collect()
+        let Prepared { params, loss, cluster, validation, .. } = self.prepared;
+        let Some(rows) = validation else { return Vec::new() };
+        let (scores, targets) = (&self.validation_scores, rows.targets(*cluster));
+        params.metrics.iter().map(|metric| metric.measure(*loss, scores, targets)).collect()
     }
 }
 
@@ -154,25 +150,23 @@ fn of_output<'a>(scores: &'a mut [f64], output: usize, rows: &Rows) -> &'a mut [
     &mut scores[output * rows.binned.rows()..][..rows.binned.rows()]
 }
 
-fn max_step(params: &Params, goal: Goal) -> Option<f64> {
-    let default = MAX_LOGARITHMIC_CHANGE / params.learning_rate;
-    params.tree.split.max_step.or(goal.has_logarithmic_scores().then_some(default))
+fn max_step(params: &Params, loss: &dyn Loss) -> Option<f64> {
+    let default = match loss.leaf_value() {
+        LeafValue::LimitedNewton => Some(MAX_LOGARITHMIC_CHANGE / params.learning_rate),
+        LeafValue::Newton | LeafValue::Quantile(_) => None,
+    };
+    params.tree.split.max_step.or(default)
 }
 
 /// What decides a leaf's value besides its rows, for the model's record.
-pub(super) fn leaf_parameters(params: &Params, goal: Goal) -> Parameters {
-    let alpha = match goal {
-        Goal::BuiltIn(Objective::Quantile { alpha }) => Some(alpha),
-        _ => None,
-    };
-    let all = [
-        ("learning_rate", Some(params.learning_rate)),
-        ("lambda_l1", Some(params.tree.split.l1)),
-        ("lambda_l2", Some(params.tree.split.l2)),
-        ("max_delta_step", max_step(params, goal).filter(|step| step.is_finite())),
-        ("alpha", alpha),
-    ];
-    all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+pub(super) fn leaf_parameters(params: &Params, loss: &dyn Loss) -> Parameters {
+    let mut all = loss.parameters();
+    all.push(("learning_rate", params.learning_rate));
+    all.push(("lambda_l1", params.tree.split.l1));
+    all.push(("lambda_l2", params.tree.split.l2));
+    let limit = max_step(params, loss).filter(|step| step.is_finite());
+    all.extend(limit.map(|step| ("max_delta_step", step)));
+    all.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
 /// The tree parameters with their defaults filled in, in the unit of the scaled weights.
@@ -180,7 +174,7 @@ fn tree_params(prepared: &Prepared) -> TreeParams {
     let weights = &prepared.training.weights;
     let mut tree = prepared.params.tree.clone();
     let split = &mut tree.split;
-    split.max_step = max_step(prepared.params, prepared.goal);
+    split.max_step = max_step(prepared.params, prepared.loss);
     // These have defaults meant for weights of 1, which would forbid all splits on tiny ones.
     let at_most_mean = weights.scale.min(weights.total / weights.rows as f64);
     for setting in [&mut split.min_hessian, &mut split.category_smoothing, &mut split.category_l2] {

@@ -57,8 +57,8 @@ pub(super) fn grow(
         let index = nodes.len();
         if let Some(parent) = parents[leaf].replace(index) {
             let Node { left, right, .. } = &mut nodes[parent];
-            *(if *left == Child::Leaf(leaf as u32) { left } else { right }) =
-                Child::Node(index as u32);
+            let link = if *left == Child::Leaf(leaf as u32) { left } else { right };
+            *link = Child::Node(index as u32);
         }
         parents.push(Some(index));
         nodes.push(Node {

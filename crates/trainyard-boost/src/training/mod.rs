@@ -21,8 +21,8 @@ use self::booster::Booster;
 use self::checkpoint::Schedule;
 use self::history::History;
 use self::setup::Prepared;
+use crate::loss::{Custom, Loss};
 use crate::model::Schema;
-use crate::objective::Goal;
 use crate::{CustomObjective, Dataset, Error, Model, Params};
 
 /// The state after a round.
@@ -92,7 +92,7 @@ type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
 #[must_use]
 pub struct Training<'a> {
     params: &'a Params,
-    goal: Goal<'a>,
+    custom: Option<&'a dyn CustomObjective>,
     schema: Option<Schema>,
     validation: Option<Dataset<'a>>,
     start: Start,
@@ -112,7 +112,7 @@ impl<'a> Training<'a> {
     pub fn new(params: &'a Params) -> Self {
         Self {
             params,
-            goal: Goal::BuiltIn(params.objective),
+            custom: None,
             schema: None,
             validation: None,
             start: Start::Fresh,
@@ -124,7 +124,7 @@ impl<'a> Training<'a> {
 
     /// Minimises your loss instead of [`Params::objective`].
     pub fn custom_objective(self, objective: &'a dyn CustomObjective) -> Self {
-        Self { goal: Goal::Custom(objective), ..self }
+        Self { custom: Some(objective), ..self }
     }
 
     /// Names the model's columns and classes. Its category columns add to those of the parameters.
@@ -197,7 +197,11 @@ impl<'a> Training<'a> {
     /// Trains.
     pub fn fit(mut self, data: Dataset) -> Result<Trained, Error> {
         let (params, cluster) = (self.params, self.cluster);
-        let (prepared, mut model, origin) = Prepared::new(&mut self, data)?;
+        let loss: Box<dyn Loss + 'a> = match self.custom {
+            Some(objective) => Box::new(Custom(objective)),
+            None => params.objective.loss(),
+        };
+        let (prepared, mut model, origin) = Prepared::new(&mut self, &*loss, data)?;
         let mut booster = Booster::new(&prepared, &model)?;
         let digests = LazyCell::new(|| {
             [Some(&prepared.training), prepared.validation.as_ref()]
@@ -219,7 +223,7 @@ impl<'a> Training<'a> {
             }
         };
 
-        model.record_parameters(booster::leaf_parameters(params, self.goal));
+        model.record_parameters(booster::leaf_parameters(params, &*loss));
         model.record_learning_rate(first_round, params.learning_rate);
 
         let save = |schedule: &mut Schedule, model: &Model, rounds, history: &History| {

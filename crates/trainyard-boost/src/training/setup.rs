@@ -7,8 +7,8 @@ use trainyard_hist::{BinParams, BinnedTable, Cluster, Error as InputError};
 use super::checkpoint::Origin;
 use super::{Start, Training};
 use crate::exact::Weights;
-use crate::model::{Categories, Schema};
-use crate::objective::Goal;
+use crate::loss::{Loss, Targets};
+use crate::model::{Categories, Output, Schema};
 use crate::{Dataset, Error, Features, Model, Params};
 
 /// Checked and binned rows.
@@ -18,10 +18,16 @@ pub(super) struct Rows<'a> {
     pub weights: Weights,
 }
 
+impl Rows<'_> {
+    pub fn targets<'a>(&'a self, cluster: &'a dyn Cluster) -> Targets<'a> {
+        Targets { labels: self.data.labels, weights: &self.weights, cluster }
+    }
+}
+
 /// What stays fixed while training runs.
 pub(super) struct Prepared<'a> {
     pub params: &'a Params,
-    pub goal: Goal<'a>,
+    pub loss: &'a dyn Loss,
     pub cluster: &'a dyn Cluster,
     pub training: Rows<'a>,
     pub validation: Option<Rows<'a>>,
@@ -31,13 +37,14 @@ impl<'a> Prepared<'a> {
     /// Also returns the model to add to, and the rest of its checkpoint if it came from one.
     pub fn new<'b: 'a>(
         run: &mut Training<'b>,
+        loss: &'a dyn Loss,
         data: Dataset<'a>,
     ) -> Result<(Self, Model, Option<Origin>), Error> {
-        let Training { params, goal, cluster, .. } = *run;
-        cluster.agree(run.check_settings())?;
+        let Training { params, cluster, .. } = *run;
+        cluster.agree(run.check_settings(loss))?;
         let columns = data.features.shape().columns;
         cluster.agree_on_count("columns", columns)?;
-        let (model, origin) = cluster.agree(run.starting_point(data.features))?;
+        let (model, origin) = cluster.agree(run.starting_point(data.features, loss.output()))?;
         if cluster.size() > 1 {
             let every = run.checkpoints.as_ref().map(|saves| (saves.every, saves.is_paced));
             let plan = (params, every, run.validation.is_some(), &origin);
@@ -47,37 +54,37 @@ impl<'a> Prepared<'a> {
             cluster.agree(if is_same { Ok(()) } else { Err(Error::RanksDiffer) })?;
         }
 
-        let weights = check_rows(data, goal, cluster)?;
+        let weights = check_rows(data, loss, cluster)?;
         let categorical = model.schema().categorical.keys().copied().collect();
         let binned = data.fit_bins(&BinParams { categorical, ..params.bins.clone() }, cluster)?;
         let validation = run.validation.map(|data| {
-            let weights = check_rows(data, goal, cluster)?;
+            let weights = check_rows(data, loss, cluster)?;
             Ok(Rows { data, weights, binned: cluster.agree(data.bin_with(binned.mappers()))? })
         });
         let validation =
             validation.transpose().map_err(|error| Error::Validation(Box::new(error)))?;
         Ok((
-            Self { params, goal, cluster, training: Rows { data, binned, weights }, validation },
+            Self { params, loss, cluster, training: Rows { data, binned, weights }, validation },
             model,
             origin,
         ))
     }
 }
 
-fn check_rows(data: Dataset, goal: Goal, cluster: &dyn Cluster) -> Result<Weights, Error> {
+fn check_rows(data: Dataset, loss: &dyn Loss, cluster: &dyn Cluster) -> Result<Weights, Error> {
     cluster.agree_on_count("weight columns", data.weights.iter().len())?;
     let checked = data.check_lengths_and_weights().map_err(Error::from);
-    cluster.agree(checked.and_then(|()| goal.check_labels(data.labels)))?;
+    cluster.agree(checked.and_then(|()| loss.labels().check(data.labels)))?;
     let weights = Weights::new(data.weights, data.labels.len(), cluster);
     InputError::check_not_empty(cluster.shard(data.labels.len()).total, weights.rows)?;
     Ok(weights)
 }
 
 impl Training<'_> {
-    fn check_settings(&self) -> Result<(), Error> {
-        let Self { params, goal, .. } = *self;
+    fn check_settings(&self, loss: &dyn Loss) -> Result<(), Error> {
+        let params = self.params;
         params.check()?;
-        params.metrics.iter().try_for_each(|metric| metric.check(goal))?;
+        params.metrics.iter().try_for_each(|metric| metric.check(loss))?;
         let every = self.checkpoints.as_ref().map(|schedule| schedule.every);
         InputError::check_parameter(
             "rounds between checkpoints",
@@ -89,15 +96,19 @@ impl Training<'_> {
             return Err(Error::NoValidation);
         }
         // A leaf's quantile needs all of its rows, and would overrule the constraints.
-        let with = match goal.leaf_quantile() {
+        let with = match loss.leaf_value().quantile() {
             Some(_) if self.cluster.size() > 1 => "several ranks",
             Some(_) if !params.tree.split.monotone.is_empty() => "monotone constraints",
             _ => return Ok(()),
         };
-        Err(Error::Unsupported { objective: goal.to_string(), with })
+        Err(Error::Unsupported { objective: loss.names()[0].into(), with })
     }
 
-    fn starting_point(&mut self, features: Features) -> Result<(Model, Option<Origin>), Error> {
+    fn starting_point(
+        &mut self,
+        features: Features,
+        output: Output,
+    ) -> Result<(Model, Option<Origin>), Error> {
         let columns = features.shape().columns;
         let (earlier, origin) = match std::mem::replace(&mut self.start, Start::Fresh) {
             Start::Fresh => (None, None),
@@ -126,7 +137,6 @@ impl Training<'_> {
         for column in categorical {
             schema.categorical.entry(column).or_insert(Categories::Codes);
         }
-        let output = self.goal.output();
         match earlier {
             None => Ok((Model::new(schema, output)?, None)),
             Some(model) if model.output() != output => Err(Error::Continue(format!(

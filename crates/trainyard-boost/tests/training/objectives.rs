@@ -1,7 +1,9 @@
 //! Each objective against its formulas, and the metrics against plain loops.
 
 use ndarray::Array2;
-use trainyard_boost::{CustomObjective, Dataset, Metric, Monotone, Objective, Params, Training};
+use trainyard_boost::{
+    CustomObjective, Dataset, Error, Failure, Metric, Monotone, Objective, Params, Training,
+};
 
 use crate::support::{assert_close, column, params, predict, sample, uniform};
 
@@ -254,4 +256,42 @@ fn scores_go_on_past_the_labels_that_they_only_approach() {
         let found = predict(&model, &[50.0, 150.0, 250.0, 350.0, 900.0]);
         assert_close(&found, &[0.0, 1.0, 2.0, 3.0, 4.0], 0.02);
     }
+}
+
+/// Squared error, until a score passes 1.
+#[derive(Debug)]
+struct Fragile;
+
+impl CustomObjective for Fragile {
+    fn try_derivatives(
+        &self,
+        labels: &[f64],
+        scores: &[f64],
+        gradients: &mut [f32],
+        hessians: &mut [f32],
+    ) -> Result<(), Failure> {
+        for row in 0..labels.len() {
+            if scores[row] > 1.0 {
+                return Err(format!("row {row} is too high").into());
+            }
+            (gradients[row], hessians[row]) = ((scores[row] - labels[row]) as f32, 1.0);
+        }
+        Ok(())
+    }
+
+    fn loss(&self, label: f64, scores: &[f64]) -> f64 {
+        (scores[0] - label).powi(2)
+    }
+}
+
+#[test]
+fn a_custom_objective_can_fail() {
+    let (table, labels) = (column(&X), X.map(|x| 3.0 * x));
+    let fit = |rounds| {
+        let mut params = Params { rounds, learning_rate: 0.25, ..Params::default() };
+        params.tree.split.min_rows = 1;
+        Training::new(&params).custom_objective(&Fragile).fit(Dataset::new(&table, &labels))
+    };
+    assert_eq!(predict(&fit(2).unwrap().model, &[1.0]), [1.3125]);
+    assert_eq!(fit(3), Err(Error::Objective("row 4 is too high".into())));
 }

@@ -22,8 +22,7 @@ const RECORDED: [&str; 10] = [
 ];
 
 pub(super) fn write(model: &Model) -> String {
-    let objective = model.output.to_string();
-    let name = objective.split(' ').next().unwrap_or_default();
+    let name = model.output.traits().name;
     let mut text = format!("{START}\n[boosting: gbdt]\n[objective: {name}]\n");
     let sigmoid = match model.output {
         Output::Binary { sigmoid } => Some(sigmoid),

@@ -1,8 +1,11 @@
-//! The value that minimises the absolute or quantile loss of some rows.
+//! What the losses share that look only at the order of scores and labels.
+
+use super::Targets;
+use super::derivatives::Formula;
 
 /// The `alpha` quantile of values with positive weights; 0 if there are none. With equal weights
 /// it interpolates at position `alpha * (n - 1)`.
-pub(crate) fn quantile(rows: &mut [(f64, f64)], alpha: f64) -> f64 {
+pub(crate) fn weighted_quantile(rows: &mut [(f64, f64)], alpha: f64) -> f64 {
     let Some(&(_, first_weight)) = rows.first() else { return 0.0 };
     if rows.iter().all(|&(_, weight)| weight == first_weight) {
         let position = alpha * (rows.len() - 1) as f64;
@@ -23,6 +26,36 @@ pub(crate) fn quantile(rows: &mut [(f64, f64)], alpha: f64) -> f64 {
     rows[0].0
 }
 
+pub(super) fn quantile_of_labels(Targets { labels, weights, .. }: Targets, alpha: f64) -> f64 {
+    let rows = labels.iter().enumerate().map(|(row, &label)| (label, weights.at(row)));
+    let mut counted: Vec<_> = rows.filter(|&(_, weight)| weight > 0.0).collect();
+    weighted_quantile(&mut counted, alpha)
+}
+
+/// A loss that rises in a straight line on either side of the label.
+#[derive(Clone, Copy)]
+pub(super) struct Slopes {
+    below: f64,
+    above: f64,
+    tie: f64,
+}
+
+impl Slopes {
+    pub fn new(below: f64, above: f64, targets: Targets) -> Self {
+        Self { below, above, tie: tie_distance(targets) }
+    }
+}
+
+impl Formula for Slopes {
+    const IS_FLAT: bool = true;
+
+    #[inline(always)]
+    fn derive(self, _: usize, score: f64, label: f64) -> (f64, f64) {
+        let (is_above, is_below) = (score - label > self.tie, label - score > self.tie);
+        (f64::from(is_above) * self.above - f64::from(is_below) * self.below, 1.0)
+    }
+}
+
 /// The share of the least gap between two labels within which a score ties with its label. At the
 /// default learning rate, a score that sets out from the next label is there in 40 rounds.
 const TIE_SHARE: f64 = 1.0 / 64.0;
@@ -32,8 +65,8 @@ const TIE_SHARE: f64 = 1.0 / 64.0;
 /// A row that is right must look different from one whose score is too high or too low. Otherwise
 /// labels such as ratings can give all rows one gradient, and nothing splits. Equality is not
 /// enough, since each round closes only a share of the distance.
-pub(crate) fn tie_distance(labels: &[f64], weights: Option<&[f64]>) -> f64 {
-    let counts = |row: &usize| weights.is_none_or(|weights| weights[*row] > 0.0);
+fn tie_distance(Targets { labels, weights, .. }: Targets) -> f64 {
+    let counts = |row: &usize| weights.at(*row) > 0.0;
     let mut sorted: Vec<f64> = (0..labels.len()).filter(counts).map(|row| labels[row]).collect();
     sorted.sort_unstable_by(f64::total_cmp);
     let gaps = sorted.windows(2).map(|pair| pair[1] - pair[0]);

@@ -1,0 +1,105 @@
+//! Each row's gradient and hessian, for one output at a time.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+use trainyard_hist::vector_level;
+
+use super::Targets;
+use crate::{CHUNK, Error};
+
+/// One output's weighted gradients, and its hessians unless all are 1.
+pub(super) type OfOutput<'a> = (&'a [f32], Option<&'a [f32]>);
+
+pub(crate) trait Derivatives: Send {
+    /// Does what needs all outputs' scores, before any of the round's trees changes them.
+    fn start_round(&mut self, scores: &[f64]) -> Result<(), Error>;
+
+    /// `scores` are that output's.
+    fn of_output(&mut self, output: usize, scores: &[f64]) -> OfOutput<'_>;
+}
+
+/// The derivatives of one row. This is no closure because its methods must be `#[inline(always)]`,
+/// to be compiled with the vector instructions of their caller.
+pub(super) trait Formula: Copy + Send + Sync {
+    /// Whether every hessian is 1.
+    const IS_FLAT: bool;
+
+    /// The formula for a chunk of rows, which `derive` numbers from 0.
+    #[inline(always)]
+    fn within(self, _rows: Range<usize>) -> Self {
+        self
+    }
+
+    /// The gradient and the hessian, without the weight.
+    fn derive(self, row: usize, score: f64, label: f64) -> (f64, f64);
+}
+
+/// Room for the derivatives of one output.
+pub(super) struct Buffers<'a> {
+    targets: Targets<'a>,
+    gradients: Vec<f32>,
+    hessians: Vec<f32>,
+}
+
+impl<'a> Buffers<'a> {
+    pub fn new(targets: Targets<'a>) -> Self {
+        let zeros = || vec![0.0; targets.labels.len()];
+        Self { targets, gradients: zeros(), hessians: zeros() }
+    }
+
+    pub fn fill<F: Formula>(&mut self, formula: F, scores: &[f64]) -> OfOutput<'_> {
+        let (labels, weights) = (self.targets.labels, self.targets.weights.values.as_deref());
+        let chunks = self.gradients.par_chunks_mut(CHUNK).zip(self.hessians.par_chunks_mut(CHUNK));
+        chunks.enumerate().for_each(|(index, (gradients, hessians))| {
+            let first = index * CHUNK;
+            dispatch!(vector_level(), _ => {
+                // Slices of one known length need no bounds checks.
+                let count = gradients.len();
+                let (scores, labels) = (&scores[first..][..count], &labels[first..][..count]);
+                let (formula, hessians) = (formula.within(first..first + count), &mut hessians[..count]);
+                for row in 0..count {
+                    let (gradient, hessian) = formula.derive(row, scores[row], labels[row]);
+                    (gradients[row], hessians[row]) = (gradient as f32, hessian as f32);
+                }
+                if let Some(weights) = weights {
+                    weigh(gradients, &weights[first..]);
+                    weigh(hessians, &weights[first..]);
+                }
+            });
+        });
+        let has_hessians = weights.is_some() || !F::IS_FLAT;
+        (&self.gradients, has_hessians.then_some(&self.hessians))
+    }
+}
+
+#[inline(always)]
+pub(super) fn weigh(values: &mut [f32], weights: &[f64]) {
+    for (value, weight) in values.iter_mut().zip(weights) {
+        *value = (f64::from(*value) * weight) as f32;
+    }
+}
+
+/// The derivatives of a loss that looks at nothing but a row's one score and its label.
+pub(super) fn row_by_row<'a>(
+    formula: impl Formula + 'a,
+    targets: Targets<'a>,
+) -> Box<dyn Derivatives + 'a> {
+    Box::new(RowByRow { formula, buffers: Buffers::new(targets) })
+}
+
+struct RowByRow<'a, F> {
+    formula: F,
+    buffers: Buffers<'a>,
+}
+
+impl<F: Formula> Derivatives for RowByRow<'_, F> {
+    fn start_round(&mut self, _: &[f64]) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn of_output(&mut self, _: usize, scores: &[f64]) -> OfOutput<'_> {
+        self.buffers.fill(self.formula, scores)
+    }
+}

@@ -16,6 +16,10 @@
 //! [`Training`] adds validation, progress, checkpoints, column names, objectives of your own and
 //! other machines. [`Model`] predicts, and is saved through serde or as LightGBM's text.
 
+// Unit tests share helpers with the tests of the public interface, which name the crate.
+#[cfg(test)]
+extern crate self as trainyard_boost;
+
 mod dataset;
 mod error;
 mod exact;

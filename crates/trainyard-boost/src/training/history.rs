@@ -6,6 +6,7 @@ use crate::Metric;
 
 /// The validation metrics after one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Evaluation {
     /// How many rounds the model had.
     pub rounds: usize,

@@ -247,6 +247,12 @@ fn names_that_would_break_json_are_changed_and_put_back() {
     assert_eq!(Model::from_lightgbm(&text).unwrap(), model);
 }
 
+#[test]
+fn the_threshold_between_negative_values_and_zero_is_written() {
+    let text = stump(Schema::new(1), 0, at_most(-5e-324)).to_lightgbm().unwrap();
+    assert_eq!(predict(&text, &[-1.0, -1e-30, -0.0, 0.0, 1e-30]), [-1.0, -1.0, 1.0, 1.0, 1.0]);
+}
+
 fn shrinkages(text: &str) -> Vec<&str> {
     text.lines().filter_map(|line| line.strip_prefix("shrinkage=")).collect()
 }

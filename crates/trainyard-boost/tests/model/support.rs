@@ -114,7 +114,8 @@ impl Source {
             let [old_leaf, new_leaf] = [old, new].map(|index| Child::Leaf(index as u32));
             if let Some(parent) = parents[old] {
                 let Node { left, right, .. }: &mut Node = &mut nodes[parent];
-                *if *left == old_leaf { left } else { right } = Child::Node(new as u32 - 1);
+                let link = if *left == old_leaf { left } else { right };
+                *link = Child::Node(new as u32 - 1);
             }
             // A chain's tests must pass most rows, or none gets far down it.
             let feature = self.below(self.columns);

@@ -6,15 +6,13 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::flush::{Cell, flush};
-use super::kernel::{DenseBin, PASS_WIDTH, Pass};
-use super::stage::{BATCH, Rows};
+use super::kernel::{DenseBin, Pass};
+use super::stage::{BATCH, PASS_WIDTH, ROW_BYTES, Rows};
 use super::{Job, Planes, Scratch};
 use crate::gradients::{PACKED_ROWS, Values};
 use crate::memory::Aligned;
 use crate::{Column, parallel, vector_level};
 
-/// Most bytes in a row of a block: one cache line.
-pub(super) const ROW_BYTES: usize = 64;
 /// The cells of a pass stay in the first-level cache.
 const PASS_BYTES: usize = 32 << 10;
 /// Rows transposed at a time.

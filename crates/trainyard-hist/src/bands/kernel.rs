@@ -1,11 +1,9 @@
 //! The innermost loop: add each row's value to one cell of each of a few features.
 
 use super::flush::Cell;
-use super::stage::Rows;
+use super::stage::{PASS_WIDTH, Rows};
 use crate::column::Bin;
 
-/// Most bytes of a row that one pass reads.
-pub(super) const PASS_WIDTH: usize = 16;
 /// Rows between two rounds of prefetching.
 const BURST: usize = 8;
 

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dense::{Block, ROW_BYTES};
+use super::dense::Block;
 use super::kernel::DenseBin;
 use super::sparse::Rows;
+use super::stage::ROW_BYTES;
 use super::{Band, Feature, Store};
 use crate::vector::MAX_LANES;
 use crate::{BinMapper, BinnedTable, OrderedColumn, parallel};

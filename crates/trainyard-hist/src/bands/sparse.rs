@@ -31,15 +31,22 @@ impl Rows {
                 });
             }
         }
-        // Counted two places late, each start is one place late, and filling moves it home.
-        let mut offsets = vec![0; rows + 2];
-        for_each_entry(features, columns, |row, _| offsets[row + 2] += 1);
-        (2..rows + 2).for_each(|index| offsets[index] += offsets[index - 1]);
-        let mut cells = vec![0; offsets[rows + 1]];
+        let mut offsets = vec![0; rows + 1];
+        for_each_entry(features, columns, |row, _| offsets[row] += 1);
+        let mut entries = 0;
+        for offset in &mut offsets {
+            let count = *offset;
+            *offset = entries;
+            entries += count;
+        }
+        let mut cells = vec![0; entries];
         for_each_entry(features, columns, |row, cell| {
-            cells[offsets[row + 1]] = cell;
-            offsets[row + 1] += 1;
+            cells[offsets[row]] = cell;
+            offsets[row] += 1;
         });
+        // Filling moved each row's offset to its end, which is the next row's start.
+        offsets.rotate_right(1);
+        offsets[0] = 0;
         Self { offsets, cells }
     }
 

@@ -3,13 +3,15 @@
 
 use fearless_simd::{dispatch, prelude::*, u8x16, u8x32, u8x64};
 
-use super::dense::ROW_BYTES;
 use super::flush::Cell;
-use super::kernel::PASS_WIDTH;
 use crate::gradients::PACKED_ROWS;
 use crate::memory::{Aligned, prefetch};
 use crate::vector_level;
 
+/// Most bytes in a row of a block: one cache line.
+pub(super) const ROW_BYTES: usize = 64;
+/// Most bytes of a row that one pass reads.
+pub(super) const PASS_WIDTH: usize = 16;
 /// Most rows in a batch. It and the next stay in the second-level cache.
 pub(super) const BATCH: usize = PACKED_ROWS / 8;
 

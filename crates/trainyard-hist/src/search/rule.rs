@@ -27,6 +27,7 @@ pub struct Rule {
 
 /// A rule, and what it does to a leaf.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Split {
     /// Which rows go left.
     pub rule: Rule,

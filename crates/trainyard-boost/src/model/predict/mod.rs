@@ -4,6 +4,8 @@
 //! [`Walker`] follows one row's paths; [`Blocks`] tests every node on hundreds of rows at once.
 
 mod blocks;
+#[cfg(test)]
+mod tests;
 mod walker;
 
 use std::fmt;
@@ -127,23 +129,36 @@ impl Model {
         scores: ArrayViewMut2<'_, f64>,
         output: Option<Output>,
     ) {
-        let walker = &self.engines.walker;
-        let (rows, nodes) = (scores.nrows(), walker.node_count(trees.clone()));
+        let (rows, nodes) = (scores.nrows(), self.engines.walker.node_count(trees.clone()));
         let is_sparse = matches!(table, Table::Csr(_) | Table::Csc(_));
         let walking = rows.saturating_mul(Walker::cycles_per_row(trees.len(), nodes, is_sparse));
         let per_block = Blocks::cycles_per_block(trees.len(), nodes, self.schema.feature_count);
         let in_blocks = rows.div_ceil(BLOCK).saturating_mul(per_block);
-        if walking <= in_blocks || !self.has_room_for_blocks(trees.clone()) {
-            return share_rows(scores, WALKED_ROWS, walking, output, |(), first, mut scores| {
-                for (row, scores) in (first..).zip(scores.rows_mut()) {
-                    walk_row(walker, trees.clone(), &table, row, scores);
-                }
-            });
+        let job = Job { trees: trees.clone(), table, scores, output };
+        if walking <= in_blocks || !self.has_room_for_blocks(trees) {
+            self.add_by_walking(job, walking);
+        } else {
+            self.add_in_blocks(job, in_blocks);
         }
+    }
+
+    fn add_by_walking<T: Value>(
+        &self,
+        Job { trees, table, scores, output }: Job<T>,
+        cycles: usize,
+    ) {
+        share_rows(scores, WALKED_ROWS, cycles, output, |(), first, mut scores| {
+            for (row, scores) in (first..).zip(scores.rows_mut()) {
+                walk_row(&self.engines.walker, trees.clone(), &table, row, scores);
+            }
+        });
+    }
+
+    fn add_in_blocks<T: Value>(&self, Job { trees, table, scores, output }: Job<T>, cycles: usize) {
         let build = || Arc::new(Blocks::new(&self.trees[trees.clone()]));
         let is_whole = trees.len() == self.trees.len();
         let blocks = if is_whole { self.engines.blocks.get_or_init(build) } else { &build() };
-        share_rows(scores, BLOCK, in_blocks, output, |scratch, first, scores| {
+        share_rows(scores, BLOCK, cycles, output, |scratch, first, scores| {
             blocks.add(&table, first, scores, scratch);
         });
     }
@@ -153,6 +168,14 @@ impl Model {
         let is_built = trees.len() == self.trees.len() && self.engines.blocks.get().is_some();
         is_built || memory::check_room(String::new, memory::bytes_of(&self.trees[trees])).is_ok()
     }
+}
+
+/// What either engine is asked to do.
+struct Job<'t, 's, T> {
+    trees: Range<usize>,
+    table: Table<'t, T>,
+    scores: ArrayViewMut2<'s, f64>,
+    output: Option<Output>,
 }
 
 /// Rows in one task of the walker.

@@ -7,11 +7,19 @@ use crate::Metric;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Error {
-    /// A fault in the table, the weights or a parameter, or on another rank.
+    /// A fault in the table or the weights, or on another rank.
     #[error(transparent)]
     Input(#[from] trainyard_hist::Error),
     #[error(transparent)]
     Model(#[from] crate::model::Error),
+    #[error("{name} must be {expected}, not {found}")]
+    Parameter { name: String, expected: String, found: String },
+    #[error("there is no parameter {name}{}", nearest.map_or(String::new(), |name| format!("; did you mean {name}?")))]
+    UnknownParameter { name: String, nearest: Option<&'static str> },
+    #[error("{first} and {second} give one parameter two values")]
+    ParameterTwice { first: String, second: String },
+    #[error("{name} needs the objective {objective}")]
+    ParameterNeeds { name: String, objective: &'static str },
     #[error("the label of row {row} is {label}, but must be {expected}")]
     Label { row: usize, label: f64, expected: String },
     #[error("every label is zero, which the Poisson objective cannot fit")]
@@ -38,4 +46,18 @@ pub enum Error {
     CheckpointNotSaved(String),
     #[error("the settings or the starting model differ from rank 0's")]
     RanksDiffer,
+}
+
+impl Error {
+    pub(crate) fn parameter(
+        name: &str,
+        expected: impl Into<String>,
+        found: impl Into<String>,
+    ) -> Self {
+        Self::Parameter { name: name.into(), expected: expected.into(), found: found.into() }
+    }
+
+    pub(crate) fn check_at_least_one(name: &str, count: usize) -> Result<(), Self> {
+        if count == 0 { Err(Self::parameter(name, "at least 1", "0")) } else { Ok(()) }
+    }
 }

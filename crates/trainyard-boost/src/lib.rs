@@ -35,7 +35,7 @@ pub use error::Error;
 pub use loss::{CustomObjective, Failure, Objective};
 pub use metric::Metric;
 pub use model::Model;
-pub use params::Params;
+pub use params::{Form, Group, Names, Parameter, Params};
 pub use training::{Checkpoint, Ending, Evaluation, Progress, Trained, Training};
 pub use trainyard_hist::{BinParams, Monotone, Shape, SplitParams, Table, TreeParams};
 

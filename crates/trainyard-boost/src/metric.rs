@@ -30,17 +30,25 @@ pub enum Metric {
 
 impl fmt::Display for Metric {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Loss => "loss",
-            Self::RootMeanSquaredError => "rmse",
-            Self::AbsoluteError => "mae",
-            Self::ErrorRate => "error",
-            Self::Auc => "auc",
-        })
+        f.write_str(self.names()[0])
     }
 }
 
 impl Metric {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Loss, Self::RootMeanSquaredError, Self::AbsoluteError, Self::ErrorRate, Self::Auc];
+
+    /// Its name, and then LightGBM's.
+    pub(crate) fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Loss => &["loss", "binary_logloss", "multi_logloss"],
+            Self::RootMeanSquaredError => &["rmse", "root_mean_squared_error", "l2_root"],
+            Self::AbsoluteError => &["mae", "mean_absolute_error", "l1"],
+            Self::ErrorRate => &["error", "binary_error", "multi_error"],
+            Self::Auc => &["auc"],
+        }
+    }
+
     /// Whether `value` is better than `other`. NaN is the worst.
     pub fn prefers(self, value: f64, other: f64) -> bool {
         let is_better = if self == Self::Auc { value > other } else { value < other };

@@ -85,13 +85,9 @@ impl Training<'_> {
         let params = self.params;
         params.check()?;
         params.metrics.iter().try_for_each(|metric| metric.check(loss))?;
-        let every = self.checkpoints.as_ref().map(|schedule| schedule.every);
-        InputError::check_parameter(
-            "rounds between checkpoints",
-            0.0,
-            "at least 1",
-            every != Some(0),
-        )?;
+        if let Some(schedule) = &self.checkpoints {
+            Error::check_at_least_one("rounds between checkpoints", schedule.every)?;
+        }
         if params.early_stopping.is_some() && self.validation.is_none() {
             return Err(Error::NoValidation);
         }

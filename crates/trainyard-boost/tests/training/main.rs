@@ -6,5 +6,6 @@ mod control;
 #[cfg(target_os = "linux")]
 mod memory;
 mod objectives;
+mod parameters;
 mod same_bits;
 mod support;

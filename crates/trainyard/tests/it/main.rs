@@ -38,3 +38,20 @@ fn every_page_with_rust_is_a_doc_test() {
         .collect();
     assert!(missing.is_empty(), "add these pages to src/manual.rs: {missing:?}");
 }
+
+#[cfg(feature = "boost")]
+#[test]
+fn the_manuals_table_of_parameters_is_the_codes() {
+    use trainyard::boost::{Parameter, Params};
+
+    let row = |parameter: &Parameter| {
+        let Parameter { name, help, .. } = parameter;
+        let (field, default) = (parameter.field(), parameter.get(&Params::default()));
+        let lightgbm =
+            parameter.lightgbm.first().map_or(String::new(), |name| format!("`{name}` "));
+        format!("| `{name}` | `{field}` | {default} | {lightgbm}| {help} |\n")
+    };
+    let rows: String = Parameter::ALL.iter().map(row).collect();
+    let page = include_str!("../../../../docs/boost.md");
+    assert!(page.contains(&format!("---|\n{rows}\n")), "docs/boost.md must have:\n{rows}");
+}

@@ -119,7 +119,10 @@ fn no_trees_and_no_columns() {
     let mut source = Source::new(4, 3, 5);
     check(&source.model(THREE_CLASSES, &[]), &source.table(300));
     let constant = Source::new(4, 0, 5).model(THREE_CLASSES, &[1, 1]);
-    check(&constant, &Array2::zeros((300, 0)));
+    let table = Array2::zeros((300, 0));
+    for (name, engine) in engines() {
+        assert!(run(engine, &constant, (&table).into()) == walk(&constant, table.view()), "{name}");
+    }
 }
 
 #[test]

@@ -5,7 +5,6 @@ mod schedule;
 mod v1;
 
 use serde::{Deserialize, Serialize};
-use trainyard_hist::TreeParams;
 
 pub(super) use schedule::Schedule;
 
@@ -64,11 +63,7 @@ impl Checkpoint {
 
 impl Origin {
     pub fn check(&self, params: &Params, digests: [u64; 2]) -> Result<(), Error> {
-        // These change no tree.
-        let TreeParams { histogram_bytes, sparse_layout, .. } = params.tree;
-        let tree = TreeParams { histogram_bytes, sparse_layout, ..self.params.tree.clone() };
-        let saved = Params { rounds: params.rounds, tree, ..self.params.clone() };
-        Err(Error::CheckpointMismatch(if saved != *params {
+        Err(Error::CheckpointMismatch(if !self.params.can_resume_as(params) {
             "parameters"
         } else if self.digests[0] != digests[0] {
             "training rows"

@@ -1,8 +1,41 @@
-//! When two texts are the same name. Readers of tables and models must agree on this.
+//! How tables spell their cells and names. Readers of tables and models must agree on this.
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
+
+/// The sign before a number's fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DecimalMark {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+/// The order of the numbers in a date that does not begin with a year of four digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DateOrder {
+    /// `31/01/2024`
+    DayFirst,
+    /// `1/31/2024`
+    MonthFirst,
+    /// `24/01/31`
+    YearFirst,
+}
+
+/// What one table showed of its spelling, which a shorter one from the same source may not show.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Conventions {
+    /// The words for a missing value, if they are not the usual ones.
+    pub missing: Option<Vec<String>>,
+    /// The separator of fields, and the decimal mark that went with it.
+    pub decimal_mark: Option<(char, DecimalMark)>,
+    /// The order of day and month.
+    pub date_order: Option<DateOrder>,
+}
 
 /// The text without the padding that programs and people leave around a cell.
 pub fn trim(text: &str) -> &str {
@@ -34,9 +67,19 @@ pub fn category(text: &str) -> Cow<'_, str> {
 }
 
 /// One spelling for the column names that differ only in padding, letter case or composition.
-/// LightGBM saves a name's spaces as underscores, so those two are one as well.
+/// LightGBM saves a name's spaces as underscores, and numpy puts `# ` before the first name.
 pub fn column(name: &str) -> String {
-    let name = trim(name).replace(char::is_whitespace, "_");
-    let words: Vec<&str> = name.split('_').filter(|word| !word.is_empty()).collect();
-    words.join("_").to_lowercase().nfc().collect()
+    let name = trim(name);
+    let name = name.strip_prefix("# ").unwrap_or(name).replace(char::is_whitespace, "_");
+    let mut letters: Vec<char> = name.to_lowercase().nfc().collect();
+    letters.dedup_by(|letter, before| (*letter, *before) == ('_', '_'));
+    letters.into_iter().collect()
+}
+
+/// One spelling for the categories that people may have meant as one, and typed with another
+/// letter case, width, spacing or closing mark.
+pub fn likeness(text: &str) -> String {
+    let text = trim(text).nfkc().collect::<String>().to_lowercase();
+    let words = text.trim_end_matches(['.', ',', ';', ':', '!']).split_whitespace();
+    words.collect::<Vec<_>>().join(" ")
 }

@@ -1,14 +1,12 @@
 //! What the commands on tables share: their flags, and the advice that goes with their errors.
 
-use std::path::Path;
-
 use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 use trainyard_boost::BinParams;
-use trainyard_boost::model::Error as ModelError;
+use trainyard_boost::model::{Content, Error as ModelError};
 use trainyard_io::Error as IoError;
-use trainyard_io::table::{DecimalMark, EmptyRows, Format, Options};
-use trainyard_tabular::{Error, Roles, Unseen};
+use trainyard_io::table::{DateOrder, DecimalMark, EmptyRows, Format, Options};
+use trainyard_tabular::{Error, Note, Notes, Roles};
 
 use crate::output;
 
@@ -24,7 +22,7 @@ pub struct RoleFlags {
     /// Columns to leave out
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     ignore: Vec<String>,
-    /// Columns of numbers that are categories
+    /// Columns that are categories, though they hold numbers, dates or ids
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     categorical: Vec<String>,
 }
@@ -71,7 +69,9 @@ impl BinFlags {
 }
 
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Reading (learned from the file unless given)")]
+#[command(
+    next_help_heading = "Reading (unless given, as the file shows or as the model's table was read)"
+)]
 pub struct ReadFlags {
     /// The kind of file
     #[arg(long)]
@@ -79,18 +79,27 @@ pub struct ReadFlags {
     /// Whether there is a row of names
     #[arg(long)]
     header: Option<Answer>,
-    /// The character between fields, or `tab`
+    /// The character between fields, `tab` or `space`
     #[arg(long, value_name = "CHAR", value_parser = separator)]
     separator: Option<u8>,
     /// The decimal mark
     #[arg(long)]
     decimal: Option<MarkName>,
+    /// The order of day, month and year in dates such as 03/04/2024
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<OrderName>,
     /// The words that mean a missing value, in place of the usual ones; "" for none
     #[arg(long, value_name = "WORDS", value_delimiter = ',', value_parser = missing_word)]
     missing: Option<Vec<String>>,
     /// Whether a row of bare separators is spacing to skip, or missing values to keep
     #[arg(long)]
     empty_rows: Option<EmptyName>,
+    /// Take a last row that looks like totals for data
+    #[arg(long)]
+    keep_totals: bool,
+    /// The index from which a LibSVM file counts its columns
+    #[arg(long, value_name = "0|1", value_parser = clap::value_parser!(u8).range(0..=1))]
+    first_index: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -114,6 +123,13 @@ enum MarkName {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
+enum OrderName {
+    Dmy,
+    Mdy,
+    Ymd,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum EmptyName {
     Skip,
     Keep,
@@ -122,13 +138,13 @@ enum EmptyName {
 fn separator(text: &str) -> Result<u8> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
         [byte] => Ok(*byte),
-        _ => Err(anyhow!("give one ASCII character, or `tab`")),
+        _ => Err(anyhow!("give one ASCII character, `tab` or `space`")),
     }
 }
 
-/// A model does not keep these words. Where the flag is forgotten, a word stops prediction, but a
-/// number would be taken at its value.
+/// A typed table, and LightGBM with an export, would take such a number at its value.
 fn missing_word(word: &str) -> Result<String> {
     let is_number = word.parse().is_ok_and(|value: f64| !value.is_nan());
     ensure!(!is_number, "a number cannot mean a missing value; trees can split it off as it is");
@@ -150,7 +166,14 @@ impl ReadFlags {
                 MarkName::Point => DecimalMark::Point,
                 MarkName::Comma => DecimalMark::Comma,
             }),
+            date_order: self.dates.map(|name| match name {
+                OrderName::Dmy => DateOrder::DayFirst,
+                OrderName::Mdy => DateOrder::MonthFirst,
+                OrderName::Ymd => DateOrder::YearFirst,
+            }),
             missing: self.missing,
+            keep_totals: self.keep_totals,
+            counts_from_one: self.first_index.map(|index| index == 1),
             empty_rows: self.empty_rows.map_or(empty_rows, |name| match name {
                 EmptyName::Skip => EmptyRows::Skip,
                 EmptyName::Keep => EmptyRows::Keep,
@@ -165,7 +188,9 @@ pub fn advise(error: Error) -> anyhow::Error {
     let advice = match error {
         Error::Io(IoError::AmbiguousTable { .. }) => "see --header and --decimal",
         Error::Io(IoError::EmptyRow { .. }) => "give --empty-rows skip or --empty-rows keep",
-        Error::Io(IoError::NotANumber { .. }) => {
+        Error::Io(IoError::AmbiguousDate { .. }) => "give --dates dmy, --dates mdy or --dates ymd",
+        Error::Io(IoError::Totals { .. }) => "remove it, or give --keep-totals if it is data",
+        Error::Io(IoError::NotANumber { .. } | IoError::NotATime { .. }) => {
             "correct the cell or list it with --missing; \
              for training there are also --categorical and --ignore"
         }
@@ -178,6 +203,12 @@ pub fn advise(error: Error) -> anyhow::Error {
         // Left as it is, so that a closed pipe is still known as one.
         Error::Io(error) => return error.into(),
         Error::NoLabel { .. } => "give --label",
+        Error::NoTask { .. } => "give --objective, and --alpha for a quantile",
+        Error::OnlyIds { .. } => "--categorical keeps it",
+        Error::AmbiguousIndices { .. } => "give --first-index 0 or --first-index 1",
+        Error::AmbiguousLists { .. } => {
+            "give --categorical with all the columns that had pandas' category type in training"
+        }
         Error::AmbiguousLabels { .. } => "if all are classes, give --objective multiclass",
         Error::Model { cause: ModelError::ColumnCount { .. }, .. } => {
             "without names on both sides, columns go by position; --ignore leaves some out"
@@ -187,12 +218,23 @@ pub fn advise(error: Error) -> anyhow::Error {
     anyhow!("{error}\nhint: {advice}")
 }
 
-/// Tells of the categories in `table` that were taken as missing.
-pub fn note_unseen(table: &Path, unseen: &Unseen) {
-    for (column, cells) in unseen {
-        let table = table.display();
-        output::note(format!(
-            "{table}: {column:?} has a category that the model does not know in {cells} row(s), taken as missing"
-        ));
+/// Prints notes, each with the flag that bears on it.
+pub fn tell(notes: &Notes) {
+    for note in notes.iter() {
+        match note {
+            Note::LeftOut { .. } => output::note(format!("{note}; --categorical keeps it")),
+            _ => output::note(note),
+        }
+    }
+}
+
+/// A feature's type in a word.
+pub fn type_name(is_categorical: bool, content: Option<Content>) -> &'static str {
+    match content {
+        _ if is_categorical => "category",
+        Some(Content::Instant) => "date",
+        Some(Content::Duration) => "time",
+        Some(Content::LeftOut) => "ignored",
+        _ => "number",
     }
 }

@@ -48,16 +48,26 @@ pub enum Error {
     /// A vocabulary holds several languages, and none of them was asked for.
     #[error("{place}: one of its languages must be chosen: {}", languages.join(", "))]
     UnclearLanguage { place: Place, languages: Vec<String> },
-    /// A table can be read in more than one way; the caller must set one of its
-    /// [`Options`](crate::table::Options).
+    /// A table can be read in more than one way; the caller must set one of its options.
     #[error("{place}: {cause}")]
     AmbiguousTable { place: Place, cause: String },
-    /// See [`EmptyRows::Refuse`](crate::table::EmptyRows::Refuse).
+    /// A row of bare separators has data after it, and the caller asked for no guess.
     #[error("{place}: this row is empty; it may be spacing, or a row of missing values")]
     EmptyRow { place: Place },
     /// A cell that is neither a number nor missing stands in a column of numbers.
     #[error("{place}: {cell:?} is not a plain number, but the column {column:?} holds numbers")]
     NotANumber { place: Place, column: String, cell: String },
+    /// A cell that is neither missing nor what is `expected` stands among dates or times.
+    #[error("{place}: {cell:?} is no {expected}, but the column {column:?} holds {expected}s")]
+    NotATime { place: Place, column: String, cell: String, expected: &'static str },
+    /// Nothing shows the order of day and month; the caller must name it.
+    #[error(
+        "{place}: in {cell:?} of the column {column:?}, the order of day and month is in doubt"
+    )]
+    AmbiguousDate { place: Place, column: String, cell: String },
+    /// A table's last row looks like a spreadsheet's sums.
+    #[error("{place}: the last row holds totals, the sums of the rows above, and no data")]
+    Totals { place: Place },
     /// A table has no column of this name.
     #[error("{place}: there is no column {name:?}; {found}")]
     NoSuchColumn { place: Place, name: String, found: String, has_names: bool },

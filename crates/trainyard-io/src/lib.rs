@@ -32,6 +32,7 @@ pub mod npy;
 mod output;
 pub mod sequences;
 pub mod snapshot;
+#[cfg(feature = "table")]
 pub mod table;
 pub mod transcript;
 pub mod vocabulary;

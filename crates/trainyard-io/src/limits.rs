@@ -25,6 +25,8 @@ pub const SPARSE_COLUMNS: usize = 1 << 24;
 pub const CATEGORIES: usize = 1 << 24;
 /// Bytes that a Parquet page may unpack to, unless it stores at least a thousandth of its size.
 pub const PARQUET_PAGE_BYTES: u64 = 32 << 20;
+/// Levels of folders above a part of a Parquet table.
+pub const FOLDER_DEPTH: u64 = 16;
 /// Bytes in a snapshot's payload.
 pub const SNAPSHOT_BYTES: u64 = 16 << 30;
 /// Bytes of a piped or gzipped npz or Parquet file, which is first copied to a temporary file.

@@ -2,21 +2,25 @@
 
 use std::cmp::Reverse;
 
+use trainyard_boost::model::Content;
 use trainyard_boost::{BinParams, Features, Table};
 use trainyard_hist::{Alone, Storage, Value};
 
-use crate::{Frame, Result, features};
+use crate::{Frame, Notes, Result, features};
 
 /// Most bars in a histogram.
 const BARS: usize = 16;
 
 /// One feature of a table.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Description {
     /// The column's name.
     pub name: String,
     /// Whether it holds categories.
     pub is_categorical: bool,
+    /// What its numbers stand for, if they are more than numbers.
+    pub content: Option<Content>,
     /// The share of its cells that are missing.
     pub missing: f64,
     /// Its bins, that of missing values included.
@@ -31,9 +35,9 @@ pub struct Description {
     pub commonest: Vec<String>,
 }
 
-/// Bins the features of `frame`, and describes each.
-pub fn describe(frame: Frame, params: &BinParams) -> Result<Vec<Description>> {
-    let (schema, values) = features::learn(frame.cells, &frame.plan);
+/// Bins the features of `frame`, and describes each. The notes are those that training would give.
+pub fn describe(mut frame: Frame, params: &BinParams) -> Result<(Vec<Description>, Notes)> {
+    let (schema, values) = features::learn(&mut frame, &Alone);
     let categorical = schema.categorical.keys().copied().collect();
     let binned = values.bin(
         frame.weights.as_deref(),
@@ -56,7 +60,9 @@ pub fn describe(frame: Frame, params: &BinParams) -> Result<Vec<Description>> {
                 let mut counts: Vec<_> = (0..).zip(column.counts()).filter_map(coded).collect();
                 counts.sort_by_key(|&(_, rows)| Reverse(rows));
                 let name = |code: u32| {
-                    categories.list().map_or(code.to_string(), |list| list[code as usize].clone())
+                    categories
+                        .list()
+                        .map_or(code.to_string(), |list| list[code as usize].trim().to_owned())
                 };
                 counts.into_iter().take(BARS).map(|(code, rows)| (name(code), rows)).unzip()
             }
@@ -64,6 +70,7 @@ pub fn describe(frame: Frame, params: &BinParams) -> Result<Vec<Description>> {
         Description {
             name: frame.plan.name(feature),
             is_categorical: categories.is_some(),
+            content: schema.reading.as_ref().and_then(|read| read.contents.get(&feature).copied()),
             missing: spread.missing as f64 / binned.rows() as f64,
             bins: mapper.bin_count(),
             storage: column.storage(),
@@ -72,7 +79,7 @@ pub fn describe(frame: Frame, params: &BinParams) -> Result<Vec<Description>> {
             commonest,
         }
     };
-    Ok(spreads.into_iter().enumerate().map(describe).collect())
+    Ok((spreads.into_iter().enumerate().map(describe).collect(), frame.notes))
 }
 
 #[derive(Clone, Default)]

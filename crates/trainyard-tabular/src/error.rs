@@ -19,15 +19,34 @@ pub enum Error {
     NotAModel { place: Place },
     #[error("{place}: no column is named as the label")]
     NoLabel { place: Place },
-    /// A row has no label that can be used.
+    /// The caller must name the task.
+    #[error("`{objective}` is no task that can be trained here, or lacks its settings")]
+    NoTask { objective: String },
+    /// The table decides which columns are features, so an index cannot name one.
+    #[error("name categorical and monotone columns in the roles, not by index in the parameters")]
+    ColumnsByIndex,
+    /// A row has no label.
     #[error("{place}: {cause}")]
     MissingLabel { place: Place, cause: String },
+    #[error("{place}: the label {label:?} is none of the classes that training had: {classes}")]
+    UnknownLabel { place: Place, label: String, classes: String },
     /// The table, a cell or a column's role is unfit.
     #[error("{place}: {cause}")]
     Unfit { place: Place, cause: String },
+    /// Columns of ids or free text were left out, and there is no other.
+    #[error("{place}: no column is left to learn from; {column:?} looks like ids or free text")]
+    OnlyIds { place: Place, column: String },
     /// The labels can be taken in more than one way; the caller must name the objective.
     #[error("{place}: {cause}")]
     AmbiguousLabels { place: Place, cause: String },
+    /// The caller must say whether a LibSVM file counts from 0 or from 1.
+    #[error("{place}: {cause}")]
+    AmbiguousIndices { place: Place, cause: String },
+    /// The caller must name the columns that had pandas' category type when LightGBM trained.
+    #[error(
+        "{place}: the model has {lists} list(s) of categories, and it is in doubt whether {column:?} takes one"
+    )]
+    AmbiguousLists { place: Place, column: String, lists: usize },
 }
 
 impl Error {

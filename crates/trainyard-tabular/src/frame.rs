@@ -1,20 +1,15 @@
-//! A table as it was read.
+//! A table as it was read for a new model.
 
 use std::mem;
 
-use trainyard_boost::model::Schema;
 use trainyard_hist::{Alone, Cluster};
-use trainyard_io::IntoInput;
 use trainyard_io::table::libsvm::Sparse;
-use trainyard_io::table::{self, Column, Numbers, Opened, Options, Reader, Rows, Table, Type};
+use trainyard_io::table::{self, Column, Kind, Numbers, Opened, Options, Rows, Source, Spelling};
 
-use crate::roles::Selection;
-use crate::{Error, Plan, Result, Roles, features, labels, totals};
+use crate::shards::{self, Part};
+use crate::{Error, Note, Notes, Plan, Result, Roles, sparse, totals};
 
-/// Every column costs memory, so past this many a LibSVM file needs an entry for each on average.
-const FREE_SPARSE_COLUMNS: usize = 1 << 17;
-
-/// A file's columns, sorted by their roles. Categories and classes are still the file's own.
+/// A table's columns, sorted by their roles. Categories and classes are still the table's own.
 #[derive(Clone, Debug)]
 pub struct Frame {
     /// The features.
@@ -27,111 +22,171 @@ pub struct Frame {
     pub rows: Rows,
     /// Which column was taken for what.
     pub plan: Plan,
+    /// What there is to say so far.
+    pub notes: Notes,
+    pub(crate) spelling: Spelling,
+    /// The features that only keep the place of a column that was left out.
+    pub(crate) placeholders: Vec<usize>,
+    /// Whether the caller named the label as categories.
+    pub(crate) is_label_categorical: bool,
+    pub(crate) counts_from_one: bool,
 }
 
 /// The features of a [`Frame`].
 #[derive(Clone, Debug)]
 pub enum Cells {
-    /// From CSV or Parquet.
+    /// From Arrow, CSV or Parquet, with texts as they stand.
     Columns(Vec<Column>),
     /// From LibSVM, less its labels; and the columns that hold category codes.
     Sparse(Sparse, Vec<usize>),
 }
 
 impl Frame {
-    /// Reads a table. A column of words holds categories.
-    pub fn read(input: impl IntoInput, options: &Options, roles: &Roles) -> Result<Self> {
-        Self::read_for(None, input, options, roles, &Alone)
+    /// Reads a table. A column of words holds categories, unless they are nearly all different.
+    pub fn read(table: impl Into<Source>, options: &Options, roles: &Roles) -> Result<Self> {
+        Self::read_shard(table, options, roles, &Alone)
     }
 
-    /// With a model's `schema`, that decides which columns are features and how cells are read.
-    pub(crate) fn read_for(
-        schema: Option<&Schema>,
-        input: impl IntoInput,
+    /// Reads this rank's part of a table, with the column types and categories of all parts joined.
+    /// A part may have no rows.
+    ///
+    /// A rank whose part is bad fails alone, and its caller must end the others.
+    pub fn read_shard(
+        table: impl Into<Source>,
         options: &Options,
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let options = schema.map_or_else(
-            || roles.expecting(options),
-            |schema| features::expecting(schema, options),
-        );
-        let frame = match table::open(input, &options)? {
-            Opened::Columns(reader) => Self::from_columns(reader, roles, schema)?,
-            Opened::Sparse(reader) => Self::from_sparse(reader.read()?, roles, schema, cluster)?,
-        };
-        frame.with_rows(cluster)
-    }
-
-    /// Fails if no rank has a row.
-    pub(crate) fn with_rows(self, cluster: &dyn Cluster) -> Result<Self> {
-        if cluster.shard(self.rows.len()).total == 0 {
-            return Err(Error::unfit(self.rows.file(), "the table has no rows"));
-        }
-        Ok(self)
-    }
-
-    pub(crate) fn from_columns(
-        reader: Reader,
-        roles: &Roles,
-        schema: Option<&Schema>,
-    ) -> Result<Self> {
-        let Selection { features, label, weight, plan } = roles.select(&reader, schema)?;
-        if features.is_empty() {
-            let cause = "no column is left to learn from";
-            return Err(Error::unfit(reader.place(), cause));
-        }
-        let mut wanted = match schema {
-            Some(schema) => {
-                let mut wanted = features::wanted(schema, &features);
-                wanted.extend(label.map(|column| (column, labels::wanted(schema))));
-                wanted
+        let (source, options) = (table.into(), &roles.expecting(options));
+        let path = source.lasting_path().map(ToOwned::to_owned);
+        let frame = match table::open(source, options)? {
+            Opened::Columns(reader) => {
+                let part = shards::read(reader, path.as_deref(), options, roles, cluster)?;
+                Self::from_columns(part, options, cluster)?
             }
-            None => {
-                let mut types = vec![Type::Auto; reader.names().len()];
-                label.into_iter().for_each(|column| types[column] = Type::Label);
-                for name in &roles.categorical {
-                    types[reader.find(name)?] = Type::Text;
-                }
-                let columns = features.into_iter().chain(label);
-                columns.map(|column| (column, types[column].clone())).collect()
+            Opened::Sparse(reader) => {
+                shards::check_all_sparse(reader.place(), cluster)?;
+                Self::from_sparse(reader.read()?, options, roles, cluster)?
             }
         };
-        wanted.extend(weight.map(|column| (column, Type::Number)));
-        let Table { mut columns, rows } = reader.read(&wanted)?;
-        totals::refuse(&columns, &rows)?;
-        let weights = weight.and_then(|_| columns.pop());
-        let weights = weights.map(|column| checked_weights(column, &rows)).transpose()?;
-        let label = label.and_then(|_| columns.pop());
-        Ok(Self { cells: Cells::Columns(columns), label, weights, rows, plan })
+        check_has_rows(&frame.rows, cluster)?;
+        Ok(frame)
     }
 
-    pub(crate) fn from_sparse(
+    fn new(cells: Cells, rows: Rows, plan: Plan, spelling: Spelling) -> Self {
+        let (label, weights, notes, placeholders) = Default::default();
+        let (is_label_categorical, counts_from_one) = (false, false);
+        Self {
+            cells,
+            label,
+            weights,
+            rows,
+            plan,
+            notes,
+            spelling,
+            placeholders,
+            is_label_categorical,
+            counts_from_one,
+        }
+    }
+
+    fn from_columns(part: Part, options: &Options, cluster: &dyn Cluster) -> Result<Self> {
+        let Part { mut table, plan, is_declared } = part;
+        totals::refuse(&table, options)?;
+        let weights = plan.weight.as_ref().and_then(|_| table.columns.pop());
+        let weights = weights.map(|column| checked_weights(column, &table.rows)).transpose()?;
+        let label = plan.label.as_ref().and_then(|_| table.columns.pop());
+        let mut frame = Self {
+            is_label_categorical: label.is_some() && is_declared[table.columns.len()],
+            label,
+            weights,
+            ..Self::new(Cells::Columns(Vec::new()), table.rows, plan, table.spelling)
+        };
+        frame.take_features(table.columns, &is_declared, cluster)?;
+        Ok(frame)
+    }
+
+    /// Takes all `columns` but those of ids or free text.
+    fn take_features(
+        &mut self,
+        columns: Vec<Column>,
+        is_declared: &[bool],
+        cluster: &dyn Cluster,
+    ) -> Result<()> {
+        let (mut features, mut first_left_out) = (Vec::new(), None);
+        for (at, column) in columns.into_iter().enumerate() {
+            let is_constrained =
+                self.plan.monotone.iter().any(|(feature, _)| *feature == features.len());
+            let is_free = !is_declared[at] && !is_constrained;
+            let Some([different, rows]) =
+                is_free.then(|| ids(&column, &self.spelling, cluster)).flatten()
+            else {
+                features.push(column);
+                continue;
+            };
+            let name = column.name;
+            let table = self.rows.file();
+            self.notes.push(Note::LeftOut { table, column: name.clone(), different, rows });
+            first_left_out.get_or_insert(name.clone());
+            if self.plan.has_names {
+                self.plan.names.remove(features.len());
+                let later =
+                    self.plan.monotone.iter_mut().filter(|(feature, _)| *feature > features.len());
+                later.for_each(|(feature, _)| *feature -= 1);
+                self.plan.ignored.push(name);
+            } else {
+                // Later tables go by position, and will have the column too.
+                self.placeholders.push(features.len());
+                features.push(Column::new(name, Numbers::F32(vec![f32::NAN; self.rows.len()])));
+            }
+        }
+        if let Some(column) = first_left_out.filter(|_| features.len() == self.placeholders.len()) {
+            return Err(Error::OnlyIds { place: self.rows.file(), column });
+        }
+        self.cells = Cells::Columns(features);
+        Ok(())
+    }
+
+    fn from_sparse(
         mut sparse: Sparse,
+        options: &Options,
         roles: &Roles,
-        schema: Option<&Schema>,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let (rows, entries) = (sparse.rows.clone(), cluster.shard(sparse.indices.len()).total);
-        let widths = cluster.gather_values(&[sparse.columns]).concat();
-        sparse.set_columns(widths.into_iter().fold(0, usize::max));
-        if let Some(schema) = schema {
-            features::fit_sparse(&mut sparse, schema)?;
-        } else if sparse.columns > entries.max(FREE_SPARSE_COLUMNS) {
-            let cause = format!(
-                "the indices reach {}, with only {entries} entries; number the columns without gaps",
-                sparse.columns - 1
-            );
-            return Err(Error::unfit(rows.file(), cause));
-        }
+        let counts_from_one = sparse::join(&mut sparse, options, cluster)?;
+        let rows = sparse.rows.clone();
         let (plan, categorical) = roles.select_sparse(&rows.file(), sparse.columns)?;
-        let values = Numbers::F64(mem::take(&mut sparse.labels));
-        let label = Some(Column { name: "label".into(), values, categories: None, unknown: 0 });
-        Ok(Self { cells: Cells::Sparse(sparse, categorical), label, weights: None, rows, plan })
+        let label = Some(Column::new("label", Numbers::F64(mem::take(&mut sparse.labels))));
+        let (cells, spelling) = (Cells::Sparse(sparse, categorical), Spelling::new(options));
+        Ok(Self { label, counts_from_one, ..Self::new(cells, rows, plan, spelling) })
     }
 }
 
-fn checked_weights(column: Column, rows: &Rows) -> Result<Vec<f64>> {
+/// If a column's words are nearly all different, how many are, and in how many rows.
+fn ids(column: &Column, spelling: &Spelling, cluster: &dyn Cluster) -> Option<[usize; 2]> {
+    /// A few rows may differ by chance.
+    const FEWEST_ROWS: usize = 20;
+    const LEAST_SHARE: f64 = 0.9;
+    let texts = column.categories.as_ref().filter(|_| column.kind == Kind::Text)?;
+    let is_word =
+        |text: &&String| column.typing != table::Typing::Plain || spelling.category(text).is_some();
+    let words = texts.iter().zip(column.counts()).filter(|(text, _)| is_word(text));
+    let (different, ours) =
+        words.fold((0, 0), |(different, rows), (_, more)| (different + 1, rows + more));
+    let rows = cluster.shard(ours).total;
+    (rows >= FEWEST_ROWS && different as f64 >= LEAST_SHARE * rows as f64)
+        .then_some([different, rows])
+}
+
+/// Fails if no rank has a row.
+pub(crate) fn check_has_rows(rows: &Rows, cluster: &dyn Cluster) -> Result<()> {
+    if cluster.shard(rows.len()).total == 0 {
+        return Err(Error::unfit(rows.file(), "the table has no rows"));
+    }
+    Ok(())
+}
+
+pub(crate) fn checked_weights(column: Column, rows: &Rows) -> Result<Vec<f64>> {
     let weights = column.values.into_f64();
     let Err(trainyard_hist::Error::Weight { row, weight }) =
         trainyard_hist::Error::check_weights(rows.len(), &weights, 0)

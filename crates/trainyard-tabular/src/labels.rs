@@ -1,100 +1,86 @@
 //! Chooses the objective, and numbers the classes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use trainyard_boost::Objective;
-use trainyard_boost::model::{Output, Schema};
+use trainyard_boost::model::{Categories, Encoder, Schema};
 use trainyard_hist::Cluster;
 use trainyard_io::Place;
-use trainyard_io::table::{Column, Rows, Type};
+use trainyard_io::table::{Column, Kind, Rows, Spelling, Type, Typing};
 
-use crate::{Error, Result};
+use crate::categories::{CellCoder, lookalikes};
+use crate::values::looked_up;
+use crate::{Error, Frame, Note, Result, Task};
 
 /// More different words than this are taken for classes only on request.
 const MOST_UNASKED_CLASSES: usize = 1000;
-
-/// An [`Objective`] before the classes are counted.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "each is the objective of the same name")]
-pub enum Task {
-    SquaredError,
-    AbsoluteError,
-    Quantile { alpha: f64 },
-    Poisson,
-    Binary,
-    Multiclass,
-}
-
-impl Task {
-    /// The task that a model was trained for, if it is known and can be trained here.
-    pub fn of(output: Output) -> Option<Self> {
-        match output {
-            Output::SquaredError => Some(Self::SquaredError),
-            Output::AbsoluteError => Some(Self::AbsoluteError),
-            Output::Poisson => Some(Self::Poisson),
-            Output::Binary { .. } => Some(Self::Binary),
-            Output::Multiclass { .. } => Some(Self::Multiclass),
-            _ => None,
-        }
-    }
-
-    /// The objective; only the multiclass one depends on `classes`.
-    pub fn objective(self, classes: usize) -> Objective {
-        match self {
-            Self::SquaredError => Objective::SquaredError,
-            Self::AbsoluteError => Objective::AbsoluteError,
-            Self::Quantile { alpha } => Objective::Quantile { alpha },
-            Self::Poisson => Objective::Poisson,
-            Self::Binary => Objective::Binary,
-            Self::Multiclass => Objective::Multiclass { classes },
-        }
-    }
-}
+/// Most different numbers that may be meant as classes.
+const FEW_LABELS: usize = 20;
+/// From here on, `f64` skips whole numbers.
+const LONG_INTEGER: f64 = (1u64 << 53) as f64;
 
 pub(crate) struct Labels {
     pub values: Vec<f64>,
     pub objective: Objective,
     pub class_names: Option<Vec<String>>,
+    /// The different values, if they are taken as amounts but are few and whole.
+    pub possible_classes: Option<Vec<f64>>,
 }
 
-/// Without a `task`, words are classes, and so are numbers if there are just two whole ones.
+/// Takes the frame's label. Without a `task`, words are classes, and so are numbers if there are
+/// just two whole ones.
 pub(crate) fn learn(
-    column: Column,
-    rows: &Rows,
+    frame: &mut Frame,
     task: Option<Task>,
     cluster: &dyn Cluster,
 ) -> Result<Labels> {
-    let Column { name, values, categories, .. } = column;
-    let mut values = present(values.into_f64(), rows)?;
-    let chosen = match (task, &categories) {
+    let rows = &frame.rows;
+    let mut column = frame.label.take().ok_or_else(|| Error::NoLabel { place: rows.file() })?;
+    column.tidy(&frame.spelling, true);
+    if column.typing == Typing::Categorical
+        && column.kind == Kind::Number
+        && !frame.is_label_categorical
+    {
+        // Numbers keep their order, as they do where the table calls them numbers.
+        let mut names = column.categories.clone().unwrap_or_default();
+        names.sort_by(|a, b| a.parse().unwrap_or(0.0_f64).total_cmp(&b.parse().unwrap_or(0.0)));
+        column.recode(&names);
+    }
+    let mut values = present(column.values.clone().into_f64(), rows)?;
+    let is_number = column.categories.is_none() && !column.kind.is_time();
+    let few = is_number.then(|| few_whole_numbers(&values, &column, cluster)).flatten();
+    let chosen = match (task, &column.categories) {
         (Some(task), _) => task,
         (None, Some(words)) => {
             check_plainly_classes(words, &values, rows, cluster)?;
             if words.len() > 2 { Task::Multiclass } else { Task::Binary }
         }
-        (None, None)
-            if few_whole_numbers(&values, 2, cluster).is_some_and(|all| all.len() == 2) =>
-        {
-            Task::Binary
-        }
+        (None, None) if few.as_ref().is_some_and(|few| few.len() == 2) => Task::Binary,
         (None, None) => Task::SquaredError,
     };
-    let names = match (chosen, categories) {
-        (Task::Binary | Task::Multiclass, Some(words)) => words,
-        (Task::Binary | Task::Multiclass, None) => number_classes(&mut values, rows, cluster)?,
-        (_, None) => {
-            return Ok(Labels { values, objective: chosen.objective(0), class_names: None });
+    if !matches!(chosen, Task::Binary | Task::Multiclass) {
+        if column.kind.is_time() && column.categories.is_none() {
+            let unit = if column.kind == Kind::Instant { "days since 1970" } else { "seconds" };
+            frame.notes.push(Note::TimeLabels {
+                table: rows.file(),
+                column: column.name.clone(),
+                unit,
+            });
         }
-        (_, Some(words)) => {
-            let class = values.first().map_or(0, |&code| code as usize);
-            let (word, objective) = (&words[class], chosen.objective(0));
-            let cause =
-                format!("the label is {word:?}, but the objective {objective} needs numbers");
-            return Err(Error::unfit(rows.place(0), cause));
-        }
+        let objective = chosen.objective(0);
+        let few = few.filter(|few| few.len() > 1);
+        let possible_classes = few.map(|few| few.into_iter().map(|whole| whole as f64).collect());
+        let values = as_numbers(column, objective, &frame.spelling, rows)?;
+        return Ok(Labels { values, objective, class_names: None, possible_classes });
+    }
+
+    let names = match column.categories.take() {
+        Some(words) => words,
+        None => number_classes(&mut values, &column, few, rows, cluster)?,
     };
     if let [only] = &names[..] {
-        return Err(Error::unfit(rows.file(), format!("every label in {name:?} is {only:?}")));
+        let cause = format!("every label in {:?} is {only:?}", column.name);
+        return Err(Error::unfit(rows.file(), cause));
     }
     if chosen == Task::Binary && names.len() > 2 {
         let (count, class) = (names.len(), rarest(0..names.len(), &values, names.len(), cluster));
@@ -104,85 +90,159 @@ pub(crate) fn learn(
         );
         return Err(Error::unfit(first_place(class, &values, rows), cause));
     }
-    Ok(Labels { values, objective: chosen.objective(names.len()), class_names: Some(names) })
+    let objective = chosen.objective(names.len());
+    Ok(Labels { values, objective, class_names: Some(names), possible_classes: None })
 }
 
 /// How to read the labels for a model that exists.
 pub(crate) fn wanted(schema: &Schema) -> Type {
-    let is_number = |name: &String| name.parse().is_ok_and(|value: f64| value.to_string() == *name);
-    match &schema.class_names {
-        Some(names) if !names.iter().all(is_number) => Type::Known(names.clone()),
-        _ => Type::Number,
+    match (&schema.class_names, &schema.reading) {
+        (Some(_), _) => Type::Text,
+        (None, Some(_)) => Type::Label,
+        (None, None) => Type::Number,
     }
 }
 
-/// The labels of a column that was read as [`wanted`].
-pub(crate) fn encode(mut column: Column, rows: &Rows, schema: &Schema) -> Result<Vec<f64>> {
-    let Some(names) = &schema.class_names else { return present(column.values.into_f64(), rows) };
-    column.recode(names);
-    let cause = "the label is missing, or none of the classes that training had";
-    without_nan(column.values.into_f64(), rows, cause)
+/// The labels of a column that was read verbatim as [`wanted`], or that holds numbers.
+pub(crate) fn encode(
+    mut column: Column,
+    schema: &Schema,
+    objective: Objective,
+    spelling: &Spelling,
+    rows: &Rows,
+) -> Result<Vec<f64>> {
+    let Some(names) = &schema.class_names else {
+        return as_numbers(column, objective, spelling, rows);
+    };
+    let is_literal =
+        |name: &String| name.parse::<f64>().is_ok() || name.to_lowercase().parse::<bool>().is_ok();
+    let classes =
+        if names.iter().all(is_literal) { Categories::Literals } else { Categories::Text };
+    let encoder = Encoder::new(&classes(names.clone()));
+    if column.categories.is_none() {
+        let values = present(column.values.clone().into_f64(), rows)?;
+        let different: BTreeSet<String> =
+            values.iter().map(|value| (value + 0.0).to_string()).collect();
+        column.recode(&Vec::from_iter(different));
+    }
+    let cells = CellCoder { spelling, is_plain: column.typing == Typing::Plain };
+    let texts = column.categories.as_deref().unwrap_or_default();
+    let classes: Vec<_> = texts.iter().map(|text| cells.value(Some(&encoder), text)).collect();
+    if let Some((row, text)) = first_without(&column, &classes) {
+        const SHOWN: usize = 10;
+        let shown = names.iter().take(SHOWN).map(|name| format!("{name:?}"));
+        let classes =
+            shown.chain((names.len() > SHOWN).then(|| "…".into())).collect::<Vec<_>>().join(", ");
+        return Err(Error::UnknownLabel {
+            place: rows.place(row),
+            label: texts[text].clone(),
+            classes,
+        });
+    }
+    present(looked_up(&column, &Vec::from_iter(classes.into_iter().flatten())).into_f64(), rows)
+}
+
+/// The first row whose text has no value, and that text's position.
+fn first_without(column: &Column, values: &[Option<f64>]) -> Option<(usize, usize)> {
+    let lacking =
+        |(row, text): (usize, Option<usize>)| Some((row, text.filter(|&at| values[at].is_none())?));
+    column.codes().enumerate().find_map(lacking)
+}
+
+fn as_numbers(
+    column: Column,
+    objective: Objective,
+    spelling: &Spelling,
+    rows: &Rows,
+) -> Result<Vec<f64>> {
+    let Some(texts) = &column.categories else { return present(column.values.into_f64(), rows) };
+    let numbers: Vec<_> = texts.iter().map(|text| spelling.value(text, Type::Number)).collect();
+    if let Some((row, text)) = first_without(&column, &numbers) {
+        let word = &texts[text];
+        let cause = format!("the label is {word:?}, but the objective {objective} needs numbers");
+        return Err(Error::unfit(rows.place(row), cause));
+    }
+    let numbers: Vec<f64> = numbers.into_iter().map(|number| number.unwrap_or(f64::NAN)).collect();
+    present(looked_up(&column, &numbers).into_f64(), rows)
 }
 
 fn present(values: Vec<f64>, rows: &Rows) -> Result<Vec<f64>> {
-    without_nan(values, rows, "the label is missing: empty, or a word such as NA or None")
-}
-
-fn without_nan(values: Vec<f64>, rows: &Rows, cause: &str) -> Result<Vec<f64>> {
     let Some(row) = values.iter().position(|value| value.is_nan()) else { return Ok(values) };
     let count = values.iter().filter(|value| value.is_nan()).count();
-    let cause = format!("{cause} ({count} of {} rows)", rows.len());
+    let cause = format!(
+        "the label is missing: empty, or a word such as NA or None ({count} of {} rows)",
+        rows.len()
+    );
     Err(Error::MissingLabel { place: rows.place(row), cause })
 }
 
-/// The different values of all ranks in order, if all are whole and there are at most `most`.
-pub(crate) fn few_whole_numbers(
-    values: &[f64],
-    most: usize,
-    cluster: &dyn Cluster,
-) -> Option<Vec<f64>> {
-    // NaN is not whole, so one rank's refusal becomes everyone's.
-    let ours = few_whole_here(values, most).unwrap_or(vec![f64::NAN]);
-    few_whole_here(&cluster.gather_values(&ours).concat(), most)
+/// Each label with all its digits, if it is whole and they are known.
+fn whole_numbers<'a>(
+    values: &'a [f64],
+    column: &'a Column,
+) -> impl Iterator<Item = Option<i128>> + 'a {
+    values.iter().enumerate().map(|(row, &value)| {
+        if value.abs() < LONG_INTEGER {
+            return (value as i64 as f64 == value).then_some((value as i64).into());
+        }
+        let found = column.long_integers.binary_search_by_key(&row, |long| long.0);
+        found.ok().map(|at| column.long_integers[at].1)
+    })
 }
 
-fn few_whole_here(values: &[f64], most: usize) -> Option<Vec<f64>> {
-    let mut different = Vec::new();
-    for &value in values {
-        if different.iter().fold(true, |is_new, &seen| is_new & (seen != value)) {
-            if different.len() == most || value.fract() != 0.0 {
-                return None;
-            }
-            different.push(value + 0.0);
+/// The different labels of all ranks in order, if all are whole and they are few.
+fn few_whole_numbers(values: &[f64], column: &Column, cluster: &dyn Cluster) -> Option<Vec<i128>> {
+    let mut ours = Vec::new();
+    let are_few = whole_numbers(values, column).all(|whole| {
+        let Some(whole) = whole else { return false };
+        if !ours.iter().fold(false, |is_seen, &seen| is_seen | (seen == whole)) {
+            ours.push(whole);
         }
-    }
-    different.sort_by(f64::total_cmp);
-    Some(different)
+        ours.len() <= FEW_LABELS
+    });
+    let refusals = cluster.shard(usize::from(!are_few)).total;
+    let all = BTreeSet::from_iter(cluster.gather_values(&ours).concat());
+    (refusals == 0 && all.len() <= FEW_LABELS).then(|| all.into_iter().collect())
 }
 
 /// Replaces each number with its place among the different ones, and returns their names.
-fn number_classes(values: &mut [f64], rows: &Rows, cluster: &dyn Cluster) -> Result<Vec<String>> {
-    if let Some(row) = values.iter().position(|value| value.fract() != 0.0) {
-        let cause = format!("the label is {}, but classes are words or whole numbers", values[row]);
+fn number_classes(
+    values: &mut Vec<f64>,
+    column: &Column,
+    few: Option<Vec<i128>>,
+    rows: &Rows,
+    cluster: &dyn Cluster,
+) -> Result<Vec<String>> {
+    if column.kind.is_time() {
+        let cause = format!(
+            "the labels are {}; to take them as classes, name them as categories",
+            column.kind
+        );
+        return Err(Error::unfit(rows.file(), cause));
+    }
+    if let Some(row) = whole_numbers(values, column).position(|whole| whole.is_none()) {
+        let label = values[row];
+        let cause = match label.fract() == 0.0 {
+            true => {
+                format!("the label is about {label}, and its last digits are lost in this format")
+            }
+            false => format!("the label is {label}, but classes are words or whole numbers"),
+        };
         return Err(Error::unfit(rows.place(row), cause));
     }
-    // Adding zero gives -0 the bits of 0.
-    let mut classes = match few_whole_numbers(values, 2, cluster) {
+    let classes = match few {
         // One of these alone still says which class is meant.
-        Some(few) if few == [0.0] || few == [1.0] => vec![0.0, 1.0],
+        Some(few) if few == [0] || few == [1] => vec![0, 1],
         Some(few) => few,
         None => {
-            let ours: HashSet<u64> = values.iter().map(|value| (value + 0.0).to_bits()).collect();
-            let ours: Vec<f64> = ours.into_iter().map(f64::from_bits).collect();
-            cluster.gather_values(&ours).concat()
+            let ours =
+                Vec::from_iter(whole_numbers(values, column).flatten().collect::<BTreeSet<_>>());
+            Vec::from_iter(BTreeSet::from_iter(cluster.gather_values(&ours).concat()))
         }
     };
-    classes.sort_by(f64::total_cmp);
-    classes.dedup();
-    for value in values {
-        *value = classes.partition_point(|class| class < value) as f64;
-    }
-    Ok(classes.iter().map(f64::to_string).collect())
+    let class = |whole: i128| classes.partition_point(|&class| class < whole) as f64;
+    *values = whole_numbers(values, column).flatten().map(class).collect();
+    Ok(classes.iter().map(i128::to_string).collect())
 }
 
 /// An id column, or one class spelled in two ways, would train without complaint.
@@ -197,16 +257,11 @@ fn check_plainly_classes(
             format!("the labels are {} different texts, which may be no classes", words.len());
         return Err(Error::AmbiguousLabels { place: rows.file(), cause });
     }
-    let mut seen = HashMap::new();
-    for (class, word) in words.iter().enumerate() {
-        if let Some(other) = seen.insert(word.to_lowercase(), class) {
-            let cause = format!("the labels {:?} and {word:?} may be one class", words[other]);
-            let place =
-                first_place(rarest([other, class], codes, words.len(), cluster), codes, rows);
-            return Err(Error::AmbiguousLabels { place, cause });
-        }
-    }
-    Ok(())
+    let Some(&pair) = lookalikes(words).first() else { return Ok(()) };
+    let cause =
+        format!("the labels {:?} and {:?} may be one class", words[pair[0]], words[pair[1]]);
+    let place = first_place(rarest(pair, codes, words.len(), cluster), codes, rows);
+    Err(Error::AmbiguousLabels { place, cause })
 }
 
 /// Which of the `candidates` has the fewest rows on all ranks.

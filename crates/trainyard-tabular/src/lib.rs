@@ -1,5 +1,28 @@
-//! Boosted trees straight from table files: which column is what, which objective fits the labels,
-//! and how a new table lines up with a model.
+//! Boosted trees on tables with named, typed columns: Arrow record batches in memory, and CSV,
+//! Parquet or LibSVM files.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use trainyard_boost::Params;
+//! use trainyard_io::Input;
+//! use trainyard_tabular::arrow_array::{ArrayRef, RecordBatch, StringArray};
+//! use trainyard_tabular::{Predictor, Roles, fit};
+//!
+//! let column = |words: [&str; 2]| Arc::new(StringArray::from(words.repeat(50))) as ArrayRef;
+//! let columns = [("sky", column(["clear", "grey"])), ("rain", column(["no", "yes"]))];
+//! let days = RecordBatch::try_from_iter(columns)?;
+//! let model = fit(days, &Roles::label("rain"), &Params::default())?.trained.model;
+//!
+//! let predictor = Predictor::new(model);
+//! assert!(predictor.predict_row([("sky", "grey")])?[0] > 0.99);
+//! let week = Input::from_bytes("week.csv", "Wind,Sky\n5,grey\n2,clear\n")?;
+//! assert!(predictor.predict(week)?.values[[1, 0]] < 0.01);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Fit`] adds validation, checkpoints, progress and other machines, and [`predict::to_csv`]
+//! streams a table of any length. To drive `trainyard-boost` yourself, take the steps one by one:
 //!
 //! ```
 //! use trainyard_boost::{Params, Training};
@@ -19,30 +42,39 @@
 //! assert!(chunks.next().unwrap()?.raw[[0, 0]] > 0.0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! Training has three steps: [`Frame::read`] reads, [`Examples::new`] numbers the classes and
-//! categories, and `trainyard-boost` fits.
 
 #![forbid(unsafe_code)]
 
+mod categories;
+mod coder;
 mod describe;
 mod error;
 mod examples;
 mod features;
+mod fit;
 mod frame;
 mod labels;
+mod lists;
 mod model_file;
+mod notes;
 pub mod predict;
+mod predictor;
 mod roles;
 mod shards;
+mod sparse;
+mod task;
 mod totals;
 mod values;
 
+pub use arrow_array;
 pub use describe::{Description, describe};
 pub use error::{Error, Result};
-pub use examples::{Examples, View};
-pub use features::Unseen;
+pub use examples::{Examples, Summary, View};
+pub use fit::{Fit, Fitted, fit};
 pub use frame::{Cells, Frame};
-pub use labels::Task;
 pub use model_file::load_model;
+pub use notes::{Note, Notes};
+pub use predictor::{Predictions, Predictor, Value};
 pub use roles::{Plan, Roles};
+pub use task::Task;
+pub use trainyard_io::table::{Options, Source};

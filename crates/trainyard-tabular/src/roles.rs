@@ -3,7 +3,7 @@
 use trainyard_boost::Monotone;
 use trainyard_boost::model::{self, Schema};
 use trainyard_io::Place;
-use trainyard_io::table::{Options, Reader};
+use trainyard_io::table::{Known, Options, Reader};
 
 use crate::{Error, Result};
 
@@ -16,22 +16,23 @@ pub struct Roles {
     pub weight: Option<String>,
     /// Columns that are not read.
     pub ignore: Vec<String>,
-    /// Columns whose cells are categories even if they are numbers. The label may be one.
+    /// Columns whose cells are categories even if they are numbers, dates or nearly all different.
+    /// The label may be one. For a LightGBM model, the columns that pandas had as categories.
     pub categorical: Vec<String>,
     /// Features with which the prediction may only rise, or only fall.
     pub monotone: Vec<(String, Monotone)>,
 }
 
-/// What [`Roles`] come to in one file.
+/// What [`Roles`] come to in one table.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
-    /// Whether the file names its columns.
+    /// Whether the table names its columns.
     pub has_names: bool,
     /// The label column's name.
     pub label: Option<String>,
     /// The weight column's name.
     pub weight: Option<String>,
-    /// The names of the columns that were ignored, on request or as the rows' index.
+    /// The names of the columns that have no part: on request, as the rows' index, or as ids.
     pub ignored: Vec<String>,
     /// The monotone constraints by feature, for `SplitParams::monotone`.
     pub monotone: Vec<(usize, Monotone)>,
@@ -40,82 +41,162 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// A feature's name in the file, or `Column_N`.
+    /// A feature's name in the table, or `Column_N`.
     pub fn name(&self, feature: usize) -> String {
         self.names.get(feature).cloned().unwrap_or_else(|| format!("Column_{feature}"))
     }
 }
 
-/// Indices of a file's columns.
+/// Indices of a table's columns.
 pub(crate) struct Selection {
-    pub features: Vec<usize>,
+    /// Each feature's column. A model's feature may be absent if nothing needs it.
+    pub features: Vec<Option<usize>>,
     pub label: Option<usize>,
     pub weight: Option<usize>,
     pub plan: Plan,
 }
 
 impl Roles {
-    /// The `options`, with the label's name to know the header by. A number may be a position.
-    pub(crate) fn expecting(&self, options: &Options) -> Options {
-        let names = self.label.iter().filter(|name| name.parse::<f64>().is_err());
-        Options { known_names: names.cloned().collect(), ..options.clone() }
+    /// Every column but this one is a feature.
+    pub fn label(name: impl Into<String>) -> Self {
+        Self { label: Some(name.into()), ..Self::default() }
     }
 
-    /// The features are a model's, if there is a `schema`, and otherwise all columns without a role.
-    pub(crate) fn select(&self, reader: &Reader, schema: Option<&Schema>) -> Result<Selection> {
-        let names = reader.names();
-        let unfit = |column: usize, what| {
-            Error::unfit(reader.place(), format!("the column {:?} {what}", names[column]))
-        };
-        let find = |name: &Option<String>| name.as_ref().map(|name| reader.find(name)).transpose();
-        let (label, weight) = (find(&self.label)?, find(&self.weight)?);
-        if let Some(column) = label.filter(|_| label == weight) {
-            return Err(unfit(column, "cannot be both the label and the weight"));
-        }
-        let by_name = schema.filter(|schema| schema.feature_names.is_some() && reader.has_names());
-        let mut is_feature = vec![true; names.len()];
-        for name in &self.ignore {
-            match reader.find(name) {
-                Ok(column) => is_feature[column] = false,
-                // Names decide, so it does not matter that this table lacks the column.
-                Err(_) if by_name.is_some() => {}
-                Err(error) => return Err(error.into()),
+    /// The `options`, with the label's name to know the header by. A number may be a position.
+    pub(crate) fn expecting(&self, options: &Options) -> Options {
+        let mut options = options.clone();
+        match &self.label {
+            Some(label) if label.parse::<f64>().is_err() => {
+                options.known_names = vec![label.clone()]
             }
+            Some(_) => _ = options.known.get_or_insert_with(Known::default),
+            None => {}
         }
-        reader.row_index().into_iter().for_each(|column| is_feature[column] = false);
-        let is_used = |column| [label, weight].contains(&Some(column));
-        let (features, ignored): (Vec<_>, Vec<_>) =
-            (0..names.len()).filter(|&column| !is_used(column)).partition(|&at| is_feature[at]);
+        options
+    }
+
+    /// For a new model, whose features are all columns without a role.
+    pub(crate) fn select(&self, reader: &Reader) -> Result<Selection> {
+        let features = self.without_role(reader)?.into_iter().map(Some).collect();
+        self.selection(reader, features, &[])
+    }
+
+    /// For a model that exists. Of its features, only those that are `needed` must have a column.
+    /// Columns that go by position do not count the `spare` ones, if they are too many with them.
+    pub(crate) fn select_for(
+        &self,
+        reader: &Reader,
+        schema: &Schema,
+        needed: &[usize],
+        spare: &[usize],
+    ) -> Result<Selection> {
         let misfit = |cause| Error::Model { place: reader.place(), cause };
-        let features = match (by_name, schema) {
-            (Some(schema), _) => schema.match_columns(names).map_err(|cause| match &cause {
-                // The reader's message lists the columns that there are.
-                model::Error::MissingColumn(name) => {
-                    reader.find(name).err().map_or_else(|| misfit(cause.clone()), Error::from)
-                }
-                _ => misfit(cause),
-            })?,
-            (None, Some(schema)) if schema.feature_count != features.len() => {
-                let (found, expected) = (features.len(), schema.feature_count);
+        let Some(names) = schema.feature_names.as_ref().filter(|_| reader.has_names()) else {
+            let mut columns = self.without_role(reader)?;
+            if columns.len() > schema.feature_count {
+                columns.retain(|column| !spare.contains(column));
+            }
+            let (found, expected) = (columns.len(), schema.feature_count);
+            if found != expected {
                 return Err(misfit(model::Error::ColumnCount { found, expected }));
             }
-            _ => features,
+            return self.selection(reader, columns.into_iter().map(Some).collect(), &[]);
         };
+        let mut features = Vec::with_capacity(names.len());
+        for (feature, found) in schema.find_columns(reader.names()).into_iter().enumerate() {
+            features.push(match found {
+                Ok(Some(column)) => Some(column),
+                _ if needed.binary_search(&feature).is_err() => None,
+                // The reader's message lists the columns that there are.
+                Ok(None) => {
+                    reader.find(&names[feature])?;
+                    return Err(misfit(model::Error::MissingColumn(names[feature].clone())));
+                }
+                Err(cause) => return Err(misfit(cause)),
+            });
+        }
+        self.selection(reader, features, names)
+    }
+
+    fn label_and_weight(&self, reader: &Reader) -> Result<[Option<usize>; 2]> {
+        let find = |name: &Option<String>| name.as_ref().map(|name| reader.find(name)).transpose();
+        let (label, weight) = (find(&self.label)?, find(&self.weight)?);
+        match label.filter(|_| label == weight) {
+            Some(column) => Err(unfit(reader, column, "cannot be both the label and the weight")),
+            None => Ok([label, weight]),
+        }
+    }
+
+    fn without_role(&self, reader: &Reader) -> Result<Vec<usize>> {
+        let mut is_free = vec![true; reader.names().len()];
+        let used = self.label_and_weight(reader)?.into_iter().flatten();
+        used.chain(reader.index_columns().iter().copied())
+            .for_each(|column| is_free[column] = false);
+        // Naming an index as categories is the way to learn from it.
+        for column in self.categorical.iter().filter_map(|name| reader.find(name).ok()) {
+            is_free[column] |= !self.label_and_weight(reader)?.contains(&Some(column));
+        }
+        for name in &self.ignore {
+            is_free[reader.find(name)?] = false;
+        }
+        Ok((0..is_free.len()).filter(|&column| is_free[column]).collect())
+    }
+
+    /// `known_names` name the features that have no column.
+    fn selection(
+        &self,
+        reader: &Reader,
+        features: Vec<Option<usize>>,
+        known_names: &[String],
+    ) -> Result<Selection> {
+        let [label, weight] = self.label_and_weight(reader)?;
+        let mut is_used = vec![false; reader.names().len()];
+        features.iter().chain([&label, &weight]).flatten().for_each(|&at| is_used[at] = true);
         let constraint = |(name, direction): &(String, Monotone)| {
             let column = reader.find(name)?;
-            let feature = features.iter().position(|&feature| feature == column);
-            Ok((feature.ok_or_else(|| unfit(column, "is no feature to constrain"))?, *direction))
+            let feature = features.iter().position(|&feature| feature == Some(column));
+            Ok((
+                feature.ok_or_else(|| unfit(reader, column, "is no feature to constrain"))?,
+                *direction,
+            ))
         };
-        let name = |&column: &usize| names[column].clone();
+        let name = |column: usize| reader.names()[column].clone();
+        let feature_name = |(feature, column): (usize, &Option<usize>)| {
+            column.map_or_else(|| known_names[feature].clone(), name)
+        };
         let plan = Plan {
             has_names: reader.has_names(),
-            label: label.as_ref().map(name),
-            weight: weight.as_ref().map(name),
-            ignored: ignored.iter().map(name).collect(),
+            label: label.map(name),
+            weight: weight.map(name),
+            ignored: (0..is_used.len()).filter(|&column| !is_used[column]).map(name).collect(),
             monotone: self.monotone.iter().map(constraint).collect::<Result<_>>()?,
-            names: features.iter().map(name).collect(),
+            names: features.iter().enumerate().map(feature_name).collect(),
         };
         Ok(Selection { features, label, weight, plan })
+    }
+
+    /// Fails if these roles say that a model's features are not what they are.
+    pub(crate) fn check_against(
+        &self,
+        reader: &Reader,
+        schema: &Schema,
+        features: &[Option<usize>],
+    ) -> Result<()> {
+        let feature_of = |name: &String| {
+            let column = reader.find(name).ok()?;
+            Some((features.iter().position(|&feature| feature == Some(column))?, column))
+        };
+        let mut others = self.ignore.iter().chain(&self.label).chain(&self.weight);
+        if let Some((_, column)) = others.find_map(feature_of) {
+            return Err(unfit(reader, column, "is a feature of the model, and must stay one"));
+        }
+        let is_number = |(feature, _): &(usize, usize)| {
+            !schema.categorical.contains_key(feature) && schema.unplaced.is_none()
+        };
+        match self.categorical.iter().filter_map(feature_of).find(is_number) {
+            Some((_, column)) => Err(unfit(reader, column, "holds no categories for the model")),
+            None => Ok(()),
+        }
     }
 
     /// The plan for a LibSVM file, and its category columns.
@@ -145,4 +226,8 @@ impl Roles {
         let plan = Plan { label: Some("label".into()), monotone, ..Plan::default() };
         Ok((plan, self.categorical.iter().map(index).collect::<Result<_>>()?))
     }
+}
+
+fn unfit(reader: &Reader, column: usize, what: &str) -> Error {
+    Error::unfit(reader.place(), format!("the column {:?} {what}", reader.names()[column]))
 }

@@ -1,100 +1,160 @@
-//! Makes the files of several ranks read as one table would.
+//! Makes the parts that several ranks hold read as one table would.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::Path;
 
 use trainyard_hist::Cluster;
-use trainyard_io::table::{self, Column, Numbers, Opened, Options, Rows};
-use trainyard_io::{Error as IoError, IntoInput, Place};
+use trainyard_io::table::{Column, Conventions, Kind, Options, Reader, Table, Type, Typing};
+use trainyard_io::{Error as IoError, Place};
 
-use crate::{Cells, Error, Frame, Result, Roles};
+use crate::roles::Selection;
+use crate::{Error, Plan, Result, Roles};
 
-impl Frame {
-    /// Reads this rank's part of a table, with the column types and categories of all parts joined.
-    /// A part may have no rows.
-    ///
-    /// A rank whose part is bad fails alone, and its caller must end the others.
-    pub fn read_shard(
-        path: &Path,
-        options: &Options,
-        roles: &Roles,
-        cluster: &dyn Cluster,
-    ) -> Result<Self> {
-        if cluster.size() == 1 {
-            return Self::read(path, options, roles);
-        }
-        let (input, options) = (path.into_input()?, &roles.expecting(options));
-        let place = input.place();
-        let reader = match table::open(input, options)? {
-            Opened::Columns(reader) => reader,
-            Opened::Sparse(reader) => {
-                check_same_columns(&[], &gather_texts(&[], cluster)[0], place)?;
-                return Self::from_sparse(reader.read()?, roles, None, cluster)?.with_rows(cluster);
-            }
-        };
-        let plan = roles.select(&reader, None)?.plan;
-        let names: Vec<String> = plan.names.into_iter().chain(plan.label).collect();
-        let first = gather_texts(&names, cluster).swap_remove(0);
-        // Rank 0 may spell a name in another way, such as in capitals.
-        let spelled_here =
-            |name: &String| reader.find(name).map_or(name, |at| &reader.names()[at]).clone();
-        check_same_columns(&names, &Vec::from_iter(first.iter().map(spelled_here)), place.clone())?;
-        let declared =
-            roles.categorical.iter().map(|name| Ok(reader.names()[reader.find(name)?].clone()));
-        let declared = declared.collect::<Result<Vec<_>>>()?;
+/// Where the parts differ, a column is of the last of these that any part shows.
+const KINDS: [Kind; 6] =
+    [Kind::Empty, Kind::Truth, Kind::Number, Kind::Duration, Kind::Instant, Kind::Text];
 
+/// One rank's rows.
+pub(crate) struct Part {
+    /// The features, and then the label and the weight, read verbatim.
+    pub table: Table,
+    pub plan: Plan,
+    /// For the features and the label, whether the caller named them as categories.
+    pub is_declared: Vec<bool>,
+}
+
+/// `path` lets the part be read again, if other parts show that a column is text.
+pub(crate) fn read(
+    reader: Reader,
+    path: Option<&Path>,
+    options: &Options,
+    roles: &Roles,
+    cluster: &dyn Cluster,
+) -> Result<Part> {
+    let Selection { features, label, weight, mut plan } = roles.select(&reader)?;
+    if features.is_empty() {
+        return Err(Error::unfit(reader.place(), "no column is left to learn from"));
+    }
+    let declared = roles.categorical.iter().map(|name| reader.find(name));
+    let declared = declared.collect::<Result<HashSet<usize>, _>>()?;
+    let guessed = features.iter().flatten().map(|&column| (column, Type::Auto));
+    let guessed: Vec<_> = guessed.chain(label.map(|column| (column, Type::Label))).collect();
+    let is_declared: Vec<bool> = guessed.iter().map(|(at, _)| declared.contains(at)).collect();
+    let read = |reader: Reader, is_text: &[bool]| {
+        let typed = |(&(at, guess), &is_text)| (at, if is_text { Type::Text } else { guess });
+        let wanted = guessed.iter().zip(is_text).map(typed);
+        let wanted: Vec<_> = wanted.chain(weight.map(|column| (column, Type::Number))).collect();
+        reader.verbatim().read(&wanted)
+    };
+    if cluster.size() == 1 {
+        return Ok(Part { table: read(reader, &is_declared)?, plan, is_declared });
+    }
+
+    let names = first_rank_names(&reader, &plan, cluster)?;
+    let place = reader.place();
+    let (mut table, mut is_text) = (read(reader, &is_declared), is_declared.clone());
+    loop {
         // Numbers, or a mix, in this part may belong to a column that is words in another.
-        let mut alone = match Self::from_columns(reader, roles, None) {
-            Err(error) if !matches!(error, Error::Io(IoError::NotANumber { .. })) => {
-                return Err(error);
+        let ours = match table {
+            Ok(ref table) => {
+                table.columns.iter().map(|column| column.categories.is_some()).collect()
             }
-            result => result,
+            Err(IoError::NotANumber { .. } | IoError::NotATime { .. }) => Vec::new(),
+            Err(error) => return Err(error.into()),
         };
-        let mut ours = vec![0; names.len()];
-        for (flag, column) in ours.iter_mut().zip(alone.iter_mut().flat_map(Self::typed_columns)) {
-            *flag = column.categories.is_some().into();
+        let mut ranks: Vec<i64> =
+            (0..guessed.len()).map(|at| (ours.get(at) == Some(&true)).into()).collect();
+        cluster.sum(&mut ranks);
+        let anywhere: Vec<bool> =
+            ranks.iter().zip(&is_text).map(|(&ranks, &is)| is || ranks > 0).collect();
+        if anywhere == is_text {
+            break;
         }
-        let mut anywhere = ours.clone();
-        cluster.sum(&mut anywhere);
-        let mut frame = if ours.iter().zip(&anywhere).all(|(&ours, &ranks)| ours == ranks.min(1)) {
-            alone?
-        } else {
-            let texts = names.into_iter().zip(anywhere).filter(|&(_, ranks)| ranks > 0);
-            drop(alone);
-            let categorical = texts.map(|(name, _)| name).collect();
-            Self::read_again(path, place, options, &Roles { categorical, ..roles.clone() })?
-        };
-
-        let rows = frame.rows.clone();
-        for column in frame.typed_columns().filter(|column| column.categories.is_some()) {
-            let all = gather_texts(column.categories.as_deref().unwrap_or_default(), cluster);
-            let all = Vec::from_iter(BTreeSet::from_iter(all.into_iter().flatten()));
-            if !declared.contains(&column.name) {
-                check_mostly_words(column, &all, &rows, cluster)?;
-            }
-            column.recode(&all);
-        }
-        frame.typed_columns().zip(&first).for_each(|(column, name)| column.name.clone_from(name));
-        frame.plan.names.iter_mut().zip(first).for_each(|(ours, name)| *ours = name);
-        frame.with_rows(cluster)
-    }
-
-    fn read_again(path: &Path, place: Place, options: &Options, roles: &Roles) -> Result<Self> {
-        if !path.is_file() {
-            let cause = "a pipe cannot be read again with the other ranks' column types; \
+        is_text = anywhere;
+        if !ours.starts_with(&is_text) {
+            let cause = "this part cannot be read again with the other ranks' column types; \
                          name the columns of categories";
-            return Err(Error::unfit(place, cause));
+            let path = path.ok_or_else(|| Error::unfit(place.clone(), cause))?;
+            drop(table);
+            table = read(Reader::open(path, options)?, &is_text);
         }
-        Self::from_columns(table::Reader::open(path, options)?, roles, None)
     }
+    let mut table = table?;
+    join_kinds(&mut table.columns[..guessed.len()], &place, cluster)?;
+    for (at, name) in names.iter().enumerate() {
+        if is_text[at] {
+            let guess = Some(guessed[at].1).filter(|_| !is_declared[at]);
+            join_texts(&mut table, at, guess, cluster)?;
+        }
+        table.columns[at].name.clone_from(name);
+    }
+    plan.names.iter_mut().zip(names).for_each(|(ours, name)| *ours = name);
+    Ok(Part { table, plan, is_declared })
+}
 
-    /// The features, then the label.
-    fn typed_columns(&mut self) -> impl Iterator<Item = &mut Column> {
-        let features = match &mut self.cells {
-            Cells::Columns(columns) => &mut columns[..],
-            Cells::Sparse(..) => &mut [],
-        };
-        features.iter_mut().chain(&mut self.label)
+/// For a part that is LibSVM.
+pub(crate) fn check_all_sparse(place: Place, cluster: &dyn Cluster) -> Result<()> {
+    check_same_columns(&[], &gather_texts(&[], cluster)[0], place)
+}
+
+/// Each convention as the first rank that shows it has it.
+pub(crate) fn join_conventions(ours: &Conventions, cluster: &dyn Cluster) -> Conventions {
+    let all = cluster.gather(&serde_json::to_vec(ours).unwrap_or_default());
+    let all = all.iter().filter_map(|json| serde_json::from_slice::<Conventions>(json).ok());
+    all.fold(Conventions::default(), |first, later| Conventions {
+        missing: first.missing.or(later.missing),
+        decimal_mark: first.decimal_mark.or(later.decimal_mark),
+        date_order: first.date_order.or(later.date_order),
+    })
+}
+
+/// The names of the features and the label, as rank 0 spells them.
+fn first_rank_names(reader: &Reader, plan: &Plan, cluster: &dyn Cluster) -> Result<Vec<String>> {
+    let names: Vec<String> = plan.names.iter().chain(&plan.label).cloned().collect();
+    let first = gather_texts(&names, cluster).swap_remove(0);
+    let spelled_here =
+        |name: &String| reader.find(name).map_or(name, |at| &reader.names()[at]).clone();
+    check_same_columns(&names, &Vec::from_iter(first.iter().map(spelled_here)), reader.place())?;
+    Ok(first)
+}
+
+fn join_kinds(columns: &mut [Column], place: &Place, cluster: &dyn Cluster) -> Result<()> {
+    let rank =
+        |column: &Column| KINDS.iter().take_while(|&&kind| kind != column.kind).count() as u8;
+    let all = cluster.gather(&columns.iter().map(rank).collect::<Vec<_>>());
+    for (at, column) in columns.iter_mut().enumerate() {
+        let kind = KINDS[usize::from(all.iter().map(|kinds| kinds[at]).max().unwrap_or(0))];
+        if kind.is_time() && ![kind, Kind::Empty].contains(&column.kind) {
+            let (name, ours) = (&column.name, column.kind);
+            let cause =
+                format!("the column {name:?} holds {ours} here, and {kind} on another rank");
+            return Err(Error::unfit(place.clone(), cause));
+        }
+        column.kind = kind;
+    }
+    Ok(())
+}
+
+/// Gives a column the texts of all parts, in the order in which the joined table has them. If its
+/// type was a `guess`, one part's stray words must not turn the others' numbers into categories.
+fn join_texts(
+    table: &mut Table,
+    at: usize,
+    guess: Option<Type>,
+    cluster: &dyn Cluster,
+) -> Result<()> {
+    let column = &mut table.columns[at];
+    let mut all = gather_texts(column.categories.as_deref().unwrap_or_default(), cluster).concat();
+    let mut seen = HashSet::new();
+    all.retain(|text| seen.insert(text.clone()));
+    column.recode(&all);
+    let mut counts: Vec<i64> = column.counts().into_iter().map(|count| count as i64).collect();
+    cluster.sum(&mut counts);
+    let counts: Vec<usize> = counts.into_iter().map(|count| count as usize).collect();
+    let guess = guess.filter(|_| column.typing == Typing::Plain);
+    match guess.and_then(|guess| column.hidden_kind(&counts, &table.spelling, guess)) {
+        Some(kind) => Ok(column.refuse_strays(kind, &table.spelling, &table.rows)?),
+        None => Ok(()),
     }
 }
 
@@ -119,35 +179,6 @@ fn check_same_columns(names: &[String], first: &[String], place: Place) -> Resul
         format!("there are {} in use, and {} on rank 0", names.len(), first.len())
     };
     Err(Error::unfit(place, format!("the columns differ between ranks: {cause}")))
-}
-
-/// One part's stray words must not turn the other parts' numbers into categories. `all` has every
-/// part's categories.
-fn check_mostly_words(
-    column: &Column,
-    all: &[String],
-    rows: &Rows,
-    cluster: &dyn Cluster,
-) -> Result<()> {
-    let (Some(names), Numbers::F32(codes)) = (&column.categories, &column.values) else {
-        unreachable!("the reader gives categories as f32 codes");
-    };
-    let is_word = |name: &String| name.parse::<f64>().is_err();
-    let words = all.iter().filter(|name| is_word(name)).count();
-    let distinct = [all.len() - words, words];
-    let is_word: Vec<bool> = names.iter().map(is_word).collect();
-    let mut present = codes.iter().enumerate().filter(|(_, code)| !code.is_nan());
-    let mut counts = [0; 2];
-    present.clone().for_each(|(_, &code)| counts[usize::from(is_word[code as usize])] += 1);
-    cluster.sum(&mut counts);
-    let holds_numbers = Column::holds_numbers(counts.map(|count| count as usize), distinct);
-    match present.find(|&(_, &code)| is_word[code as usize]) {
-        Some((row, &code)) if holds_numbers => {
-            let (column, cell) = (column.name.clone(), names[code as usize].clone());
-            Err(IoError::NotANumber { place: rows.place(row), column, cell }.into())
-        }
-        _ => Ok(()),
-    }
 }
 
 /// Every rank's list, in rank order.

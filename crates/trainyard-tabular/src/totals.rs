@@ -1,12 +1,17 @@
 //! A spreadsheet's last row of sums, known by its numbers where it has no caption.
 
-use trainyard_io::table::{Column, Numbers, Rows};
+use trainyard_io::Error;
+use trainyard_io::table::{Numbers, Options, Table};
 
-use crate::{Error, Result};
+use crate::Result;
 
 /// Fails if the last row holds the sums of at least two columns, and half of those that it fills.
-pub(crate) fn refuse(columns: &[Column], rows: &Rows) -> Result<()> {
-    let numbers = columns.iter().filter(|column| column.categories.is_none());
+pub(crate) fn refuse(Table { columns, rows, .. }: &Table, options: &Options) -> Result<()> {
+    if options.keep_totals {
+        return Ok(());
+    }
+    let numbers =
+        columns.iter().filter(|column| column.categories.is_none() && !column.kind.is_time());
     let verdicts = numbers.filter_map(|column| match &column.values {
         Numbers::F32(values) => ends_in_sum(values),
         Numbers::F64(values) => ends_in_sum(values),
@@ -14,8 +19,7 @@ pub(crate) fn refuse(columns: &[Column], rows: &Rows) -> Result<()> {
     let (filled, sums) =
         verdicts.fold((0, 0), |(all, sums), is_sum| (all + 1, sums + usize::from(is_sum)));
     if sums >= 2 && 2 * sums >= filled {
-        let cause = "the last row holds the sums of the rows above, not data; remove it";
-        return Err(Error::unfit(rows.place(rows.len() - 1), cause));
+        return Err(Error::Totals { place: rows.place(rows.len() - 1) }.into());
     }
     Ok(())
 }

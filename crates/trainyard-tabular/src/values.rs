@@ -1,15 +1,18 @@
 //! Owned feature values, and their borrowed form.
 
+use std::collections::BTreeSet;
+
 use trainyard_boost::{Features, Shape, Table};
 use trainyard_hist::{BinParams, BinnedTable, Cluster};
 use trainyard_io::table::libsvm::Sparse;
-use trainyard_io::table::{Matrix, Numbers};
+use trainyard_io::table::{Column, Matrix, Numbers};
 
 use crate::Result;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Values {
-    Columns(Matrix),
+    /// Each feature's position among the matrix's columns.
+    Columns(Matrix, Vec<usize>),
     Sparse(Sparse),
     Binned(BinnedTable),
 }
@@ -24,16 +27,42 @@ pub(crate) enum Slices<'a> {
 }
 
 impl Values {
+    /// A table of `width` features, of which those that have no column are missing throughout.
+    pub fn new(width: usize, rows: usize, columns: Vec<(usize, Numbers)>) -> Self {
+        let mut positions = vec![columns.len(); width];
+        columns.iter().enumerate().for_each(|(at, &(feature, _))| positions[feature] = at);
+        let missing = (columns.len() < width).then(|| Numbers::F32(vec![f32::NAN; rows]));
+        let columns = columns.into_iter().map(|(_, values)| values);
+        Self::Columns(Matrix::new(columns.chain(missing)), positions)
+    }
+
     pub fn slices(&self) -> Slices<'_> {
         match self {
-            Self::Columns(Matrix::F32(columns)) => {
-                Slices::F32(columns.iter().map(Vec::as_slice).collect())
+            Self::Columns(Matrix::F32(columns), positions) => {
+                Slices::F32(positions.iter().map(|&at| &columns[at][..]).collect())
             }
-            Self::Columns(Matrix::F64(columns)) => {
-                Slices::F64(columns.iter().map(Vec::as_slice).collect())
+            Self::Columns(Matrix::F64(columns), positions) => {
+                Slices::F64(positions.iter().map(|&at| &columns[at][..]).collect())
             }
             Self::Sparse(sparse) => Slices::Sparse(sparse),
             Self::Binned(table) => Slices::Binned(table),
+        }
+    }
+
+    /// The different codes that a feature holds, in rising order. In LibSVM an absent entry is 0.
+    pub fn codes(&self, feature: usize) -> Vec<u32> {
+        fn different<T: Copy + Into<f64>>(values: impl Iterator<Item = T>) -> Vec<u32> {
+            let present = values.map(Into::into).filter(|&value: &f64| value >= 0.0);
+            present.map(|code| code as u32).collect::<BTreeSet<_>>().into_iter().collect()
+        }
+        match self {
+            Self::Columns(Matrix::F32(all), at) => different(all[at[feature]].iter().copied()),
+            Self::Columns(Matrix::F64(all), at) => different(all[at[feature]].iter().copied()),
+            Self::Sparse(Sparse { indices, values, .. }) => {
+                let entries = (0..indices.len()).filter(|&at| indices[at] as usize == feature);
+                different(entries.map(|entry| value_at(values, entry)).chain([0.0]))
+            }
+            Self::Binned(_) => unreachable!("codes are counted before they are binned"),
         }
     }
 
@@ -69,5 +98,22 @@ impl Slices<'_> {
             }
             Self::Binned(table) => Features::Binned(table),
         })
+    }
+}
+
+/// A column of categories with each replaced by its entry in `values`.
+pub(crate) fn looked_up(column: &Column, values: &[f64]) -> Numbers {
+    let cells = column.codes().map(|code| code.map_or(f64::NAN, |code| values[code]));
+    if values.iter().all(|&value| value.is_nan() || f64::from(value as f32) == value) {
+        Numbers::F32(cells.map(|value| value as f32).collect())
+    } else {
+        Numbers::F64(cells.collect())
+    }
+}
+
+pub(crate) fn value_at(values: &Numbers, entry: usize) -> f64 {
+    match values {
+        Numbers::F32(values) => values[entry].into(),
+        Numbers::F64(values) => values[entry],
     }
 }

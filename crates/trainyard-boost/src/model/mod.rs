@@ -14,19 +14,23 @@
 //! # Ok::<(), trainyard_boost::model::Error>(())
 //! ```
 
+mod categories;
 mod error;
 mod lightgbm;
 mod output;
 mod predict;
+mod reading;
 mod recipe;
 mod saved;
 mod schema;
 mod tree;
 pub(crate) mod v1;
 
+pub use categories::{Categories, Encoder};
 pub use error::Error;
 pub use output::Output;
-pub use schema::{Categories, Schema};
+pub use reading::{Candidate, Content, Reading, UnplacedLists};
+pub use schema::Schema;
 pub use tree::{Child, Leaf, Node, Rule, Side, Tree};
 
 pub(crate) use output::Link;
@@ -83,7 +87,14 @@ impl Model {
         if trees.len() != self.output.width() {
             return Err(Error::RoundSize { found: trees.len(), expected: self.output.width() });
         }
-        for (tree_index, tree) in (self.trees.len()..).zip(&trees) {
+        self.check_features(self.trees.len(), &trees)?;
+        trees.iter().for_each(|tree| self.engines.push(tree));
+        self.trees.extend(trees);
+        Ok(())
+    }
+
+    fn check_features(&self, first_tree: usize, trees: &[Tree]) -> Result<(), Error> {
+        for (tree_index, tree) in (first_tree..).zip(trees) {
             for (index, Node { feature, rule, .. }) in tree.nodes().iter().enumerate() {
                 let fault = if *feature >= self.schema.feature_count {
                     "which the model lacks"
@@ -99,9 +110,15 @@ impl Model {
                 )));
             }
         }
-        trees.iter().for_each(|tree| self.engines.push(tree));
-        self.trees.extend(trees);
         Ok(())
+    }
+
+    /// The same trees under another description of their features and classes.
+    pub fn with_schema(self, schema: Schema) -> Result<Self, Error> {
+        schema.check(self.output)?;
+        let model = Self { schema, ..self };
+        model.check_features(0, &model.trees)?;
+        Ok(model)
     }
 
     /// Keeps at most the first `rounds` rounds.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
+use trainyard_base::spelling;
 use trainyard_hist::MAX_COLUMNS;
 
-use super::{Error, Output};
+use super::{Categories, Error, Output, Reading, UnplacedLists};
 
 /// A model's features and classes. [`Model::new`](super::Model::new) checks it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,54 +19,13 @@ pub struct Schema {
     pub categorical: BTreeMap<usize, Categories>,
     /// A distinct name for each class; two for a binary model.
     pub class_names: Option<Vec<String>>,
-}
-
-/// What a category column's codes stand for. In a list, a category's code is its position.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Categories {
-    /// The user's values are the codes themselves.
-    Codes,
-    /// Distinct texts.
-    Text(Vec<String>),
-    /// Distinct numbers or truth values as JSON spells them, from a pandas category column.
-    Literals(Vec<String>),
-}
-
-impl Categories {
-    /// The categories in the order of their codes, if there is a list.
-    pub fn list(&self) -> Option<&[String]> {
-        match self {
-            Self::Codes => None,
-            Self::Text(list) | Self::Literals(list) => Some(list),
-        }
-    }
-
-    /// A function from a cell's text to the value that the trees test: its code, or NaN for a
-    /// category that training never saw. Literals match by value, so `10.0` is `10`.
-    pub fn encoder(&self) -> impl Fn(&str) -> f64 + Send + Sync + '_ {
-        let key = move |text| match self {
-            Self::Literals(_) => std::borrow::Cow::Owned(canonical_literal(text)),
-            _ => std::borrow::Cow::Borrowed(text),
-        };
-        let list = self.list().unwrap_or_default().iter().enumerate();
-        let codes: HashMap<_, _> = list.map(|(code, text)| (key(text), code as f64)).collect();
-        move |text| {
-            let code = match self {
-                Self::Codes => text.trim().parse().ok(),
-                Self::Text(_) => codes.get(text).copied(),
-                Self::Literals(_) => codes.get(canonical_literal(text).as_str()).copied(),
-            };
-            code.unwrap_or(f64::NAN)
-        }
-    }
-}
-
-fn canonical_literal(text: &str) -> String {
-    let text = text.trim();
-    // Integers first: a long one would lose digits as a float.
-    let number = text.parse::<i128>().map(|integer| integer.to_string());
-    let number = number.or_else(|_| text.parse::<f64>().map(|real| real.to_string()));
-    number.unwrap_or_else(|_| text.to_lowercase())
+    /// How the training table was read, if that is known.
+    #[serde(default)]
+    pub reading: Option<Reading>,
+    /// Lists that the model's file gave no columns. `categorical` then has at most the likeliest
+    /// choice, and `trainyard-tabular` settles it by the table.
+    #[serde(default)]
+    pub unplaced: Option<UnplacedLists>,
 }
 
 impl Schema {
@@ -83,20 +43,34 @@ impl Schema {
             self.check_width(names.len())?;
             return Ok((0..names.len()).collect());
         };
-        let loosen = |name: &str| name.trim().to_lowercase().replace(char::is_whitespace, "_");
+        let found = self.find_columns(names).into_iter().zip(features);
+        let column = |(column, feature): (Result<Option<usize>, Error>, &String)| {
+            column?.ok_or_else(|| Error::MissingColumn(feature.clone()))
+        };
+        found.map(column).collect()
+    }
+
+    /// Like [`match_columns`](Self::match_columns), with an answer for each named feature: its
+    /// column, none, or that the name fits several.
+    pub fn find_columns(&self, names: &[impl AsRef<str>]) -> Vec<Result<Option<usize>, Error>> {
+        let features = self.feature_names.as_deref().unwrap_or_default();
+        let feature_set: HashSet<&str> = features.iter().map(String::as_str).collect();
         let mut alike: HashMap<String, Vec<usize>> = HashMap::new();
         for (column, name) in names.iter().enumerate() {
-            alike.entry(loosen(name.as_ref())).or_default().push(column);
+            alike.entry(spelling::column(name.as_ref())).or_default().push(column);
         }
         let mut taken = vec![false; names.len()];
         let find = |feature: &String| {
-            let Some(candidates) = alike.get(&loosen(feature)) else {
-                return Err(Error::MissingColumn(feature.clone()));
-            };
-            let is_exact = |&column: &usize| names[column].as_ref() == feature;
-            let exact: Vec<_> = candidates.iter().copied().filter(is_exact).collect();
-            match if exact.is_empty() { candidates } else { &exact }[..] {
-                [column] if !std::mem::replace(&mut taken[column], true) => Ok(column),
+            let alike = alike.get(&spelling::column(feature)).into_iter().flatten().copied();
+            let name = |column: usize| names[column].as_ref();
+            let mut fitting: Vec<_> = alike.clone().filter(|&at| name(at) == feature).collect();
+            if fitting.is_empty() {
+                // A column that bears another feature's very name is that feature's.
+                fitting.extend(alike.filter(|&at| !feature_set.contains(name(at))));
+            }
+            match fitting[..] {
+                [] => Ok(None),
+                [column] if !std::mem::replace(&mut taken[column], true) => Ok(Some(column)),
                 _ => Err(Error::AmbiguousColumn(feature.clone())),
             }
         };
@@ -120,23 +94,35 @@ impl Schema {
         if let Some(names) = &self.class_names {
             check_names("class names", names, output.width().max(2))?;
         }
-        for (&feature, categories) in &self.categorical {
-            if feature >= count {
-                return invalid(format!("category column {feature} is past the {count} features"));
-            }
-            let list = categories.list().unwrap_or_default();
-            check_names(&format!("categories of feature {feature}"), list, list.len())?;
-            if let Categories::Literals(list) = categories {
-                let is_literal = |text: &&String| {
-                    text.parse::<serde_json::Number>().is_ok() || text.parse::<bool>().is_ok()
-                };
-                if let Some(text) = list.iter().find(|text| !is_literal(text)) {
-                    return invalid(format!("category {text:?} is no number or truth value"));
-                }
-            }
+        let readings = self.reading.iter();
+        let columns = (self.categorical.keys())
+            .chain(readings.flat_map(|of| of.contents.keys().chain(of.other_spellings.keys())))
+            .chain(self.unplaced.iter().flat_map(|lists| lists.candidates.keys()));
+        if let Some(feature) = columns.max().filter(|&&feature| feature >= count) {
+            return invalid(format!("column {feature} is past the {count} features"));
         }
-        Ok(())
+        for (feature, categories) in &self.categorical {
+            check_categories(&format!("categories of feature {feature}"), categories)?;
+        }
+        let mut unplaced = self.unplaced.iter().flat_map(|unplaced| &unplaced.lists);
+        unplaced.try_for_each(|list| check_categories("categories of a list", list))
     }
+}
+
+fn check_categories(what: &str, categories: &Categories) -> Result<(), Error> {
+    let list = categories.list().unwrap_or_default();
+    check_names(what, list, list.len())?;
+    let is_literal =
+        |text: &&String| text.parse::<serde_json::Number>().is_ok() || text.parse::<bool>().is_ok();
+    let cause =
+        match (categories, list.iter().find(|text| !categories.is_text() && !is_literal(text))) {
+            (_, Some(text)) => format!("category {text:?} is no number or truth value"),
+            (Categories::SeenCodes(codes), _) if !codes.is_sorted_by(|a, b| a < b) => {
+                format!("the {what} do not rise")
+            }
+            _ => return Ok(()),
+        };
+    Err(Error::InvalidSchema(cause))
 }
 
 fn check_names(what: &str, names: &[String], count: usize) -> Result<(), Error> {

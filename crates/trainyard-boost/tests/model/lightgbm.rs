@@ -186,10 +186,10 @@ fn names_and_lists_survive() {
     let cities = Categories::Text(texts(&["São Paulo", "a\n\"b\"", ""]));
     let flags = Categories::Literals(texts(&["false", "true"]));
     let schema = Schema {
-        feature_count: 4,
         feature_names: Some(texts(&["a=b", "größe", "Tree=1", "[x]"])),
         categorical: [(0, Categories::Codes), (1, cities), (3, flags)].into(),
         class_names: Some(texts(&["no", "yes\nend of trees"])),
+        ..Schema::new(4)
     };
     let model = stump(schema, 1, Rule::Categories(vec![2]));
     assert_eq!(Model::from_lightgbm(&model.to_lightgbm().unwrap()).unwrap(), model);
@@ -207,7 +207,9 @@ fn pandas_lists_find_their_columns_or_are_refused() {
     // An ordered category is a number to LightGBM, and a constant one is unused.
     assert_eq!(lists_of("[0:9] -1:0:7 [0:1]"), Ok(vec![2]));
     assert_eq!(lists_of("[0:0.5] none [-3:1]"), Ok(vec![1]));
-    assert!(matches!(lists_of("[0:1] [0:1] [0:9]"), Err(Error::Unsupported(_))));
+    // Only a table can settle these.
+    assert_eq!(lists_of("[0:1] [0:1] [0:9]"), Ok(vec![]));
+    assert!(matches!(lists_of("[0:2] [0:5] [0:9]"), Err(Error::Unsupported(_))));
 }
 
 #[test]
@@ -243,7 +245,7 @@ fn names_that_would_break_json_are_changed_and_put_back() {
     let model = stump(Schema { feature_names: Some(names), ..Schema::new(4) }, 0, at_most(0.5));
     let text = model.to_lightgbm().unwrap();
     assert!(text.contains("\nfeature_names=size_(_) a_b_ a_b a_b__\n"), "{text}");
-    assert!(text.ends_with("\npandas_categorical:null\n"));
+    assert!(text.ends_with("\npandas_categorical:[]\n"));
     assert_eq!(Model::from_lightgbm(&text).unwrap(), model);
 }
 

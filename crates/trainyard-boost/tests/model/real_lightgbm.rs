@@ -95,10 +95,10 @@ fn trained_models() -> impl Iterator<Item = Case> {
 fn text_categories() -> Case {
     let cities = Categories::Text(texts(&["Oslo", "São Paulo", "Lima"]));
     let schema = Schema {
-        feature_count: 2,
         feature_names: Some(texts(&["air time", "a=größe"])),
         categorical: [(1, cities)].into(),
         class_names: Some(texts(&["no", "yes"])),
+        ..Schema::new(2)
     };
     let rows = ["Lima", "São Paulo", "Kyoto", "Oslo"].map(|city| texts(&["1", city]));
     Case::of_texts(&stump(schema, 1, Rule::Categories(vec![1])), rows.into())

@@ -3,17 +3,18 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use trainyard_io::table::EmptyRows;
+use trainyard_boost::model::Content;
+use trainyard_io::table::{EmptyRows, date_of};
 use trainyard_tabular::{Description, Frame, describe};
 
 use crate::output::{self, Align};
-use crate::tables::{BinFlags, ReadFlags, RoleFlags, advise};
+use crate::tables::{BinFlags, ReadFlags, RoleFlags, advise, tell, type_name};
 
 /// Show how each column of a table is typed, binned and stored
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  trainyard bins samples/customers.csv")]
 pub struct Args {
-    /// A CSV, TSV, LibSVM or Parquet file
+    /// A CSV, TSV, LibSVM or Parquet file, or a folder of Parquet parts
     table: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -30,7 +31,8 @@ pub fn run(args: Args) -> Result<()> {
     let options = args.reading.options(EmptyRows::Skip);
     let frame = Frame::read(&args.table, &options, &args.roles.roles()).map_err(advise)?;
     let rows = frame.rows.len();
-    let columns = describe(frame, &args.bins.params()).map_err(advise)?;
+    let (columns, notes) = describe(frame, &args.bins.params()).map_err(advise)?;
+    tell(&notes);
     if args.json {
         let columns: Vec<_> = columns.iter().map(as_json).collect();
         return output::print_json(&json!({"rows": rows, "columns": columns}));
@@ -51,7 +53,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn kind(column: &Description) -> &'static str {
-    if column.is_categorical { "category" } else { "number" }
+    type_name(column.is_categorical, column.content)
 }
 
 fn as_json(column: &Description) -> serde_json::Value {
@@ -66,6 +68,7 @@ fn as_json(column: &Description) -> serde_json::Value {
 fn as_row(column: &Description) -> [String; 7] {
     const SHOWN: usize = 3;
     let values = match column.range {
+        Some(ends) if column.content == Some(Content::Instant) => ends.map(date_of).join(" to "),
         Some(ends) => ends.map(output::brief).join(" to "),
         None => output::listed(&column.commonest, SHOWN),
     };

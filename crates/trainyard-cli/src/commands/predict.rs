@@ -1,13 +1,13 @@
+use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use trainyard_io::table::EmptyRows;
 use trainyard_io::{Output, check_not_replacing};
-use trainyard_tabular::predict::{Writer, raw_scores};
-use trainyard_tabular::{Unseen, load_model};
+use trainyard_tabular::load_model;
+use trainyard_tabular::predict::{Request, to_csv};
 
-use crate::tables::{ReadFlags, advise, note_unseen};
+use crate::tables::{ReadFlags, advise, tell};
 use crate::{output, progress};
 
 /// Predict each row of a table, as CSV
@@ -16,7 +16,7 @@ use crate::{output, progress};
 pub struct Args {
     /// A model from `train`, or a LightGBM text model
     model: PathBuf,
-    /// A CSV, TSV, LibSVM or Parquet file
+    /// A CSV, TSV, LibSVM or Parquet file, or a folder of Parquet parts
     table: PathBuf,
     /// The file to write
     #[arg(long, value_name = "FILE", default_value = "-")]
@@ -27,6 +27,12 @@ pub struct Args {
     /// Use only the first N rounds
     #[arg(long, value_name = "N")]
     rounds: Option<NonZeroUsize>,
+    /// Columns to copy to the output, such as ids
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    keep: Vec<String>,
+    /// For a LightGBM model, the columns that had pandas' category type, if that is in doubt
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    categorical: Vec<String>,
     /// Columns to leave out where they are matched by position
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     ignore: Vec<String>,
@@ -44,24 +50,16 @@ pub fn run(args: Args) -> Result<()> {
         ensure!(rounds.get() <= all, "{path}: --rounds is {rounds}, but the model has {all}");
         model.truncate(rounds.get());
     }
-    // Predictions are matched to rows by position, so no row is dropped or added on a guess.
-    let options = args.reading.options(EmptyRows::Refuse);
-    let mut chunks = raw_scores(&model, &args.table, &options, &args.ignore).map_err(advise)?;
-    // A short table that fails leaves no header behind.
-    let first = chunks.next().transpose().map_err(advise)?;
-    let start = if args.raw { Writer::raw } else { Writer::predictions };
-    let mut writer = start(Output::create(&args.out)?, &model).map_err(advise)?;
-    let (counter, mut unseen) = (progress::counter("rows"), Unseen::new());
-    for scores in first.map(Ok).into_iter().chain(chunks) {
-        let scores = scores.map_err(advise)?;
-        counter.inc(scores.raw.nrows() as u64);
-        for (column, cells) in scores.unseen {
-            *unseen.entry(column).or_default() += cells;
-        }
-        counter.suspend(|| writer.write(scores.raw)).map_err(advise)?;
-    }
-    counter.finish_and_clear();
-    writer.commit().map_err(advise)?;
-    note_unseen(&args.table, &unseen);
+    let Args { ignore, keep, categorical, raw, .. } = args;
+    let options = args.reading.options(Request::default().options.empty_rows);
+    let (request, out) =
+        (Request { options, ignore, keep, categorical, raw }, Output::create(&args.out)?);
+    // On a terminal, the rows themselves show progress.
+    let is_shown = out.is_standard_output() && io::stdout().is_terminal();
+    let counter = (!is_shown).then(|| progress::counter("rows"));
+    let count = |rows: usize| counter.iter().for_each(|counter| counter.inc(rows as u64));
+    let notes = to_csv(&model, &args.table, &request, out, count).map_err(advise)?;
+    drop(counter);
+    tell(&notes);
     Ok(())
 }

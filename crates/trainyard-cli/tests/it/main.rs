@@ -2,6 +2,7 @@
 
 mod align;
 mod bins;
+mod columns;
 mod decode;
 mod export;
 mod frame;

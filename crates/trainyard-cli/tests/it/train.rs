@@ -120,10 +120,17 @@ fn a_table_as_people_save_it_gives_the_clean_model() {
         clean.replace("id,", "ID,").replace("churned", "Churned"),
         clean.replacen(",,", ",NA,", 3).replacen(",,", ",#N/A,", 3).replace(",,", ",null,"),
     ];
+    // The models differ in what they record of the spelling.
+    let trees = |model| {
+        let text = folder.run(&format!("export {model} -")).ok();
+        text[..text.find("end of trees").unwrap()].to_owned()
+    };
+    let predictions = |model| folder.run(&format!("predict {model} samples/customers.csv")).ok();
     let utf16: Vec<u8> = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (number, file) in texts.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {
         folder.pipe("train - --label churned --ignore id --model m", file).ok();
-        assert!(folder.read("m") == folder.read("clean"), "variant {number}");
+        assert!(trees("m") == trees("clean"), "variant {number}");
+        assert!(predictions("m") == predictions("clean"), "variant {number}");
     }
 }
 
@@ -247,7 +254,6 @@ fn bad_tables_are_refused_by_line_and_leave_the_old_model() {
         (cycling(&["None", "Mild"]), "", &["line 2", "--missing"]),
         (table("x,y", 9, |row| format!("{row},2")) + "36,18\n", "", &["line 11", "sums"]),
         ("2019,2020\n1,2\n".into(), "", &["--header yes"]),
-        (with("1,1,1"), "--objective quantile --continue-from m", &["--alpha"]),
         (cycling(&["y", "n"]).replace("x,y", "x,z"), "", &["no column \"y\""]),
         (cycling(&["no"]), "", &["every label"]),
         (table("x,y", 1500, |row| format!("1,n{row}")), "", &["1500 different texts"]),

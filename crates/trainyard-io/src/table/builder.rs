@@ -1,288 +1,293 @@
-//! Joins the pieces of a column, and settles its type.
+//! Joins the Arrow arrays of one column into a [`Column`] of the wanted type.
 
-use std::borrow::Cow;
 use std::mem;
-use std::ops::Range;
 
+use arrow_array::Array;
 use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashMapExt};
 use indexmap::IndexSet;
+use trainyard_base::spelling::{DateOrder, trim};
 
-use super::cell::{self, Meaning, Spelling};
-use super::{Column, Numbers, Rows, Type};
-use crate::error::{Error, Fault, Place, Result, excerpt};
+use super::arrays::{self, LONG_INTEGER, NULL};
+use super::cell::{Meaning, Spelling};
+use super::dates::Instant;
+use super::guess::{VOTERS, Votes, ballot};
+use super::stream::Want;
+use super::times::Times;
+use super::{Column, Kind, Numbers, Rows, Type, Typing};
+use crate::error::{Error, Fault, Place, Position, Result, excerpt};
 use crate::limits;
-
-/// A column's type is voted on by its first so many cells that are not missing.
-pub(super) const VOTERS: usize = 100;
-
-/// Consecutive cells of one column.
-pub(super) enum Piece {
-    Numbers(Vec<f64>),
-    Texts(Texts),
-}
-
-/// Cells as positions among their different trimmed texts.
-#[derive(Default)]
-pub(super) struct Texts {
-    pub codes: Vec<u32>,
-    pub different: Vec<String>,
-}
-
-/// What a source should make of a column's next cells.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Want {
-    Numbers,
-    Texts,
-    /// Numbers, if there are at least [`VOTERS`] and nothing else; otherwise texts. Truth
-    /// values are texts.
-    Either,
-}
 
 /// Until its type is settled a column is held as text, which forgets nothing.
 pub(super) struct Builder {
-    pub name: String,
+    name: String,
+    typing: Typing,
+    wanted: Type,
+    /// `wanted`, or what `Auto` and `Label` came to.
+    settled: Option<Type>,
     kind: Kind,
-    truths_are_words: bool,
-    words_are_unknown: bool,
-    unknown: usize,
     numbers: Numbers,
+    long_integers: Vec<(usize, i128)>,
+    times: Times,
+    /// The cells that are held as text, as positions in `texts`.
     codes: Vec<u32>,
     texts: IndexSet<String, RandomState>,
-    /// How many cells hold numbers and words, among those that have been `counted`.
-    votes: [usize; 2],
+    /// The votes of the first `counted` of them.
+    votes: Votes,
     counted: usize,
 }
 
-enum Kind {
-    Untouched,
-    Unsettled,
-    Numbers,
-    Text {
-        is_guess: bool,
-    },
-    /// A name in lower case has no code if several names share it.
-    Known {
-        names: Vec<String>,
-        codes: HashMap<String, f32>,
-        lower: HashMap<String, Option<f32>>,
-    },
-}
-
 impl Builder {
-    pub fn new(name: &str, kind: &Type, spelling: &Spelling) -> Result<Self, Fault> {
-        let truths_are_words = *kind == Type::Label;
-        let words_are_unknown = *kind == Type::Code;
-        let kind = match kind {
-            Type::Auto | Type::Label => Kind::Untouched,
-            Type::Number | Type::Code => Kind::Numbers,
-            Type::Text => Kind::Text { is_guess: false },
-            Type::Known(names) => {
-                check_count(names.len())?;
-                let mut codes = HashMap::with_capacity(names.len());
-                let coded = names.iter().enumerate().map(|(code, name)| (name, code as f32));
-                let mut lower = HashMap::with_capacity(names.len());
-                for (name, code) in coded.clone() {
-                    let name = spelling.canonical(cell::trim(name));
-                    lower
-                        .entry(name.to_lowercase())
-                        .and_modify(|code| *code = None)
-                        .or_insert(Some(code));
-                    codes.insert(name.into_owned(), code);
-                }
-                // A name as it is written wins over another's canonical form.
-                codes.extend(coded.map(|(name, code)| (name.clone(), code)));
-                Kind::Known { names: names.clone(), codes, lower }
-            }
+    pub fn new(name: &str, typing: Typing, wanted: Type, order: Option<DateOrder>) -> Self {
+        let settled = match wanted {
+            Type::Auto | Type::Label => (typing == Typing::Categorical).then_some(Type::Text),
+            given => Some(given),
         };
-        let (numbers, codes, texts) = Default::default();
-        let (name, votes) = (name.to_owned(), [0; 2]);
-        Ok(Self {
-            name,
-            kind,
-            truths_are_words,
-            words_are_unknown,
-            unknown: 0,
+        let (numbers, long_integers, codes, texts, votes) = Default::default();
+        Self {
+            name: name.to_owned(),
+            typing,
+            wanted,
+            settled,
+            kind: Kind::Empty,
             numbers,
+            long_integers,
+            times: Times::new(order),
             codes,
             texts,
             votes,
             counted: 0,
-        })
+        }
     }
 
     pub fn want(&self) -> Want {
-        match self.kind {
-            Kind::Numbers => Want::Numbers,
-            Kind::Untouched => Want::Either,
+        match self.settled {
+            None if self.codes.is_empty() => Want::Either,
+            Some(Type::Number) if self.wanted == Type::Label => Want::ShortNumbers,
+            Some(Type::Number) => Want::Numbers,
             _ => Want::Texts,
         }
     }
 
-    /// Adds cells that `rows` already counts. Numbers come only while no texts are held.
-    pub fn push(&mut self, piece: Piece, spelling: &Spelling, rows: &Rows) -> Result<()> {
-        let Texts { codes, different } = match piece {
-            Piece::Numbers(values) => {
-                self.kind = Kind::Numbers;
-                self.numbers.extend(&values);
-                return Ok(());
-            }
-            Piece::Texts(texts) => texts,
-        };
-        if matches!(self.kind, Kind::Untouched) {
-            self.kind = Kind::Unsettled;
+    /// Adds cells that `rows` already counts.
+    pub fn push(&mut self, array: &dyn Array, spelling: &Spelling, rows: &Rows) -> Result<()> {
+        let kind = arrays::kind(array).map_err(|fault| self.place(rows).error(fault))?;
+        if kind != Kind::Empty && (kind != Kind::Text || self.typing != Typing::Plain) {
+            self.believe(kind, spelling, rows)?;
         }
-        let own: Vec<u32> =
-            different.into_iter().map(|text| self.texts.insert_full(text).0 as u32).collect();
-        check_count(self.texts.len()).map_err(|fault| rows.place(self.codes.len()).error(fault))?;
-        self.codes.extend(codes.iter().map(|&code| own[code as usize]));
-        while matches!(self.kind, Kind::Unsettled) && self.counted < self.codes.len() {
-            let text = &self.texts[self.codes[self.counted] as usize];
-            self.vote(self.ballot(text, spelling));
-            self.counted += 1;
-            if self.votes[0] + self.votes[1] == VOTERS {
-                self.settle();
+        match (self.settled, kind) {
+            (Some(Type::Text | Type::Code), _) | (None, _) | (_, Kind::Text | Kind::Empty) => {
+                self.hold_as_text(array, kind, rows)?;
+                self.vote(spelling);
+                self.parse_held(spelling, rows)
+            }
+            (Some(Type::Number), _) => {
+                if self.wanted == Type::Label {
+                    let (first, long) = (self.numbers.len(), arrays::long_integers(array));
+                    self.long_integers.extend(long.into_iter().map(|(at, n)| (first + at, n)));
+                }
+                arrays::extend_numbers(array, &mut self.numbers);
+                Ok(())
+            }
+            (Some(wanted), _) if wanted == type_of(kind) => {
+                self.times.extend(&arrays::times(array, kind));
+                Ok(())
+            }
+            (Some(wanted), _) => {
+                let mut values = Numbers::default();
+                arrays::extend_numbers(array, &mut values);
+                if values.has_any() {
+                    return Err(self.wrong_kind(kind, kind_of(wanted), rows));
+                }
+                // A frame's column of nothing but missing values is often one of floats.
+                self.times.extend(&values.into_f64());
+                Ok(())
             }
         }
-        if matches!(self.kind, Kind::Numbers) { self.parse_texts(spelling, rows) } else { Ok(()) }
     }
 
-    /// Hands over the cells so far. The type stays as it is from here on.
+    /// The order of day and month, if this column's dates show it.
+    pub fn date_order(&self) -> Option<DateOrder> {
+        self.times.order()
+    }
+
+    /// Settles the type, which stays as it is from here on, and reads what was held back for it.
+    pub fn settle(&mut self, spelling: &Spelling, rows: &Rows) -> Result<()> {
+        self.settled.get_or_insert(type_of(self.votes.winner()));
+        self.parse_held(spelling, rows)
+    }
+
+    /// Hands over the cells so far, with texts as they stand.
     pub fn take(&mut self, spelling: &Spelling, rows: &Rows) -> Result<Column> {
-        if matches!(self.kind, Kind::Unsettled) {
-            self.settle();
-        }
-        if matches!(self.kind, Kind::Text { is_guess: true }) {
-            self.confirm_text(spelling, rows)?;
-        }
-        let (new_codes, categories): (Vec<f32>, _) = match &self.kind {
-            Kind::Known { names, codes, lower } => {
-                let code = |text: &String| {
-                    codes.get(text).copied().or_else(|| {
-                        let Some(name) = spelling.category(text) else { return Some(f32::NAN) };
-                        codes.get(&*name).copied().or_else(|| *lower.get(&name.to_lowercase())?)
-                    })
-                };
-                let found: Vec<Option<f32>> = self.texts.iter().map(code).collect();
-                self.unknown =
-                    self.codes.iter().filter(|&&text| found[text as usize].is_none()).count();
-                (found.iter().map(|code| code.unwrap_or(f32::NAN)).collect(), names.clone())
+        let (values, categories) = match self.settled {
+            Some(Type::Text | Type::Code) => {
+                let codes = mem::take(&mut self.codes).into_iter();
+                let codes = codes.map(|code| if code == NULL { f32::NAN } else { code as f32 });
+                (Numbers::F32(codes.collect()), Some(self.texts.drain(..).collect()))
             }
-            Kind::Text { .. } if self.truths_are_words => {
-                // Each truth value keeps the spelling that it first had.
-                let truths: Vec<_> =
-                    self.texts.iter().filter(|text| cell::is_truth(text.as_bytes())).collect();
-                let first =
-                    |text: &String| truths.iter().find(|truth| truth.eq_ignore_ascii_case(text));
-                sorted(self.texts.iter().map(|text| {
-                    let name = spelling.category(text)?;
-                    Some(first(text).map_or(name, |truth| truth.as_str().into()))
-                }))
+            Some(Type::Instant | Type::Duration) => {
+                let times =
+                    self.times.take(spelling.conventions.date_order).map_err(|(row, cell)| {
+                        let (column, cell) = (excerpt(&self.name), excerpt(cell));
+                        Error::AmbiguousDate { place: rows.place(row), column, cell }
+                    })?;
+                self.numbers.extend(&times);
+                (mem::take(&mut self.numbers), None)
             }
-            Kind::Text { .. } => sorted(self.texts.iter().map(|text| spelling.category(text))),
-            Kind::Untouched | Kind::Unsettled | Kind::Numbers => {
-                self.parse_texts(spelling, rows)?;
-                let values = mem::take(&mut self.numbers);
-                let unknown = mem::take(&mut self.unknown);
-                return Ok(Column { name: self.name.clone(), values, categories: None, unknown });
-            }
+            _ => (mem::take(&mut self.numbers), None),
         };
-        self.texts.clear();
-        let values = mem::take(&mut self.codes).into_iter().map(|code| new_codes[code as usize]);
-        let values = Numbers::F32(values.collect());
-        let unknown = mem::take(&mut self.unknown);
-        Ok(Column { name: self.name.clone(), values, categories: Some(categories), unknown })
-    }
-
-    /// What a cell counts as when the column's type is voted on.
-    fn ballot(&self, text: &str, spelling: &Spelling) -> Meaning {
-        let is_word = self.truths_are_words && cell::is_truth(text.as_bytes());
-        if is_word { Meaning::Word } else { spelling.meaning(text) }
-    }
-
-    fn vote(&mut self, meaning: Meaning) {
-        self.votes[usize::from(meaning == Meaning::Word)] +=
-            usize::from(meaning != Meaning::Missing);
-    }
-
-    fn settle(&mut self) {
-        let [numbers, words] = self.votes;
-        self.kind = if numbers >= words { Kind::Numbers } else { Kind::Text { is_guess: true } };
-    }
-
-    /// Words at the top of a sorted file must not hide a column of numbers, and neither must a few
-    /// words that stand in for many of them.
-    fn confirm_text(&mut self, spelling: &Spelling, rows: &Rows) -> Result<()> {
-        let meanings: Vec<_> = self.texts.iter().map(|text| self.ballot(text, spelling)).collect();
-        let codes = mem::take(&mut self.codes);
-        codes[self.counted..].iter().for_each(|&code| self.vote(meanings[code as usize]));
-        (self.codes, self.counted) = (codes, 0);
-        let count = |wanted: fn(&&Meaning) -> bool| meanings.iter().filter(wanted).count();
-        let numbers = count(|meaning| matches!(meaning, Meaning::Number(_)));
-        let words = count(|meaning| **meaning == Meaning::Word);
-        if Column::holds_numbers(self.votes, [numbers, words]) {
-            // This fails at the first word, if these rows hold one.
-            self.values(0..self.codes.len(), spelling, rows)?;
+        let kind = match self.kind {
+            _ if !values.has_any() => Kind::Empty,
+            Kind::Empty | Kind::Text => self.settled.map_or(Kind::Empty, kind_of),
+            stated => stated,
+        };
+        let (name, long_integers) = (self.name.clone(), mem::take(&mut self.long_integers));
+        let column = Column { name, values, categories, kind, typing: self.typing, long_integers };
+        if self.is_guessed() && kind == Kind::Text {
+            let hidden = column.hidden_kind(&column.counts(), spelling, self.wanted);
+            hidden.map_or(Ok(()), |kind| column.refuse_strays(kind, spelling, rows))?;
         }
+        Ok(column)
+    }
+
+    fn is_guessed(&self) -> bool {
+        self.typing == Typing::Plain && matches!(self.wanted, Type::Auto | Type::Label)
+    }
+
+    /// Takes the type that an array states. The parts of a table may state different ones.
+    fn believe(&mut self, kind: Kind, spelling: &Spelling, rows: &Rows) -> Result<()> {
+        let is_word = kind == Kind::Truth && self.wanted == Type::Label;
+        self.settled.get_or_insert(if is_word { Type::Text } else { type_of(kind) });
+        if self.kind != Kind::Empty && self.kind.is_time() != kind.is_time() {
+            return Err(self.wrong_kind(kind, self.kind, rows));
+        }
+        self.kind = kind;
+        self.parse_held(spelling, rows)
+    }
+
+    fn hold_as_text(&mut self, array: &dyn Array, kind: Kind, rows: &Rows) -> Result<()> {
+        let (first, texts) = (self.parsed() + self.codes.len(), &mut self.texts);
+        let code_of = |text: &str| match texts.get_index_of(text) {
+            Some(code) => code as u32,
+            None => texts.insert_full(text.to_owned()).0 as u32,
+        };
+        arrays::extend_codes(array, kind, self.wanted == Type::Code, code_of, &mut self.codes)
+            .map_err(|(row, fault)| rows.place(first + row).error(fault))?;
+        let (count, limit) = (self.texts.len() as u64, limits::CATEGORIES as u64);
+        Fault::check(count, limit, "different texts in a column")
+            .map_err(|fault| self.place(rows).error(fault))
+    }
+
+    fn vote(&mut self, spelling: &Spelling) {
+        while self.settled.is_none() && self.counted < self.codes.len() {
+            if let Some(text) = self.texts.get_index(self.codes[self.counted] as usize) {
+                self.votes.add(ballot(text, spelling, self.wanted), 1);
+            }
+            self.counted += 1;
+            if self.votes.total() == VOTERS {
+                self.settled = Some(type_of(self.votes.winner()));
+            }
+        }
+    }
+
+    /// How many of the chunk's cells are no longer text.
+    fn parsed(&self) -> usize {
+        self.numbers.len() + self.times.len()
+    }
+
+    /// Turns the held texts into the numbers or times that the column has proved to hold.
+    fn parse_held(&mut self, spelling: &Spelling, rows: &Rows) -> Result<()> {
+        let Some(wanted @ (Type::Number | Type::Instant | Type::Duration)) = self.settled else {
+            return Ok(());
+        };
+        let (first, codes, texts) =
+            (self.parsed(), mem::take(&mut self.codes), mem::take(&mut self.texts));
+        let meanings =
+            texts.iter().map(|text| (trim(text), spelling.meaning_as(trim(text), wanted)));
+        let meanings: Vec<(&str, Meaning)> = meanings.collect();
+        let mut numbers = Vec::new();
+        for (row, code) in (first..).zip(codes) {
+            let (text, meaning) = *meanings.get(code as usize).unwrap_or(&("", Meaning::Missing));
+            match (meaning, wanted) {
+                (Meaning::Missing, Type::Number) => numbers.push(f64::NAN),
+                (Meaning::Number(value), Type::Number) => {
+                    if self.wanted == Type::Label && value.abs() >= LONG_INTEGER {
+                        let digits = text.strip_suffix(".0").unwrap_or(text);
+                        self.long_integers.extend(digits.parse().map(|exact| (row, exact)));
+                    }
+                    numbers.push(value);
+                }
+                (Meaning::Missing, _) => self.times.extend(&[f64::NAN]),
+                (Meaning::Duration(seconds), Type::Duration) => self.times.extend(&[seconds]),
+                (Meaning::Instant(instant), Type::Instant) if self.times.push(instant, text) => {}
+                _ => {
+                    let place = rows.place(row);
+                    return Err(refusal(place, &self.name, text, meaning, kind_of(wanted)));
+                }
+            }
+        }
+        self.numbers.extend(&numbers);
         Ok(())
     }
 
-    /// Turns the held texts, which are the latest of the cells pushed, into numbers.
-    fn parse_texts(&mut self, spelling: &Spelling, rows: &Rows) -> Result<()> {
-        let first = match &self.numbers {
-            Numbers::F32(values) => values.len(),
-            Numbers::F64(values) => values.len(),
-        };
-        let values = self.values(first..first + self.codes.len(), spelling, rows)?;
-        if self.words_are_unknown {
-            let is_word: Vec<_> =
-                self.texts.iter().map(|text| spelling.meaning(text) == Meaning::Word).collect();
-            self.unknown += self.codes.iter().filter(|&&text| is_word[text as usize]).count();
-        }
-        self.numbers.extend(&values);
-        (self.codes, self.texts) = Default::default();
-        Ok(())
+    fn place(&self, rows: &Rows) -> Place {
+        Place { position: Position::Column(self.name.clone()), ..rows.file() }
     }
 
-    fn values(&self, held: Range<usize>, spelling: &Spelling, rows: &Rows) -> Result<Vec<f64>> {
-        let meanings: Vec<Meaning> = self.texts.iter().map(|text| spelling.meaning(text)).collect();
-        let value = |(row, &code): (usize, &u32)| match meanings[code as usize] {
-            Meaning::Number(value) => Ok(value),
-            Meaning::Missing => Ok(f64::NAN),
-            Meaning::Word if self.words_are_unknown => Ok(f64::NAN),
-            other => Err(self.refusal(rows.place(row), &self.texts[code as usize], other)),
-        };
-        held.zip(&self.codes).map(value).collect()
-    }
-
-    fn refusal(&self, place: Place, cell: &str, meaning: Meaning) -> Error {
-        let (column, cell) = (excerpt(&self.name), excerpt(cell));
-        if meaning != Meaning::Ambiguous {
-            return Error::NotANumber { place, column, cell };
-        }
-        let cause = format!(
-            "{cell:?} in the column {column:?} may be a fraction or thousands; \
-             name the decimal mark"
-        );
-        Error::AmbiguousTable { place, cause }
+    fn wrong_kind(&self, found: Kind, expected: Kind, rows: &Rows) -> Error {
+        self.place(rows).malformed(format!("it holds {found}, where {expected} are expected"))
     }
 }
 
-fn check_count(categories: usize) -> Result<(), Fault> {
-    Fault::check(categories as u64, limits::CATEGORIES as u64, "different texts in a column")
+impl Column {
+    /// Fails at the first row of these categories that is neither missing nor of this `kind`.
+    pub fn refuse_strays(&self, kind: Kind, spelling: &Spelling, rows: &Rows) -> Result<()> {
+        let texts = self.categories.as_deref().unwrap_or_default();
+        let is_stray = |text: &String| match spelling.meaning(trim(text)) {
+            Meaning::Instant(_) => kind != Kind::Instant,
+            _ => spelling.value(text, type_of(kind)).is_none(),
+        };
+        let strays: Vec<bool> = texts.iter().map(is_stray).collect();
+        let stray =
+            |(row, code): (usize, Option<usize>)| Some((row, code.filter(|&at| strays[at])?));
+        let Some((row, code)) = self.codes().enumerate().find_map(stray) else { return Ok(()) };
+        let cell = trim(&texts[code]);
+        Err(refusal(rows.place(row), &self.name, cell, spelling.meaning(cell), kind))
+    }
 }
 
-/// Each name's position among the different names in sorted order, and those names.
-fn sorted<'a>(names: impl Iterator<Item = Option<Cow<'a, str>>>) -> (Vec<f32>, Vec<String>) {
-    let mut order: Vec<_> = names.zip(0..).collect();
-    order.sort_unstable();
-    let (mut codes, mut different) = (vec![f32::NAN; order.len()], Vec::<String>::new());
-    for (name, index) in order {
-        let Some(name) = name else { continue };
-        if different.last().is_none_or(|last| *last != name) {
-            different.push(name.into_owned());
+fn refusal(place: Place, column: &str, cell: &str, meaning: Meaning, kind: Kind) -> Error {
+    let (column, cell) = (excerpt(column), excerpt(cell));
+    match (meaning, kind) {
+        (Meaning::Ambiguous, Kind::Number) => {
+            let cause = format!(
+                "{cell:?} in the column {column:?} may be a fraction or thousands; \
+                 name the decimal mark"
+            );
+            Error::AmbiguousTable { place, cause }
         }
-        codes[index] = (different.len() - 1) as f32;
+        (_, Kind::Number) => Error::NotANumber { place, column, cell },
+        (Meaning::Instant(Instant::ByOrder(_)), Kind::Instant) => place.malformed(format!(
+            "{cell:?} has another order of day and month than the column {column:?}"
+        )),
+        (_, Kind::Instant) => Error::NotATime { place, column, cell, expected: "date" },
+        _ => Error::NotATime { place, column, cell, expected: "time" },
     }
-    (codes, different)
+}
+
+fn type_of(kind: Kind) -> Type {
+    match kind {
+        Kind::Empty | Kind::Number | Kind::Truth => Type::Number,
+        Kind::Instant => Type::Instant,
+        Kind::Duration => Type::Duration,
+        Kind::Text => Type::Text,
+    }
+}
+
+fn kind_of(settled: Type) -> Kind {
+    match settled {
+        Type::Auto | Type::Label | Type::Number => Kind::Number,
+        Type::Instant => Kind::Instant,
+        Type::Duration => Kind::Duration,
+        Type::Text | Type::Code => Kind::Text,
+    }
 }

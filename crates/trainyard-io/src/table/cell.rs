@@ -1,10 +1,12 @@
-//! What one cell's text means: a number, a missing value or a category.
+//! What one cell's text means: a number, a time, a missing value or a category.
 
 use std::borrow::Cow;
 
-use unicode_normalization::UnicodeNormalization;
+use trainyard_base::spelling::{self, Conventions, DecimalMark, is_digits, is_truth, trim};
 
-use super::{DecimalMark, Options};
+use super::dates::{self, Instant};
+use super::times::Times;
+use super::{Options, Type};
 
 /// Missing in any column, in any letter case.
 const MISSING: [&str; 18] = [
@@ -24,7 +26,7 @@ pub(super) enum Mark {
     Unknown,
 }
 
-/// What a cell is to a column of numbers.
+/// What a cell is, taken alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Meaning {
     Missing,
@@ -33,24 +35,80 @@ pub(super) enum Meaning {
     Ambiguous,
     /// A number with a unit, a currency or the wrong decimal mark.
     Dressed,
+    Instant(Instant),
+    /// In seconds.
+    Duration(f64),
     Word,
 }
 
-/// One file's way of writing cells.
-#[derive(Clone, Debug)]
-pub(super) struct Spelling {
-    pub mark: Mark,
-    missing: Option<Vec<String>>,
+/// One table's way of writing cells as text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spelling {
+    pub(super) mark: Mark,
+    pub(super) conventions: Conventions,
 }
 
 impl Spelling {
-    pub fn new(mark: Mark, options: &Options) -> Self {
-        Self { mark, missing: options.missing.clone() }
+    /// What holds before any cell has been seen.
+    pub fn new(options: &Options) -> Self {
+        let known = options.known.as_ref().map(|known| &known.conventions);
+        let conventions = Conventions {
+            missing: options.missing.clone().or_else(|| known?.missing.clone()),
+            decimal_mark: None,
+            date_order: options.date_order.or_else(|| known?.date_order),
+        };
+        Self { mark: options.decimal_mark.map_or(Mark::LikelyPoint, Mark::Known), conventions }
+    }
+
+    /// What a model should keep, to read later tables in the same way.
+    pub fn conventions(&self) -> &Conventions {
+        &self.conventions
+    }
+
+    /// A lone cell as a [`Type::Number`], [`Type::Instant`] or [`Type::Duration`]. It is NaN if it
+    /// is missing, and `None` if it is something else or in doubt.
+    pub fn value(&self, cell: &str, wanted: Type) -> Option<f64> {
+        let cell = trim(cell);
+        match (self.meaning_as(cell, wanted), wanted) {
+            (Meaning::Missing, _) => Some(f64::NAN),
+            (Meaning::Number(value), Type::Number) => Some(value),
+            (Meaning::Duration(seconds), Type::Duration) => Some(seconds),
+            (Meaning::Instant(instant), Type::Instant) => {
+                let mut times = Times::new(None);
+                times.push(instant, cell);
+                times.take(self.conventions.date_order).ok()?.pop()
+            }
+            _ => None,
+        }
+    }
+
+    /// The category that a cell names, or `None` if it is missing. Texts that differ only in how a
+    /// program saved them name the same one.
+    pub fn category<'a>(&self, cell: &'a str) -> Option<Cow<'a, str>> {
+        let cell = trim(cell);
+        // "Na", "Nan" and "Nat" are also an element and people, so case matters here.
+        let is_name = || matches!(cell, "Na" | "Nan" | "Nat" | "nat");
+        if self.is_missing(cell, || cell == "None" || (is_any(cell, &MISSING) && !is_name())) {
+            return None;
+        }
+        let is_fraction = |(whole, fraction): (&str, &str)| {
+            is_digits(whole.strip_prefix('-').unwrap_or(whole)) && is_digits(fraction)
+        };
+        let may_be_comma = matches!(self.mark, Mark::Known(DecimalMark::Comma) | Mark::Unknown);
+        if may_be_comma && cell.split_once(',').is_some_and(is_fraction) {
+            return Some(spelling::category(&cell.replace(',', ".")).into_owned().into());
+        }
+        Some(spelling::category(cell))
+    }
+
+    /// Whether the caller named this text as a missing value.
+    pub(super) fn is_named_missing(&self, cell: &str) -> bool {
+        self.conventions.missing.iter().flatten().any(|missing| missing == cell)
     }
 
     /// The decimal mark that a fast parser may trust, unless some number is to mean "missing".
-    pub fn plain_mark(&self) -> Option<u8> {
-        let mut missing = self.missing.iter().flatten();
+    pub(super) fn plain_mark(&self) -> Option<u8> {
+        let mut missing = self.conventions.missing.iter().flatten();
         if missing.any(|cell| cell.bytes().any(|byte| byte.is_ascii_digit())) {
             return None;
         }
@@ -62,14 +120,28 @@ impl Spelling {
         })
     }
 
-    fn is_missing(&self, cell: &str, usual: impl FnOnce() -> bool) -> bool {
-        let listed = |own: &Vec<String>| own.iter().any(|missing| missing == cell);
-        cell.is_empty() || self.missing.as_ref().map_or_else(usual, listed)
+    fn is_missing(&self, cell: &str, is_usual: impl FnOnce() -> bool) -> bool {
+        match self.conventions.missing {
+            _ if cell.is_empty() => true,
+            Some(_) => self.is_named_missing(cell),
+            None => is_usual(),
+        }
+    }
+
+    fn is_missing_value(&self, cell: &str) -> bool {
+        self.is_missing(cell, || is_any(cell, &MISSING) || is_any(cell, &MISSING_NUMBERS))
+    }
+
+    /// Like [`meaning`](Self::meaning), in a column whose type is known.
+    pub(super) fn meaning_as(&self, cell: &str, wanted: Type) -> Meaning {
+        let is_date = wanted == Type::Instant && !self.is_missing_value(cell);
+        let date = is_date.then(|| dates::instant(cell).or_else(|| dates::compact_date(cell)));
+        date.flatten().map_or_else(|| self.meaning(cell), Meaning::Instant)
     }
 
     /// `cell` is trimmed.
-    pub fn meaning(&self, cell: &str) -> Meaning {
-        if self.is_missing(cell, || is_any(cell, &MISSING) || is_any(cell, &MISSING_NUMBERS)) {
+    pub(super) fn meaning(&self, cell: &str) -> Meaning {
+        if self.is_missing_value(cell) {
             return Meaning::Missing;
         }
         if is_truth(cell.as_bytes()) {
@@ -86,50 +158,20 @@ impl Spelling {
                 [point, comma] => point.or(comma),
             },
         };
-        match reading {
-            Some(value) => Meaning::Number(value),
-            None if readings(undressed(cell)) != [None, None] => Meaning::Dressed,
-            None => Meaning::Word,
+        if let Some(value) = reading {
+            Meaning::Number(value)
+        } else if !cell.contains(|c: char| c.is_ascii_digit()) {
+            Meaning::Word
+        } else if let Some(instant) = dates::instant(cell) {
+            Meaning::Instant(instant)
+        } else if let Some(seconds) = dates::duration(cell) {
+            Meaning::Duration(seconds)
+        } else if readings(undressed(cell)) != [None, None] {
+            Meaning::Dressed
+        } else {
+            Meaning::Word
         }
     }
-
-    /// The category that a trimmed cell names, or `None` if it is missing.
-    pub fn category<'a>(&self, cell: &'a str) -> Option<Cow<'a, str>> {
-        // "Na", "Nan" and "Nat" are also an element and people, so case matters here.
-        let is_name = || matches!(cell, "Na" | "Nan" | "Nat" | "nat");
-        let usual = || cell == "None" || (is_any(cell, &MISSING) && !is_name());
-        (!self.is_missing(cell, usual)).then(|| self.canonical(cell))
-    }
-
-    /// One spelling for texts that differ only in how a program saved them.
-    pub fn canonical<'a>(&self, cell: &'a str) -> Cow<'a, str> {
-        if !cell.is_ascii() {
-            return cell.nfc().collect();
-        }
-        if is_truth(cell.as_bytes()) {
-            return cell.to_ascii_lowercase().into();
-        }
-        let mark = if self.mark == Mark::Known(DecimalMark::Comma) { ',' } else { '.' };
-        match cell.split_once(mark) {
-            Some((whole, fraction)) if is_digits(whole.strip_prefix('-').unwrap_or(whole)) => {
-                match fraction {
-                    "0" => whole.into(),
-                    _ if is_digits(fraction) => format!("{whole}.{fraction}").into(),
-                    _ => cell.into(),
-                }
-            }
-            _ => cell.into(),
-        }
-    }
-}
-
-pub(super) fn trim(cell: &str) -> &str {
-    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\0'))
-}
-
-/// A number as the name of a category.
-pub(super) fn spell(value: f64) -> String {
-    (value + 0.0).to_string()
 }
 
 /// The cell's value with a decimal point, and with a decimal comma.
@@ -137,16 +179,8 @@ pub(super) fn readings(cell: &str) -> [Option<f64>; 2] {
     [DecimalMark::Point, DecimalMark::Comma].map(|mark| number(cell, mark))
 }
 
-pub(super) fn is_truth(cell: &[u8]) -> bool {
-    cell.eq_ignore_ascii_case(b"true") || cell.eq_ignore_ascii_case(b"false")
-}
-
 fn is_any(cell: &str, spellings: &[&str]) -> bool {
     spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// A number whose thousands may be grouped.

@@ -3,7 +3,7 @@
 use super::blocks::{BLOCK_BYTES, Blocks, LineFault, Parsed, ends_line};
 use super::digits::plain_number;
 use super::{CHUNK_VALUES, Numbers, Rows};
-use crate::error::{Fault, Result, excerpt};
+use crate::error::{Fault, Place, Result, excerpt};
 use crate::{Input, IntoInput, limits};
 
 /// Compressed sparse rows. Entries that are absent are zeros.
@@ -66,6 +66,11 @@ impl Reader {
 
     pub(super) fn from_text(text: Input) -> Self {
         Self { blocks: Blocks::new(text, 1, BLOCK_BYTES) }
+    }
+
+    /// The file, for messages.
+    pub fn place(&self) -> Place {
+        Place::file(self.blocks.path())
     }
 
     /// Reads all rows.

@@ -1,4 +1,4 @@
-//! Tables: CSV, TSV, LibSVM and Parquet in, CSV out.
+//! Tables: CSV, TSV, LibSVM, Parquet and Arrow batches in, CSV out.
 //!
 //! ```
 //! use trainyard_io::Input;
@@ -15,136 +15,51 @@
 //! # Ok::<(), trainyard_io::Error>(())
 //! ```
 //!
+//! Every format but LibSVM is read as Arrow arrays, and one piece of code makes [`Column`]s of
+//! those. Only the columns of plain text are guessed at.
+//!
 //! Reading and writing use the caller's rayon pool. No result depends on its size.
 
+mod arrays;
 mod blocks;
 mod builder;
 mod cell;
 mod column;
 mod csv;
+mod dates;
 mod digits;
+mod fields;
+mod guess;
 pub mod libsvm;
+mod memory;
 mod names;
+mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod reader;
 mod rows;
+mod source;
+mod stream;
+mod times;
 mod writer;
 
-pub use column::{Column, Matrix, Numbers, Table};
-pub use reader::Reader;
+pub use cell::Spelling;
+pub use column::{Column, Kind, Matrix, Numbers, Table, Typing};
+pub use dates::date_of;
+pub use options::{EmptyRows, Format, Known, Options, Type};
+pub use reader::{Opened, Reader, open};
 pub use rows::Rows;
+pub use source::Source;
+pub use trainyard_base::spelling::{Conventions, DateOrder, DecimalMark};
 pub use writer::{Cells, Writer};
 
+use crate::Input;
 use crate::error::Result;
-use crate::{Input, IntoInput};
 
 /// A chunk ends once it holds this many values.
 const CHUNK_VALUES: usize = 1 << 20;
 /// How much of a text is examined to learn its layout.
 const SAMPLE_BYTES: usize = 64 << 10;
-
-/// A kind of table file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// Fields between commas, tabs, semicolons or another separator.
-    Csv,
-    /// Lines of `label index:value ...`.
-    LibSvm,
-    /// Apache Parquet, which needs the feature `parquet`.
-    Parquet,
-}
-
-/// The sign before a number's fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DecimalMark {
-    /// `1,234.5`
-    Point,
-    /// `1.234,5`
-    Comma,
-}
-
-/// How to read a table. Whatever is `None` is learned from the start of the file.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The kind of file.
-    pub format: Option<Format>,
-    /// Whether a CSV file has a row of names.
-    pub header: Option<bool>,
-    /// The ASCII character between fields.
-    pub separator: Option<u8>,
-    /// The decimal mark.
-    pub decimal_mark: Option<DecimalMark>,
-    /// What marks a missing value besides an empty cell, in place of the usual spellings.
-    pub missing: Option<Vec<String>>,
-    /// Names that the caller expects. A full row that holds them all is the header.
-    pub known_names: Vec<String>,
-    /// What a row of bare separators is, or a blank line in a table of one column.
-    pub empty_rows: EmptyRows,
-}
-
-/// A row of bare separators may be a spreadsheet's spacing, or a row whose values are all missing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum EmptyRows {
-    /// It is no row.
-    #[default]
-    Skip,
-    /// It is a row of missing values.
-    Keep,
-    /// It is [`Error::EmptyRow`](crate::Error::EmptyRow) if data follows, whose position would be
-    /// in doubt. Otherwise it is no row.
-    Refuse,
-}
-
-/// How a column's cells are read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Type {
-    /// Numbers if all cells are numbers, text if most are words. Between the two lies
-    /// [`Error::NotANumber`](crate::Error::NotANumber), so one stray word never makes categories.
-    Auto,
-    /// Like `Auto`, but `true` and `false` stay words, where `Auto` makes them 1 and 0.
-    Label,
-    /// Numbers; any word is an error.
-    Number,
-    /// Numbers that stand for categories; a word is an unknown category, and so missing.
-    Code,
-    /// Categories, whose names are the column's different texts, sorted.
-    Text,
-    /// Categories with these names, such as a model's. A text that differs from just one of them
-    /// in letter case is that one. Any other is unknown, and so missing.
-    Known(Vec<String>),
-}
-
-/// A table file of either shape.
-#[derive(Debug)]
-pub enum Opened {
-    /// CSV, TSV or Parquet.
-    Columns(Reader),
-    /// LibSVM.
-    Sparse(libsvm::Reader),
-}
-
-/// Opens a table of any [`Format`], which is known by content.
-pub fn open(input: impl IntoInput, options: &Options) -> Result<Opened> {
-    let mut input = input.into_input()?;
-    let is_parquet = match options.format {
-        Some(format) => format == Format::Parquet,
-        None => matches!(input.peek(5)?, [b'P', b'A', b'R', b'1', ..0x20]),
-    };
-    if is_parquet {
-        return Reader::parquet(input, options).map(Opened::Columns);
-    }
-    let mut text = as_text(input)?;
-    let is_sparse = match options.format {
-        Some(format) => format == Format::LibSvm,
-        None => libsvm::is_libsvm(text.peek(SAMPLE_BYTES)?),
-    };
-    if is_sparse {
-        Ok(Opened::Sparse(libsvm::Reader::from_text(text)))
-    } else {
-        Reader::csv(text, options).map(Opened::Columns)
-    }
-}
 
 fn as_text(mut input: Input) -> Result<Input> {
     if matches!(input.peek(4)?, b"PK\x03\x04" | b"\xd0\xcf\x11\xe0") {

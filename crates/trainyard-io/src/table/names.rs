@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
+use trainyard_base::spelling::column as folded;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Place, Result, excerpt};
@@ -11,20 +12,23 @@ use crate::error::{Error, Place, Result, excerpt};
 pub(super) struct Names {
     pub all: Vec<String>,
     pub are_given: bool,
-    pub row_index: Option<usize>,
+    /// The columns that hold the rows' index.
+    pub index: Vec<usize>,
     by_folded: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl Names {
     /// Columns without a name get LightGBM's: `Column_0` for the first.
-    pub fn new(given: Option<Vec<String>>, width: usize) -> Self {
+    pub fn new(given: Option<Vec<String>>, width: usize, named_index: &[usize]) -> Self {
         let are_given = given.is_some();
-        let row_index = given.as_deref().and_then(row_index);
+        let columns = given.iter().flatten().enumerate();
+        let index = columns.filter(|(at, name)| named_index.contains(at) || is_index(*at, name));
+        let index = index.map(|(at, _)| at).collect();
         let mut all = given.unwrap_or_else(|| vec![String::new(); width]);
         for (index, name) in all.iter_mut().enumerate() {
             *name = if name.is_empty() { format!("Column_{index}") } else { name.nfc().collect() };
         }
-        Self { all, are_given, row_index, by_folded: OnceLock::new() }
+        Self { all, are_given, index, by_folded: OnceLock::new() }
     }
 
     pub fn find(&self, name: &str, place: impl Fn() -> Place) -> Result<usize> {
@@ -61,7 +65,7 @@ impl Names {
     fn summary(&self) -> String {
         const SHOWN: usize = 12;
         if !self.are_given {
-            let last = self.all.len() - 1;
+            let last = self.all.len().saturating_sub(1);
             return format!("the table has no header, so its columns are numbered 0 to {last}");
         }
         let shown: Vec<_> =
@@ -72,15 +76,7 @@ impl Names {
     }
 }
 
-/// pandas and R save the rows' numbers in an unnamed first column; Arrow has a name for them.
-fn row_index(names: &[String]) -> Option<usize> {
-    let is_index = |(position, name): (usize, &String)| {
-        (position == 0 && matches!(name.as_str(), "" | "Unnamed: 0")) || name == "__index_level_0__"
-    };
-    names.iter().enumerate().position(is_index)
-}
-
-/// LightGBM saves a name's spaces as underscores, so the two are one here.
-pub(super) fn folded(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join("_").to_lowercase().nfc().collect()
+/// pandas and R save the rows' numbers in an unnamed first column; Arrow has names for them.
+fn is_index(position: usize, name: &str) -> bool {
+    (position == 0 && matches!(name, "" | "Unnamed: 0")) || name.starts_with("__index_level_")
 }

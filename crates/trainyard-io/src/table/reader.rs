@@ -1,72 +1,117 @@
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use arrow_array::ArrayRef;
 use rayon::prelude::*;
 
-use super::builder::{Builder, Piece, Want};
-use super::cell::Spelling;
+use super::builder::Builder;
 use super::names::Names;
-use super::{CHUNK_VALUES, Opened, Options, Rows, Table, Type, csv};
+use super::source::Origin;
+use super::stream::{Header, Opening, Sample, Stream};
+use super::{
+    CHUNK_VALUES, Format, Options, Rows, SAMPLE_BYTES, Source, Spelling, Table, Type, Typing, csv,
+    guess, libsvm, memory,
+};
+use crate::Input;
 use crate::error::{Place, Result};
-use crate::{Input, IntoInput};
 
-/// What a file says before its rows.
-pub(super) struct Header {
-    pub names: Option<Vec<String>>,
-    pub width: usize,
-    pub spelling: Spelling,
-    pub has_lines: bool,
+/// With up to this many cells in hand, threads cost more than they save.
+const FEW_CELLS: usize = 1 << 15;
+
+/// A table of either shape.
+#[derive(Debug)]
+pub enum Opened {
+    /// CSV, TSV, Parquet or Arrow batches.
+    Columns(Reader),
+    /// LibSVM.
+    Sparse(libsvm::Reader),
 }
 
-/// The rows of a file.
-pub(super) trait Source: Send {
-    /// Adds the next rows to `rows`, and returns their cells in blocks of one piece for each of
-    /// `wanted`. There are no blocks at the end, and only one while any column is [`Want::Either`].
-    fn next(&mut self, wanted: &[(usize, Want)], rows: &mut Rows) -> Result<Vec<Vec<Piece>>>;
+/// Opens a table of any [`Format`], which is known by content.
+pub fn open(source: impl Into<Source>, options: &Options) -> Result<Opened> {
+    let columns = |opening| Opened::Columns(Reader::new(opening, options));
+    let mut input = match source.into().0 {
+        Origin::Batches(batches) => return memory::open(batches).map(columns),
+        Origin::Path(path) if path.is_dir() => return parquet::open_folder(&path).map(columns),
+        Origin::Path(path) => Input::open(path)?,
+        Origin::Input(input) => input,
+    };
+    let is_parquet = match options.format {
+        Some(format) => format == Format::Parquet,
+        None => matches!(input.peek(5)?, [b'P', b'A', b'R', b'1', ..0x20]),
+    };
+    if is_parquet {
+        return parquet::open(input).map(columns);
+    }
+    let mut text = super::as_text(input)?;
+    let is_sparse = match options.format {
+        Some(format) => format == Format::LibSvm,
+        None => libsvm::is_libsvm(text.peek(SAMPLE_BYTES)?),
+    };
+    if is_sparse {
+        Ok(Opened::Sparse(libsvm::Reader::from_text(text)))
+    } else {
+        csv::open(text, options).map(columns)
+    }
 }
 
-/// A CSV, TSV or Parquet file whose columns are known and whose rows are still to be read.
+#[cfg(feature = "parquet")]
+use super::parquet;
+
+#[cfg(not(feature = "parquet"))]
+mod parquet {
+    use super::{Input, Opening, Path, Place, Result};
+
+    pub fn open(input: Input) -> Result<Opening> {
+        open_folder(input.path())
+    }
+
+    pub fn open_folder(path: &Path) -> Result<Opening> {
+        Err(Place::file(path).malformed("reading Parquet needs a build with the feature `parquet`"))
+    }
+}
+
+/// A table whose columns are known and whose rows are still to be read.
 pub struct Reader {
     path: PathBuf,
     names: Names,
-    spelling: Spelling,
-    has_lines: bool,
-    source: Box<dyn Source>,
+    typings: Vec<Typing>,
+    sample: Option<Sample>,
+    options: Box<Options>,
+    is_verbatim: bool,
+    stream: Box<dyn Stream>,
 }
 
 impl Reader {
-    /// Like [`open`](super::open), for callers that take no LibSVM.
-    pub fn open(input: impl IntoInput, options: &Options) -> Result<Self> {
-        let input = input.into_input()?;
-        let place = input.place();
-        match super::open(input, options)? {
+    /// Like [`open`], for callers that take no LibSVM.
+    pub fn open(source: impl Into<Source>, options: &Options) -> Result<Self> {
+        match open(source, options)? {
             Opened::Columns(reader) => Ok(reader),
-            Opened::Sparse(_) => Err(place.malformed("expected CSV or Parquet, found LibSVM")),
+            Opened::Sparse(reader) => {
+                Err(reader.place().malformed("expected CSV or Parquet, found LibSVM"))
+            }
         }
     }
 
-    pub(super) fn csv(text: Input, options: &Options) -> Result<Self> {
-        Ok(Self::new(text.path().to_owned(), csv::open(text, options)?))
+    fn new((header, stream): Opening, options: &Options) -> Self {
+        let Header { path, names, typings, index, sample } = header;
+        let (names, options) = (Names::new(names, typings.len(), &index), options.clone().into());
+        Self { path, names, typings, sample, options, is_verbatim: false, stream }
     }
 
-    #[cfg(feature = "parquet")]
-    pub(super) fn parquet(input: Input, options: &Options) -> Result<Self> {
-        Ok(Self::new(input.path().to_owned(), super::parquet::open(input, options)?))
-    }
-
-    #[cfg(not(feature = "parquet"))]
-    pub(super) fn parquet(input: Input, _: &Options) -> Result<Self> {
-        Err(input.place().malformed("reading Parquet needs a build with the feature `parquet`"))
-    }
-
-    fn new(path: PathBuf, (header, source): (Header, Box<dyn Source>)) -> Self {
-        let Header { names, width, spelling, has_lines } = header;
-        Self { path, names: Names::new(names, width), spelling, has_lines, source }
+    /// Leaves texts as they stand, in the order in which they first appear. Only an empty cell or
+    /// a null is missing then. [`Column::tidy`](super::Column::tidy) does the rest.
+    pub fn verbatim(self) -> Self {
+        Self { is_verbatim: true, ..self }
     }
 
     /// The file, for messages.
     pub fn place(&self) -> Place {
-        Place::file(&self.path)
+        Place::file(self.path())
+    }
+
+    fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The columns' names. One that has none is `Column_N`, counted from 0.
@@ -74,20 +119,26 @@ impl Reader {
         &self.names.all
     }
 
-    /// Whether the file names its columns.
+    /// Whether the table names its columns.
     pub fn has_names(&self) -> bool {
         self.names.are_given
     }
 
-    /// The column in which pandas or R saved the rows' index, known by its lack of a name.
-    pub fn row_index(&self) -> Option<usize> {
-        self.names.row_index
+    /// How much the table says of each column's type.
+    pub fn typings(&self) -> &[Typing] {
+        &self.typings
+    }
+
+    /// The columns in which pandas or R saved the rows' index, known by pandas' metadata or by
+    /// their lack of a name.
+    pub fn index_columns(&self) -> &[usize] {
+        &self.names.index
     }
 
     /// The index of the column with this name. If none has it exactly, letter case is ignored and
     /// a space matches an underscore. Without a header, a column's index is a name for it too.
     pub fn find(&self, name: &str) -> Result<usize> {
-        self.names.find(name, || Place::file(&self.path))
+        self.names.find(name, || self.place())
     }
 
     /// Reads all rows of the columns with these indices. The others' cells are not looked at.
@@ -111,59 +162,88 @@ impl Reader {
     }
 
     fn start(self, columns: &[(usize, Type)]) -> Result<Reading> {
-        let builder = |(index, kind): &(usize, Type)| {
-            let (place, count) = (|| Place::file(&self.path), self.names().len());
-            let name = self.names().get(*index).ok_or_else(|| {
-                place().malformed(format!("there is no column {index}; the table has {count}"))
+        let builder = |&(index, wanted): &(usize, Type)| {
+            let count = self.names().len();
+            let name = self.names().get(index).ok_or_else(|| {
+                self.place().malformed(format!("there is no column {index}; the table has {count}"))
             })?;
             // A name that two columns share could not be found again.
             self.find(name)?;
-            Builder::new(name, kind, &self.spelling).map_err(|fault| place().error(fault))
+            Ok(Builder::new(name, self.typings[index], wanted, self.options.date_order))
         };
         let builders = columns.iter().map(builder).collect::<Result<_>>()?;
+        let mut spelling = Spelling::new(&self.options);
+        if let Some(sample) = &self.sample {
+            guess::settle_mark(&mut spelling, sample, columns, &self.options);
+        }
         Ok(Reading {
-            indices: columns.iter().map(|column| column.0).collect(),
+            no_rows: Rows::new(&self.path, self.sample.is_some()),
+            columns: columns.to_vec(),
             builders,
-            file: self,
+            spelling,
+            is_verbatim: self.is_verbatim,
+            stream: self.stream,
         })
     }
 }
 
 struct Reading {
-    file: Reader,
-    indices: Vec<usize>,
+    no_rows: Rows,
+    columns: Vec<(usize, Type)>,
     builders: Vec<Builder>,
+    spelling: Spelling,
+    is_verbatim: bool,
+    stream: Box<dyn Stream>,
 }
 
 impl Reading {
     /// Reads until there are at least `enough` rows, or no more.
     fn read(&mut self, enough: usize) -> Result<Table> {
-        let Reader { path, spelling, has_lines, source, .. } = &mut self.file;
-        let mut rows = Rows::new(path, *has_lines);
-        let mut columns: Vec<Vec<Piece>> = self.builders.iter().map(|_| Vec::new()).collect();
+        let mut rows = self.no_rows.clone();
         while rows.len() < enough {
             let wants = self.builders.iter().map(Builder::want);
-            let wanted: Vec<_> = self.indices.iter().copied().zip(wants).collect();
-            let blocks = source.next(&wanted, &mut rows)?;
-            let is_small = match blocks.len() {
-                0 => break,
-                count => count == 1,
-            };
-            for block in blocks {
-                columns.iter_mut().zip(block).for_each(|(pieces, piece)| pieces.push(piece));
+            let wanted: Vec<_> = self.columns.iter().map(|column| column.0).zip(wants).collect();
+            let before = rows.len();
+            let blocks = self.stream.next(&wanted, &self.spelling, &mut rows)?;
+            if blocks.is_empty() {
+                break;
             }
-            let push = |(builder, pieces): (&mut Builder, &mut Vec<Piece>)| {
-                pieces.drain(..).try_for_each(|piece| builder.push(piece, spelling, &rows))
-            };
-            if is_small {
-                self.builders.iter_mut().zip(&mut columns).try_for_each(push)?;
-            } else {
-                let results = self.builders.par_iter_mut().zip(&mut columns).map(push);
-                results.collect::<Vec<_>>().into_iter().try_for_each(|result| result)?;
-            }
+            self.push(&blocks, &rows, rows.len() - before)?;
         }
-        let columns = self.builders.iter_mut().map(|builder| builder.take(spelling, &rows));
-        Ok(Table { columns: columns.collect::<Result<_>>()?, rows })
+        self.take(rows)
+    }
+
+    fn push(&mut self, blocks: &[Vec<ArrayRef>], rows: &Rows, added: usize) -> Result<()> {
+        let (cells, spelling) = (added * self.builders.len(), &self.spelling);
+        let push = |(at, builder): (usize, &mut Builder)| {
+            blocks.iter().try_for_each(|block| builder.push(&block[at], spelling, rows))
+        };
+        if cells <= FEW_CELLS || rayon::current_num_threads() == 1 {
+            return self.builders.iter_mut().enumerate().try_for_each(push);
+        }
+        // All results are gathered, so that the error is the first column's on any threads.
+        let results: Vec<_> = self.builders.par_iter_mut().enumerate().map(push).collect();
+        results.into_iter().collect()
+    }
+
+    fn take(&mut self, rows: Rows) -> Result<Table> {
+        self.builders.iter_mut().try_for_each(|builder| builder.settle(&self.spelling, &rows))?;
+        // One column may show the order of day and month for another.
+        let shown: Vec<_> = self.builders.iter().filter_map(Builder::date_order).collect();
+        if let Some(&first) = shown.first() {
+            let is_agreed = shown.iter().all(|&order| order == first);
+            self.spelling.conventions.date_order = is_agreed.then_some(first);
+        }
+        let spelling = self.spelling.clone();
+        let column = |(builder, &(_, wanted)): (&mut Builder, &(usize, Type))| {
+            let mut column = builder.take(&spelling, &rows)?;
+            if !self.is_verbatim {
+                column.tidy(&spelling, wanted == Type::Label);
+            }
+            Ok(column)
+        };
+        let columns = self.builders.iter_mut().zip(&self.columns).map(column);
+        Ok(Table { columns: columns.collect::<Result<_>>()?, rows, spelling })
     }
 }
 

@@ -33,7 +33,7 @@ impl Rows {
         Place::file(&self.path)
     }
 
-    /// The file and line of a row, for messages. In a Parquet file it is the row's own number.
+    /// The file and line of a row, for messages. In a typed table it is the row's own number.
     pub fn place(&self, row: usize) -> Place {
         let run = self.runs[..self.runs.partition_point(|run| run.0 <= row)].last();
         let position = if self.are_lines { Position::Line } else { Position::Row };
@@ -43,12 +43,15 @@ impl Rows {
 
     /// Adds a row for each of `numbers`.
     pub(super) fn extend(&mut self, numbers: impl IntoIterator<Item = u64>) {
-        for number in numbers {
-            let next = self.runs.last().map(|&(first, start)| start + (self.count - first) as u64);
-            if next != Some(number) {
-                self.runs.push((self.count, number));
-            }
-            self.count += 1;
+        numbers.into_iter().for_each(|number| self.extend_run(number, 1));
+    }
+
+    /// Adds `count` rows with the numbers from `number` on.
+    pub(super) fn extend_run(&mut self, number: u64, count: usize) {
+        let next = self.runs.last().map(|&(first, start)| start + (self.count - first) as u64);
+        if next != Some(number) {
+            self.runs.push((self.count, number));
         }
+        self.count += count;
     }
 }

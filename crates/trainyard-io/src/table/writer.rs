@@ -53,6 +53,9 @@ impl Writer {
             let cause = format!("expected {width} equally long columns, and a name for every code");
             return Err(self.output.error(cause));
         }
+        // Only alone on its line does an empty cell need quotes to be seen.
+        let field =
+            |text: &str| if text.is_empty() && self.width > 1 { "".into() } else { field(text) };
         let fields: Vec<Vec<String>> = (columns.iter())
             .map(|cells| match cells {
                 Cells::Numbers(_) => Vec::new(),

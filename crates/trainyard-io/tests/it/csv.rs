@@ -9,7 +9,7 @@ use crate::{assert_fails, gzip, input, seeded, utf16};
 
 pub fn read_as(input: Input, options: &Options, kind: &Type) -> Result<Table> {
     let reader = Reader::open(input, options)?;
-    let wanted: Vec<_> = (0..reader.names().len()).map(|column| (column, kind.clone())).collect();
+    let wanted: Vec<_> = (0..reader.names().len()).map(|column| (column, *kind)).collect();
     reader.read(&wanted)
 }
 
@@ -103,8 +103,10 @@ fn a_stray_word_is_named_wherever_it_stands() {
 fn types_decide_how_cells_are_read() {
     let typed = |text: &str, kind| shown(read_as(input(text), &Options::default(), &kind));
     assert_eq!(typed("x\n007\n7.0\n7\n", Type::Text), "x: '007' '7' '7'");
-    let known = Type::Known(vec!["7".into(), "NA".into(), "b".into()]);
-    assert_eq!(typed("x\n7.0\nNA\nc\n b\n", known), "x: '7' 'NA' _ 'b'");
+    let verbatim = Reader::open(input("x,y\n7.0,1\nNA,1\n,1\n b,1\n"), &Options::default())
+        .unwrap()
+        .verbatim();
+    assert_eq!(shown(verbatim.read(&[(0, Type::Text)])), "x: '7.0' 'NA' _ ' b'");
     for rows in [1, 200] {
         let truths = format!("x\n{}", "TRUE\nfalse\n".repeat(rows));
         assert_eq!(typed(&truths, Type::Auto), format!("x:{}", " 1 0".repeat(rows)));
@@ -172,7 +174,7 @@ fn columns_are_found_by_name() {
     let reader =
         Reader::open(input(",Unit Price,x,X,d,d\n1,2,3,4,5,6\n"), &Options::default()).unwrap();
     let found = [" unit_price", "x", "X"].map(|name| reader.find(name).unwrap());
-    assert_eq!((found, reader.row_index()), ([1, 2, 3], Some(0)));
+    assert_eq!((found, reader.index_columns()), ([1, 2, 3], &[0][..]));
     assert_fails(reader.find("d"), "columns 5 and 6 are both named");
     assert_fails(reader.find("1"), "there is no column \"1\"");
     assert_fails(reader.read(&[(9, Type::Auto)]), "there is no column 9");
@@ -187,7 +189,7 @@ fn broken_files_name_their_line() {
         (b"a,b\n1,2\n\"x,2\n\"y\",3\n", "line 3: a quote opens"),
         (b"a,b\nx,1\nK\xf6ln,2\n", "line 3: this is not UTF-8"),
         (b"a,b\nx,1\ny,2\nTotal,3\n", "line 4: the last row holds totals"),
-        (b"a,b\nr1,1,2\nr2,3,4\n", "line 1: the header is one name short"),
+        (b"a,b\nr1,1,2\nr1,3,4\n", "line 1: the header is one name short"),
         (b"\n\n", "the file is empty"),
         (b"PK\x03\x04", "workbook"),
     ] {

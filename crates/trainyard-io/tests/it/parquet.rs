@@ -61,7 +61,7 @@ fn each_type_reads_as_its_csv_does() {
     ];
     for bytes in codecs.map(sample).into_iter().chain([gzip(sample(Compression::UNCOMPRESSED))]) {
         for kind in [Type::Auto, Type::Label, Type::Text] {
-            assert_eq!(shown(read(&bytes, kind.clone())), shown(read(&csv, kind)));
+            assert_eq!(shown(read(&bytes, kind)), shown(read(&csv, kind)));
         }
     }
     assert_fails(read(sample(Compression::SNAPPY), Type::Number), "row 1: \"Oslo\" is not");

@@ -1,6 +1,7 @@
 //! LightGBM's text format, version 4.
 
 mod columns;
+mod lists;
 mod names;
 mod parameters;
 mod read;
@@ -8,6 +9,9 @@ mod section;
 mod write;
 
 use serde::{Deserialize, Serialize};
+use trainyard_base::saved::ByName;
+
+use super::Schema;
 
 /// The bits of a node's `decision_type`.
 const CATEGORICAL: u8 = 1;
@@ -20,10 +24,13 @@ const CATEGORY_LISTS: &str = "pandas_categorical:";
 const EXTRAS: &str = "trainyard:";
 
 /// What the format has no place for, as one line after the trees, which LightGBM skips.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Extras {
+    schema: Option<ByName<Schema>>,
+    /// Release 0.1.0 wrote these two in its place. The second has the column of each list.
+    #[serde(skip_serializing)]
     class_names: Option<Vec<String>>,
-    /// The column of each of the `pandas_categorical` lists.
+    #[serde(skip_serializing)]
     listed_columns: Option<Vec<usize>>,
 }
 

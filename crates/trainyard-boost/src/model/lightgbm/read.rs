@@ -2,8 +2,7 @@
 
 use super::section::{Section, malformed};
 use super::{
-    CATEGORICAL, END_OF_TREES, MISSING_LEFT, NAN_IS_MISSING, ZERO_IS_MISSING, columns, names,
-    parameters,
+    CATEGORICAL, END_OF_TREES, MISSING_LEFT, NAN_IS_MISSING, ZERO_IS_MISSING, columns, parameters,
 };
 use crate::model::tree::ZERO_BAND;
 use crate::model::{Child, Error, Leaf, Model, Node, Output, Recipe, Rule, Side, Tree};
@@ -34,8 +33,7 @@ impl Model {
             header.words("tree_sizes", trees.len())?;
         }
         let footer: Vec<_> = lines.collect();
-        let mut schema = columns::read_schema(&header, &trees, footer.iter().copied())?;
-        names::restore(&mut schema, &footer)?;
+        let schema = columns::read_schema(&header, &trees, footer.iter().copied())?;
         // Release 0.1.0 wrote no parameters, and a shrinkage of 1 whatever it was.
         let recipe = parameters::read(&footer).map(|parameters| Recipe { parameters, shrinkages });
         Self::from_trees(schema, output, trees)?.with_recipe(recipe.unwrap_or_default())

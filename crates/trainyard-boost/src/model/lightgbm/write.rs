@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Write};
 
-use super::names::Names;
+use super::lists::Lists;
 use super::{
-    CATEGORICAL, CATEGORY_LISTS, END_OF_TREES, EXTRAS, Extras, MISSING_LEFT, NAN_IS_MISSING,
-    ZERO_IS_MISSING, parameters,
+    CATEGORICAL, END_OF_TREES, MISSING_LEFT, NAN_IS_MISSING, ZERO_IS_MISSING, names, parameters,
 };
 use crate::memory;
 use crate::model::tree::ZERO_BAND;
-use crate::model::{Categories, Child, Error, Leaf, Model, Node, Output, Rule, Schema, Side, Tree};
+use crate::model::{Child, Error, Leaf, Model, Node, Output, Rule, Side, Tree};
 
 /// A set takes a bit for every code up to its largest. These are half a gigabyte of text.
 const MAX_SET_WORDS: usize = 1 << 28;
@@ -22,13 +21,13 @@ impl Model {
     /// The model as text that LightGBM loads and predicts the same with.
     ///
     /// White space in feature names becomes underscores, as in LightGBM. So do quotes and
-    /// backslashes, which [`Model::from_lightgbm`] puts back.
+    /// backslashes. [`Model::from_lightgbm`] puts them all back.
     pub fn to_lightgbm(&self) -> Result<String, Error> {
         check_rules(&self.trees)?;
         memory::check_room(|| "the model as text".into(), 2 * memory::bytes_of(&self.trees))?;
-        let names = Names::new(&self.schema)?;
+        let (names, lists) = (names::words(&self.schema)?, Lists::new(&self.schema));
         let shrunk = self.trees.iter().zip(self.shrinkages());
-        let trees: Vec<_> = shrunk.enumerate().map(tree_text).collect();
+        let trees: Vec<_> = shrunk.enumerate().map(|tree| tree_text(tree, &lists)).collect();
         let width = self.output.width();
         let mut text = format!(
             "tree\nversion=v4\nnum_class={width}\nnum_tree_per_iteration={width}\nlabel_index=0\n\
@@ -38,13 +37,12 @@ impl Model {
         if !matches!(self.output, Output::Raw { .. }) {
             text += &format!("objective={}\n", self.output);
         }
-        text += &format!("feature_names={}\n", names.words.join(" "));
+        text += &format!("feature_names={}\n", names.join(" "));
         text += &format!("feature_infos={}\n", feature_infos(self).join(" "));
         push_list(&mut text, "tree_sizes", trees.iter().map(String::len));
         text.push('\n');
         text.extend(trees);
-        text += &format!("{END_OF_TREES}\n\n{}{}", parameters::write(self), names.footer());
-        Ok(text + &footer(&self.schema))
+        Ok(text + END_OF_TREES + "\n\n" + &parameters::write(self) + &lists.footer())
     }
 }
 
@@ -97,30 +95,7 @@ fn feature_infos(model: &Model) -> Vec<String> {
     (0..model.schema.feature_count).map(info).collect()
 }
 
-fn footer(schema: &Schema) -> String {
-    let listed = schema.categorical.iter().filter_map(|(&column, categories)| match categories {
-        Categories::Codes => None,
-        Categories::Text(list) => Some((column, json(list))),
-        Categories::Literals(list) => Some((column, format!("[{}]", list.join(",")))),
-    });
-    let (columns, lists): (Vec<_>, Vec<_>) = listed.unzip();
-    let extras = Extras {
-        class_names: schema.class_names.clone(),
-        listed_columns: (!columns.is_empty()).then_some(columns),
-    };
-    let mut text = String::new();
-    if extras != Extras::default() {
-        text = format!("{EXTRAS}{}\n\n", json(&extras));
-    }
-    let lists = if lists.is_empty() { "null".into() } else { format!("[{}]", lists.join(",")) };
-    text + CATEGORY_LISTS + &lists + "\n"
-}
-
-fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("texts and integers are valid JSON")
-}
-
-fn tree_text((index, (tree, shrinkage)): (usize, (&Tree, f64))) -> String {
+fn tree_text((index, (tree, shrinkage)): (usize, (&Tree, f64)), lists: &Lists) -> String {
     let nodes = tree.nodes();
     let (mut bounds, mut words) = (vec![0], Vec::<u32>::new());
     let missing_bit = |side| if side == Side::Left { MISSING_LEFT } else { 0 };
@@ -135,8 +110,8 @@ fn tree_text((index, (tree, shrinkage)): (usize, (&Tree, f64))) -> String {
             (threshold, ZERO_IS_MISSING | missing_bit(missing))
         }
         Rule::Categories(ref codes) => {
-            let start = words.len();
-            words.resize(start + word_count(codes), 0);
+            let (start, codes) = (words.len(), lists.with_spellings(node.feature, codes));
+            words.resize(start + word_count(&codes), 0);
             codes.iter().for_each(|code| words[start + *code as usize / 32] |= 1 << (code % 32));
             bounds.push(words.len());
             ((bounds.len() - 2) as f64, NAN_IS_MISSING | CATEGORICAL)

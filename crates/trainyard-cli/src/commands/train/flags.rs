@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use trainyard_boost::{Metric, Monotone, Params, SplitParams, TreeParams};
+use trainyard_boost::{Metric, Model, Monotone, Params, SplitParams, TreeParams};
 use trainyard_hist::SparseLayout;
 use trainyard_tabular::Task;
 
@@ -135,18 +135,19 @@ enum LayoutName {
 }
 
 impl Flags {
-    /// The objective that was asked for, if any.
-    pub fn task(&self, is_continued: bool) -> Result<Option<Task>> {
+    /// The objective that was asked for, if any, for a new model or an `earlier` one.
+    pub fn task(&self, earlier: Option<&Model>) -> Result<Option<Task>> {
         let is_quantile = self.objective == Some(ObjectiveName::Quantile);
         ensure!(is_quantile || self.alpha.is_none(), "--alpha needs --objective quantile");
+        let alpha = self.alpha.or(earlier.and_then(Model::alpha));
         ensure!(
-            !(is_quantile && is_continued && self.alpha.is_none()),
-            "a model does not record its quantile; give --alpha with --continue-from"
+            !(is_quantile && earlier.is_some() && alpha.is_none()),
+            "the model does not record its quantile; give --alpha with --continue-from"
         );
         Ok(self.objective.map(|name| match name {
             ObjectiveName::L2 => Task::SquaredError,
             ObjectiveName::L1 => Task::AbsoluteError,
-            ObjectiveName::Quantile => Task::Quantile { alpha: self.alpha.unwrap_or(0.9) },
+            ObjectiveName::Quantile => Task::Quantile { alpha: alpha.unwrap_or(0.9) },
             ObjectiveName::Poisson => Task::Poisson,
             ObjectiveName::Binary => Task::Binary,
             ObjectiveName::Multiclass => Task::Multiclass,

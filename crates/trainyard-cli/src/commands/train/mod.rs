@@ -2,18 +2,19 @@ mod flags;
 mod ranks;
 mod report;
 
+use std::cell::LazyCell;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use trainyard_boost::{Checkpoint, Dataset, Error, Model, Params, Table, Trained, Training};
+use anyhow::Result;
+use trainyard_boost::Model;
 use trainyard_io::snapshot::{self, Kind};
-use trainyard_io::table::{EmptyRows, Options};
+use trainyard_io::table::EmptyRows;
 use trainyard_io::{Output, check_not_replacing};
 use trainyard_mpi::World;
-use trainyard_tabular::{Examples, Frame, Roles, Task, load_model};
+use trainyard_tabular::{Fit, Roles, load_model};
 
-use crate::tables::{ReadFlags, RoleFlags, advise, note_unseen};
+use crate::tables::{ReadFlags, RoleFlags, advise, tell};
 use crate::{output, progress};
 
 /// Train boosted trees on a table
@@ -45,7 +46,7 @@ pub struct Args {
 
 #[derive(Debug, clap::Args)]
 struct Files {
-    /// A CSV, TSV, LibSVM or Parquet file
+    /// A CSV, TSV, LibSVM or Parquet file, or a folder of Parquet parts
     table: PathBuf,
     /// The file to save the model in
     #[arg(long, value_name = "FILE")]
@@ -65,17 +66,6 @@ struct Files {
     /// Add rounds to this model, which may be LightGBM's
     #[arg(long, value_name = "MODEL")]
     continue_from: Option<PathBuf>,
-    /// Whether each rank has a part of `valid`. Otherwise all of it is rank 0's.
-    #[arg(skip)]
-    is_valid_split: bool,
-}
-
-/// What a run learns from.
-struct Inputs {
-    examples: Examples,
-    validation: Option<Examples>,
-    earlier: Option<Model>,
-    checkpoint: Option<Checkpoint>,
 }
 
 pub fn run(mut args: Args) -> Result<()> {
@@ -89,31 +79,50 @@ pub fn run(mut args: Args) -> Result<()> {
 }
 
 fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -> Result<()> {
-    let (mut params, task) = (flags.params(), flags.task(files.continue_from.is_some())?);
+    let params = flags.params();
     params.check()?;
     let is_first = world.rank() == 0;
     files.check(is_first)?;
     let model_file = is_first.then(|| Output::create(&files.model)).transpose()?;
-    let roles = Roles { monotone: flags.monotone(), ..roles.roles() };
-    let mut inputs = files.read(&reading.options(EmptyRows::Skip), &roles, task, world)?;
-    params.objective = inputs.examples.objective;
-    params.tree.split.monotone.clone_from(&inputs.examples.plan.monotone);
-
     let is_taken = model_file.as_ref().is_some_and(Output::is_standard_output);
     let say = |text: String| output::print_report(&text, is_taken);
-    let is_chosen = task.is_none() && inputs.earlier.is_none();
-    if !json && is_first {
-        // A closed pipe must not cost the model; the last report meets the same failure.
-        let _ = say(report::setup(&inputs.examples, is_chosen));
+
+    let roles = Roles { monotone: flags.monotone(), ..roles.roles() };
+    let load = |path| ranks::from_first(world, Kind::MODEL, || Ok(load_model(path)?));
+    let earlier = files.continue_from.as_ref().map(load).transpose()?;
+    let task = flags.task(earlier.as_ref())?;
+    let fit = Fit::new(&roles, &params).cluster(world).options(reading.options(EmptyRows::Skip));
+    let mut fit = files.add_to(fit, earlier, world)?;
+    if let Some(task) = task {
+        fit = fit.task(task);
     }
-    let trained = fit(&mut inputs, &params, &files, world)?;
+    let (spinner, bar) =
+        (progress::spinner("reading"), LazyCell::new(|| progress::bar("rounds", 0)));
+    let is_chosen = task.is_none() && files.continue_from.is_none() && files.resume.is_none();
+    let fit = fit.on_read(|summary| {
+        spinner.finish_and_clear();
+        tell(&summary.notes);
+        if !json && is_first {
+            // A closed pipe must not cost the model; the last report meets the same failure.
+            let _ = say(report::setup(summary, is_chosen));
+        }
+    });
+    let fit = fit.on_round(|progress| {
+        bar.set_length(progress.planned_rounds as u64);
+        bar.set_message(report::metrics(&params, progress.metrics));
+        bar.set_position(progress.model.rounds() as u64);
+        ControlFlow::Continue(())
+    });
+    let fitted = fit.fit(&files.table).map_err(advise)?;
+    drop(bar);
+
     let Some(mut model_file) = model_file else { return Ok(()) };
-    model_file.put(&snapshot::to_bytes(Kind::MODEL, &trained.model)?)?;
+    model_file.put(&snapshot::to_bytes(Kind::MODEL, &fitted.trained.model)?)?;
     model_file.commit()?;
     say(if json {
-        format!("{:#}\n", report::json(&inputs.examples, &params, &trained))
+        format!("{:#}\n", report::json(&fitted))
     } else {
-        report::outcome(&inputs.examples, &params, &trained, &files.model)
+        report::outcome(&fitted, &files.model)
     })
 }
 
@@ -121,10 +130,9 @@ impl Files {
     /// Fills in `{rank}`: this rank's number in the tables, and 0 in the files that are rank 0's.
     fn number(&mut self, world: &World) -> Result<()> {
         self.table = ranks::training_part(&self.table, world)?;
-        if let Some(valid) = &mut self.valid
-            && let Some(part) = ranks::part(valid, world)?
-        {
-            (*valid, self.is_valid_split) = (part, true);
+        if let Some(valid) = self.valid.take() {
+            // A table that is not in parts is rank 0's.
+            self.valid = ranks::part(&valid, world)?.or((world.rank() == 0).then_some(valid));
         }
         let others = [&mut self.checkpoint, &mut self.resume, &mut self.continue_from];
         for path in others.into_iter().flatten().chain([&mut self.model]) {
@@ -147,97 +155,26 @@ impl Files {
         Ok(())
     }
 
-    fn read(
+    /// Gives a run all the files but the table.
+    fn add_to<'a>(
         &self,
-        options: &Options,
-        roles: &Roles,
-        task: Option<Task>,
+        mut fit: Fit<'a>,
+        earlier: Option<Model>,
         world: &World,
-    ) -> Result<Inputs> {
-        let checkpoint = self.resume.as_ref().map(|path| {
-            ranks::from_first(world, Kind::CHECKPOINT, || {
-                Ok(snapshot::load(path, Kind::CHECKPOINT)?)
-            })
-        });
-        let checkpoint = checkpoint.transpose()?;
-        let earlier = self
-            .continue_from
-            .as_ref()
-            .map(|path| ranks::from_first(world, Kind::MODEL, || Ok(load_model(path)?)))
-            .transpose()?;
-        let _spinner = progress::spinner("reading");
-        let examples = match &earlier {
-            None => Frame::read_shard(&self.table, options, roles, world)
-                .and_then(|frame| Examples::of_shard(frame, task, world)),
-            Some(model) => {
-                let output = model.output();
-                let task = task.or(Task::of(output));
-                let task = task.with_context(|| {
-                    format!("give --objective to go on from a `{output}` model")
-                })?;
-                let objective = task.objective(output.width());
-                Examples::read_for(model.schema(), objective, &self.table, options, roles, world)
-            }
-        };
-        let examples = examples.map_err(advise)?;
-        let readers = if self.is_valid_split { world } else { &World::alone() };
-        let validation =
-            self.valid.as_ref().filter(|_| readers.rank() == world.rank()).map(|path| {
-                Examples::read_for(
-                    &examples.schema,
-                    examples.objective,
-                    path,
-                    options,
-                    roles,
-                    readers,
-                )
-            });
-        let validation = validation.transpose().map_err(advise)?;
-        note_unseen(&self.table, &examples.unseen);
-        if let Some((path, validation)) = self.valid.as_ref().zip(validation.as_ref()) {
-            note_unseen(path, &validation.unseen);
+    ) -> Result<Fit<'a>> {
+        if let Some(path) = &self.valid {
+            fit = fit.validation(path);
         }
-        Ok(Inputs { examples, validation, earlier, checkpoint })
+        if let Some(path) = &self.checkpoint {
+            fit = fit.checkpoint_every(self.checkpoint_every, path);
+        }
+        // The checkpoint of a continued run holds the earlier model too.
+        if let Some(path) = &self.resume {
+            let load = || Ok(snapshot::load(path, Kind::CHECKPOINT)?);
+            fit = fit.resume(ranks::from_first(world, Kind::CHECKPOINT, load)?);
+        } else if let Some(model) = earlier {
+            fit = fit.continue_from(model);
+        }
+        Ok(fit)
     }
-}
-
-fn fit(inputs: &mut Inputs, params: &Params, files: &Files, world: &World) -> Result<Trained> {
-    let Inputs { examples, validation, earlier, checkpoint } = inputs;
-    let bar = progress::bar("rounds", params.rounds as u64);
-    if earlier.is_none() && checkpoint.is_none() {
-        examples.bin(&params.bins, world).map_err(advise)?;
-    }
-    let (rows, held_out) = (examples.view(), validation.as_ref().map(Examples::view));
-    let no_rows: Vec<&[f32]> = vec![&[]; examples.schema.feature_count];
-    let mut training =
-        Training::new(params).cluster(world).schema(examples.schema.clone()).on_round(|progress| {
-            bar.set_length(progress.planned_rounds as u64);
-            bar.set_message(report::metrics(params, progress.metrics));
-            bar.set_position(progress.model.rounds() as u64);
-            ControlFlow::Continue(())
-        });
-    if let Some(held_out) = &held_out {
-        training = training.validation(held_out.dataset()?);
-    } else if files.valid.is_some() {
-        // Rank 0 has them all.
-        let none = Dataset::new(Table::from_columns(&no_rows)?, &[]);
-        training =
-            training.validation(examples.plan.weight.as_ref().map_or(none, |_| none.weighted(&[])));
-    }
-    if let Some(path) = &files.checkpoint {
-        let save = move |state: &Checkpoint| match world.rank() {
-            0 => snapshot::save(path, Kind::CHECKPOINT, state),
-            _ => Ok(()),
-        };
-        training = training.checkpoint_paced(files.checkpoint_every, save);
-    }
-    training = match (checkpoint.take(), earlier.take()) {
-        (Some(state), _) => training.resume(state),
-        (None, Some(model)) => training.continue_from(model),
-        (None, None) => training,
-    };
-    training.fit(rows.dataset()?).map_err(|error| match (error, &*validation) {
-        (Error::Validation(error), Some(validation)) => advise(validation.locate(*error)),
-        (error, _) => advise(examples.locate(error)),
-    })
 }

@@ -3,18 +3,19 @@
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use trainyard_boost::model::Importance;
+use trainyard_boost::model::{Importance, Schema};
 use trainyard_boost::{Ending, Params, Trained};
-use trainyard_tabular::Examples;
+use trainyard_tabular::{Fitted, Summary};
 
 use crate::output::{self, Align, brief, listed, percent};
+use crate::tables::type_name;
 
 /// Longer lists are cut; JSON has them whole.
 const SHOWN: usize = 30;
 
 /// The objective and the columns' types. `is_chosen` is whether the labels decided the objective.
-pub fn setup(examples: &Examples, is_chosen: bool) -> String {
-    let Examples { schema, objective, plan, total_rows, .. } = examples;
+pub fn setup(summary: &Summary, is_chosen: bool) -> String {
+    let Summary { schema, objective, plan, total_rows, .. } = summary;
     let labels = match &schema.class_names {
         Some(names) => format!("the labels are {} classes: {}", names.len(), listed(names, 10)),
         None => "the labels are numbers".into(),
@@ -24,21 +25,18 @@ pub fn setup(examples: &Examples, is_chosen: bool) -> String {
         "objective: {objective}, {} {labels}\n",
         if is_chosen { "because" } else { "and" }
     );
-    if let Some(few) = examples.possible_classes.as_ref().filter(|_| is_chosen) {
+    if let Some(few) = summary.possible_classes.as_ref().filter(|_| is_chosen) {
         let count = few.len();
         text += &format!(
             "  (if their {count} whole values are classes, give --objective multiclass)\n"
         );
     }
-    let is_wide = schema.feature_count > SHOWN;
-    let shown: Vec<usize> = if is_wide {
-        schema.categorical.keys().copied().collect()
-    } else {
-        (0..schema.feature_count).collect()
-    };
+    let is_shown =
+        |&feature: &usize| schema.feature_count <= SHOWN || type_of(schema, feature) != "number";
+    let shown: Vec<usize> = (0..schema.feature_count).filter(is_shown).collect();
     let feature = |feature| {
         let kind = match schema.categorical.get(&feature).map(|categories| categories.list()) {
-            None => "number".into(),
+            None => type_of(schema, feature).into(),
             Some(None) => "category codes".into(),
             Some(Some(list)) => format!("category ({}): {}", list.len(), listed(list, 4)),
         };
@@ -46,13 +44,13 @@ pub fn setup(examples: &Examples, is_chosen: bool) -> String {
     };
     let numbers = schema.feature_count - shown.len();
     let rest = (numbers > 0).then(|| [format!("{numbers} others"), "number".into()]);
-    let roles = roles(examples).map(|(name, role)| [name.clone(), role.into()]);
+    let roles = roles(summary).map(|(name, role)| [name.clone(), role.into()]);
     let columns = shown.into_iter().map(feature).chain(rest).chain(roles);
     text + "\n" + &table([("column", Align::Left), ("type", Align::Left)], columns) + "\n"
 }
 
 /// The rounds, the validation metrics and the features' importance.
-pub fn outcome(examples: &Examples, params: &Params, trained: &Trained, path: &Path) -> String {
+pub fn outcome(Fitted { trained, params, summary, .. }: &Fitted, path: &Path) -> String {
     let ending = match trained.ending {
         Ending::NoSplit => " (no further split was possible; see --min-rows)",
         Ending::StoppedEarly => " (the best; training stopped early)",
@@ -68,7 +66,7 @@ pub fn outcome(examples: &Examples, params: &Params, trained: &Trained, path: &P
     let row = |&(feature, Importance { gain, count }): &(usize, Importance)| {
         let share = if total > 0.0 { gain / total } else { 0.0 };
         let bar = "█".repeat((30.0 * share).round() as usize);
-        [examples.plan.name(feature), count.to_string(), percent(share), bar]
+        [summary.plan.name(feature), count.to_string(), percent(share), bar]
     };
     if !ranked.is_empty() {
         let titles = [
@@ -90,16 +88,16 @@ pub fn metrics(params: &Params, values: &[f64]) -> String {
         .join(", ")
 }
 
-pub fn json(examples: &Examples, params: &Params, trained: &Trained) -> Value {
-    let Examples { schema, objective, plan, total_rows, .. } = examples;
+pub fn json(Fitted { trained, params, summary, .. }: &Fitted) -> Value {
+    let Summary { schema, objective, plan, total_rows, .. } = summary;
     let feature = |feature| match schema.categorical.get(&feature) {
-        None => json!({"name": plan.name(feature), "type": "number"}),
+        None => json!({"name": plan.name(feature), "type": type_of(schema, feature)}),
         Some(categories) => {
             let count = categories.list().map(<[_]>::len);
             json!({"name": plan.name(feature), "type": "category", "categories": count})
         }
     };
-    let roles = roles(examples).map(|(name, role)| json!({"name": name, "type": role}));
+    let roles = roles(summary).map(|(name, role)| json!({"name": name, "type": role}));
     let named = |values: &[f64]| -> Map<_, _> {
         params
             .metrics
@@ -133,8 +131,13 @@ pub fn json(examples: &Examples, params: &Params, trained: &Trained) -> Value {
     })
 }
 
+fn type_of(schema: &Schema, feature: usize) -> &'static str {
+    let content = schema.reading.as_ref().and_then(|read| read.contents.get(&feature).copied());
+    type_name(schema.categorical.contains_key(&feature), content)
+}
+
 /// The columns that are no features.
-fn roles(Examples { plan, .. }: &Examples) -> impl Iterator<Item = (&String, &'static str)> {
+fn roles(Summary { plan, .. }: &Summary) -> impl Iterator<Item = (&String, &'static str)> {
     let label = plan.label.iter().map(|name| (name, "label"));
     let weight = plan.weight.iter().map(|name| (name, "weight"));
     label.chain(weight).chain(plan.ignored.iter().map(|name| (name, "ignored")))

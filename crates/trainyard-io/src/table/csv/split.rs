@@ -179,6 +179,11 @@ fn count_lines(text: &[u8]) -> u32 {
     breaks.filter(|&position| ends_line(text, position)).count() as u32
 }
 
+/// A field as it stands, or what is inside its quotes.
+pub(super) fn content(field: &[u8]) -> Cow<'_, [u8]> {
+    if matches!(field.trim_ascii(), [b'"', .., b'"']) { unquoted(field) } else { field.into() }
+}
+
 /// A field without its padding and quotes.
 pub(super) fn unquoted(field: &[u8]) -> Cow<'_, [u8]> {
     let inside = match field.trim_ascii() {

@@ -1,95 +1,107 @@
-//! Parquet: each row group's columns, read side by side a batch at a time.
+//! Parquet: one file, or a folder of parts that are read one after another.
 
+mod file;
+mod folder;
 mod pages;
-mod values;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::Path;
+use std::sync::Arc;
 
-use parquet::column::reader::{ColumnReader, get_column_reader};
-use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use rayon::prelude::*;
+use arrow_array::{ArrayRef, DictionaryArray, StringArray, UInt32Array};
+use foldhash::HashMap;
 
-use self::pages::{Checked, Shared};
-use super::builder::{Piece, Want};
-use super::cell::{self, Mark, Spelling};
-use super::reader::{Header, Source};
-use super::{CHUNK_VALUES, Options, Rows};
+use self::file::File;
+use self::folder::Part;
+use super::cell::Spelling;
+use super::stream::{Opening, Stream, Want};
+use super::{Rows, Typing};
 use crate::Input;
-use crate::error::{Fault, Place, Position, Result};
+use crate::error::{Place, Result};
 
 struct Parquet {
-    path: PathBuf,
-    file: SerializedFileReader<Shared>,
-    next_group: usize,
-    columns: Vec<ColumnReader>,
-    left_in_group: usize,
+    file: File,
+    /// The names of the first part's columns, and where the part in hand has each.
+    names: Vec<String>,
+    positions: Vec<usize>,
+    /// The values that its folders' names give the columns after those.
+    keys: Vec<Option<String>>,
+    later_parts: std::vec::IntoIter<Part>,
     next_row: u64,
 }
 
-pub(super) fn open(input: Input, options: &Options) -> Result<(Header, Box<dyn Source>)> {
+pub(super) fn open(input: Input) -> Result<Opening> {
     let path = input.path().to_owned();
-    let file = input.into_file()?;
-    let file = guarded(|| Ok(SerializedFileReader::new(Shared::new(file)?)?))
-        .map_err(|fault| Place::file(&path).error(fault))?;
-    let columns = file.metadata().file_metadata().schema_descr().columns().iter();
-    let names: Vec<_> = columns.map(|column| cell::trim(&column.path().string()).into()).collect();
-    let mark = options.decimal_mark.map_or(Mark::LikelyPoint, Mark::Known);
-    let (width, spelling) = (names.len(), Spelling::new(mark, options));
-    let header = Header { names: Some(names), width, spelling, has_lines: false };
-    let columns = Vec::new();
-    let source = Parquet { path, file, next_group: 0, columns, left_in_group: 0, next_row: 1 };
-    Ok((header, Box::new(source)))
+    Ok(open_parts(&path, File::open(input)?, Vec::new(), Vec::new()))
 }
 
-impl Source for Parquet {
-    fn next(&mut self, wanted: &[(usize, Want)], rows: &mut Rows) -> Result<Vec<Vec<Piece>>> {
-        while self.left_in_group == 0 {
-            if self.next_group == self.file.num_row_groups() {
-                return Ok(Vec::new());
+pub(super) fn open_folder(path: &Path) -> Result<Opening> {
+    let mut parts = folder::parts(path)?;
+    let first = parts.remove(0);
+    Ok(open_parts(path, File::open(Input::open(&first.path)?)?, first.keys, parts))
+}
+
+fn open_parts(path: &Path, mut file: File, keys: folder::Keys, later: Vec<Part>) -> Opening {
+    let mut header = std::mem::take(&mut file.header);
+    header.path = path.to_owned();
+    let names = header.names.clone().unwrap_or_default();
+    // Some writers keep a folder's key in the files as well.
+    let keys: folder::Keys = keys.into_iter().filter(|(key, _)| !names.contains(key)).collect();
+    header.names.get_or_insert_default().extend(keys.iter().map(|(key, _)| key.clone()));
+    header.typings.extend(keys.iter().map(|_| Typing::Plain));
+    let stream = Parquet {
+        file,
+        positions: (0..names.len()).collect(),
+        names,
+        keys: keys.into_iter().map(|(_, value)| value).collect(),
+        later_parts: later.into_iter(),
+        next_row: 1,
+    };
+    (header, Box::new(stream))
+}
+
+impl Stream for Parquet {
+    fn next(
+        &mut self,
+        wanted: &[(usize, Want)],
+        _: &Spelling,
+        rows: &mut Rows,
+    ) -> Result<Vec<Vec<ArrayRef>>> {
+        let (count, stored) = loop {
+            let stored = wanted.iter().filter_map(|&(column, _)| self.positions.get(column));
+            if let Some(block) = self.file.next(&stored.copied().collect::<Vec<_>>())? {
+                break block;
             }
-            guarded(|| self.open_group(wanted))
-                .map_err(|fault| Place::file(&self.path).error(fault))?;
-        }
-        let count = self.left_in_group.min((CHUNK_VALUES / wanted.len().max(64)).max(1024));
-        let schema = self.file.metadata().file_metadata().schema_descr();
-        let piece = |(reader, &(index, want)): (&mut ColumnReader, &(usize, Want))| {
-            let column = schema.column(index);
-            guarded(|| values::read(reader, &column, count, want)).map_err(|fault| {
-                Place::new(&self.path, Position::Column(column.path().string())).error(fault)
-            })
+            let Some(part) = self.later_parts.next() else { return Ok(Vec::new()) };
+            self.go_on_to(part)?;
         };
-        let pieces: Vec<_> = self.columns.par_iter_mut().zip(wanted).map(piece).collect();
-        rows.extend((self.next_row..).take(count));
+        rows.extend_run(self.next_row, count);
         self.next_row += count as u64;
-        self.left_in_group -= count;
-        Ok(vec![pieces.into_iter().collect::<Result<_>>()?])
+        let mut stored = stored.into_iter();
+        let array = |&(column, _): &(usize, Want)| match column.checked_sub(self.names.len()) {
+            Some(key) => Some(repeated(self.keys[key].as_deref(), count)),
+            None => stored.next(),
+        };
+        Ok(vec![wanted.iter().filter_map(array).collect()])
     }
 }
 
 impl Parquet {
-    fn open_group(&mut self, wanted: &[(usize, Want)]) -> Result<(), Fault> {
-        let group = self.file.get_row_group(self.next_group)?;
-        let reader = |&(index, _): &(usize, Want)| {
-            let pages = Box::new(Checked(group.get_column_page_reader(index)?));
-            Ok(get_column_reader(group.metadata().column(index).column_descr_ptr(), pages))
-        };
-        self.columns = wanted.iter().map(reader).collect::<Result<_, Fault>>()?;
-        self.left_in_group =
-            group.metadata().num_rows().try_into().map_err(|_| "a row count is negative")?;
-        self.next_group += 1;
+    fn go_on_to(&mut self, part: Part) -> Result<()> {
+        self.file = File::open(Input::open(&part.path)?)?;
+        let names = self.file.header.names.as_deref().unwrap_or_default();
+        let positions: HashMap<&String, usize> = names.iter().zip(0..).collect();
+        let positions = self.names.iter().map(|name| positions.get(name).copied());
+        let positions: Option<Vec<usize>> = positions.collect();
+        self.positions = positions.filter(|found| found.len() == names.len()).ok_or_else(|| {
+            Place::file(&part.path).malformed("its columns are not those of the first part")
+        })?;
+        let keys = part.keys.into_iter().filter(|(key, _)| !self.names.contains(key));
+        self.keys = keys.map(|(_, value)| value).collect();
         Ok(())
     }
 }
 
-/// The library meets some damage with a panic.
-fn guarded<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("the file is damaged".into()))
-}
-
-impl From<ParquetError> for Fault {
-    fn from(cause: ParquetError) -> Self {
-        Self::Malformed(cause.to_string())
-    }
+fn repeated(text: Option<&str>, count: usize) -> ArrayRef {
+    let entries = Arc::new(StringArray::from(vec![text]));
+    Arc::new(DictionaryArray::new(UInt32Array::from(vec![0; count]), entries))
 }

@@ -5,23 +5,85 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
-use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::arrow::arrow_reader::RowGroups;
+use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
-use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
 
 use crate::input::DEFLATE_RATIO;
 use crate::limits;
 
+/// Every column's pages, for the library's Arrow reader.
+#[derive(Clone)]
+pub(super) struct Pages {
+    pub metadata: Arc<ParquetMetaData>,
+    pub rows: usize,
+    file: Arc<Shared>,
+}
+
+impl Pages {
+    pub fn open(file: File) -> Result<Self> {
+        let file = Shared::new(file)?;
+        let metadata = ParquetMetaDataReader::new().parse_and_finish(&file)?;
+        let mut groups = metadata.row_groups().iter();
+        let rows = groups.try_fold(0_usize, |rows, group| {
+            rows.checked_add(usize::try_from(group.num_rows()).ok()?)
+        });
+        let rows = rows.ok_or_else(|| ParquetError::General("a row count is damaged".into()))?;
+        Ok(Self { metadata: Arc::new(metadata), rows, file: Arc::new(file) })
+    }
+}
+
+impl RowGroups for Pages {
+    fn num_rows(&self) -> usize {
+        self.rows
+    }
+
+    fn column_chunks(&self, column: usize) -> Result<Box<dyn PageIterator>> {
+        Ok(Box::new(Chunks { pages: self.clone(), column, next_group: 0 }))
+    }
+
+    fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
+        Box::new(self.metadata.row_groups().iter())
+    }
+
+    fn metadata(&self) -> &ParquetMetaData {
+        &self.metadata
+    }
+}
+
+/// One column's pages in each row group.
+struct Chunks {
+    pages: Pages,
+    column: usize,
+    next_group: usize,
+}
+
+impl Iterator for Chunks {
+    type Item = Result<Box<dyn PageReader>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let group = self.pages.metadata.row_groups().get(self.next_group)?;
+        self.next_group += 1;
+        let (file, rows) = (self.pages.file.clone(), group.num_rows() as usize);
+        let pages = SerializedPageReader::new(file, group.column(self.column), rows, None);
+        Some(pages.map(|pages| Box::new(Checked(pages)) as _))
+    }
+}
+
+impl PageIterator for Chunks {}
+
 /// A position of its own in a file that threads share.
 #[derive(Clone)]
-pub(super) struct Shared {
+struct Shared {
     file: Arc<Mutex<File>>,
     length: u64,
     offset: u64,
 }
 
 impl Shared {
-    pub fn new(file: File) -> io::Result<Self> {
+    fn new(file: File) -> io::Result<Self> {
         Ok(Self { length: file.metadata()?.len(), file: Arc::new(Mutex::new(file)), offset: 0 })
     }
 
@@ -96,7 +158,7 @@ fn check_sizes(header: &[u8]) -> Result<()> {
 }
 
 /// Pages whose dictionaries hold as many values as they claim.
-pub(super) struct Checked(pub Box<dyn PageReader>);
+struct Checked(SerializedPageReader<Shared>);
 
 impl PageReader for Checked {
     fn get_next_page(&mut self) -> Result<Option<Page>> {

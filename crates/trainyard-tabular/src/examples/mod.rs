@@ -1,17 +1,17 @@
 //! Labelled rows in the form that training takes.
 
-use trainyard_boost::model::Schema;
+mod settled;
+
+use trainyard_boost::model::{Categories, Schema};
 use trainyard_boost::{BinParams, Dataset, Error as TrainingError, Objective};
 use trainyard_hist::{Alone, Cluster, Error as InputError};
-use trainyard_io::IntoInput;
-use trainyard_io::table::{Options, Rows};
+use trainyard_io::table::{Kind, Options, Rows, Source};
 
+use self::settled::Purpose;
+use crate::coder::Coder;
 use crate::labels::{self, Labels};
 use crate::values::{Slices, Values};
-use crate::{Cells, Error, Frame, Plan, Result, Roles, Task, Unseen, features};
-
-/// Most different labels that may be meant as classes.
-const FEW_LABELS: usize = 20;
+use crate::{Cells, Error, Frame, Notes, Plan, Result, Roles, Task, features};
 
 /// Rows to train or validate on, with categories and classes as numbers.
 #[derive(Clone, Debug)]
@@ -29,11 +29,27 @@ pub struct Examples {
     /// The labels' different values, if a new model takes them as amounts but they are so few and
     /// whole that they may be classes.
     pub possible_classes: Option<Vec<f64>>,
-    /// The categories that were taken as missing because the schema was settled without them.
-    pub unseen: Unseen,
+    /// What there is to say of the table.
+    pub notes: Notes,
+    /// The features that have no value in any row, and so can never be split on.
+    empty: Vec<usize>,
     values: Values,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
+}
+
+/// What became of a training table; see [`Examples`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "they are those of `Examples`")]
+pub struct Summary {
+    pub schema: Schema,
+    pub objective: Objective,
+    pub plan: Plan,
+    pub total_rows: usize,
+    pub possible_classes: Option<Vec<f64>>,
+    /// Those of the validation table too.
+    pub notes: Notes,
 }
 
 impl Examples {
@@ -46,61 +62,96 @@ impl Examples {
     }
 
     /// Like [`new`](Self::new), for a frame from [`Frame::read_shard`].
-    pub fn of_shard(frame: Frame, task: Option<Task>, cluster: &dyn Cluster) -> Result<Self> {
-        let Frame { cells, label, weights, rows, plan } = frame;
-        let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
-        let Labels { values: labels, objective, class_names } =
-            labels::learn(label, &rows, task, cluster)?;
-        let few =
-            class_names.is_none().then(|| labels::few_whole_numbers(&labels, FEW_LABELS, cluster));
-        let possible_classes = few.flatten().filter(|few| few.len() > 1);
-        let total_rows = cluster.shard(rows.len()).total;
-        let (schema, values) = features::learn(cells, &plan);
-        let schema = Schema { class_names, ..schema };
+    pub fn of_shard(mut frame: Frame, task: Option<Task>, cluster: &dyn Cluster) -> Result<Self> {
+        let Labels { values: labels, objective, class_names, possible_classes } =
+            labels::learn(&mut frame, task, cluster)?;
+        let empty = match &frame.cells {
+            Cells::Columns(columns) => {
+                (0..columns.len()).filter(|&at| columns[at].kind == Kind::Empty).collect()
+            }
+            Cells::Sparse(..) => Vec::new(),
+        };
+        let (schema, values) = features::learn(&mut frame, cluster);
+        let Frame { weights, rows, plan, notes, .. } = frame;
         Ok(Self {
-            schema,
+            schema: Schema { class_names, ..schema },
             objective,
             plan,
+            total_rows: cluster.shard(rows.len()).total,
             rows,
-            total_rows,
             possible_classes,
-            unseen: Unseen::new(),
+            notes,
+            empty,
             values,
             labels,
             weights,
         })
     }
 
-    /// Reads examples for a `schema` that is settled: to validate on, or to go on training with.
+    /// Reads examples to go on training a model of this `schema` with.
     pub fn read_for(
         schema: &Schema,
         objective: Objective,
-        input: impl IntoInput,
+        table: impl Into<Source>,
         options: &Options,
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let Frame { cells, label, weights, rows, plan } =
-            Frame::read_for(Some(schema), input, options, roles, cluster)?;
-        let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
-        let labels = labels::encode(label, &rows, schema)?;
-        let (values, unseen) = match cells {
-            Cells::Columns(columns) => features::encode(columns, schema),
-            Cells::Sparse(sparse, _) => (Values::Sparse(sparse), Unseen::new()),
-        };
-        let (schema, total_rows) = (schema.clone(), cluster.shard(rows.len()).total);
-        Ok(Self {
-            schema,
-            objective,
-            plan,
-            rows,
-            total_rows,
-            possible_classes: None,
-            unseen,
-            values,
-            labels,
-            weights,
-        })
+        let coder = Coder::new(schema, (0..schema.feature_count).collect());
+        let purpose = Purpose { schema, objective, is_validation: false };
+        purpose.read(coder, table.into(), options, roles, cluster)
+    }
+
+    /// Like [`read_for`](Self::read_for), and adds the table's new codes to the schema's.
+    pub(crate) fn read_with_new_codes(
+        schema: &Schema,
+        objective: Objective,
+        table: Source,
+        options: &Options,
+        roles: &Roles,
+        cluster: &dyn Cluster,
+    ) -> Result<Self> {
+        let mut open = schema.clone();
+        let seen =
+            open.categorical.values_mut().filter(|of| matches!(of, Categories::SeenCodes(_)));
+        seen.for_each(|categories| *categories = Categories::Codes);
+        let mut examples = Self::read_for(&open, objective, table, options, roles, cluster)?;
+        for (&feature, categories) in &schema.categorical {
+            let Categories::SeenCodes(earlier) = categories else { continue };
+            let all = features::seen_codes(&examples.values, feature, earlier, cluster);
+            examples.schema.categorical.insert(feature, all);
+        }
+        Ok(examples)
+    }
+
+    /// Reads rows to measure a model of these examples on. If the table lacks the weight column,
+    /// they are unweighted.
+    pub fn read_validation(
+        &self,
+        table: impl Into<Source>,
+        options: &Options,
+        roles: &Roles,
+        cluster: &dyn Cluster,
+    ) -> Result<Self> {
+        let needed =
+            (0..self.schema.feature_count).filter(|at| self.empty.binary_search(at).is_err());
+        let coder = Coder::new(&self.schema, needed.collect());
+        let purpose =
+            Purpose { schema: &self.schema, objective: self.objective, is_validation: true };
+        let roles = Roles { monotone: Vec::new(), ..roles.clone() };
+        purpose.read(coder, table.into(), options, &roles, cluster)
+    }
+
+    /// All but the rows.
+    pub fn summary(&self) -> Summary {
+        Summary {
+            schema: self.schema.clone(),
+            objective: self.objective,
+            plan: self.plan.clone(),
+            total_rows: self.total_rows,
+            possible_classes: self.possible_classes.clone(),
+            notes: self.notes.clone(),
+        }
     }
 
     /// Replaces the values with their bins, which frees most of the memory and changes no model.

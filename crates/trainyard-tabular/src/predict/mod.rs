@@ -1,0 +1,161 @@
+//! Predictions for a table of any length, a chunk at a time.
+
+mod writer;
+
+use ndarray::Array2;
+use rayon::prelude::*;
+use trainyard_boost::model::Output as Link;
+use trainyard_boost::{Features, Model};
+use trainyard_io::Output;
+use trainyard_io::table::{self, Column, EmptyRows, Opened, Options, Rows, Source, Type};
+
+use self::writer::Writer;
+use crate::coder::Coder;
+use crate::sparse::Aligner;
+use crate::values::Values;
+use crate::{Error, Notes, Result, Roles};
+
+/// Most scores in a chunk, which would otherwise grow with the number of classes.
+const CHUNK_SCORES: usize = 1 << 20;
+
+/// How to read a table for a model. Columns are named as in [`Roles`].
+///
+/// Columns are matched by name. If the model or the table has no names they go by position, and
+/// the counts must agree. The model decides how cells are read, and a category that training never
+/// saw is missing. A column that no tree tests is not read, and by name it may be absent.
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// Predictions are matched to rows by position, so by default an empty row among others is an
+    /// error, where [`Options::default`] would skip it.
+    pub options: Options,
+    /// Columns to leave out where they go by position.
+    pub ignore: Vec<String>,
+    /// Columns to copy beside the predictions, such as ids.
+    pub keep: Vec<String>,
+    /// For a LightGBM model, the columns that pandas had as categories, if the table leaves doubt.
+    pub categorical: Vec<String>,
+    /// Whether [`to_csv`] writes the trees' sums, and not what they predict.
+    pub raw: bool,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        let options = Options { empty_rows: EmptyRows::Refuse, ..Options::default() };
+        let (ignore, keep, categorical) = Default::default();
+        Self { options, ignore, keep, categorical, raw: false }
+    }
+}
+
+/// What a model makes of some consecutive rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scores {
+    /// The raw scores, rows by outputs.
+    pub raw: Array2<f64>,
+    /// The columns of [`Request::keep`], as the texts that they held.
+    pub kept: Vec<Column>,
+    /// What there is to say of these rows.
+    pub notes: Notes,
+}
+
+/// Chunks of [`Scores`], up to the first error.
+pub type Chunks<'a> = Box<dyn Iterator<Item = Result<Scores>> + Send + 'a>;
+
+/// The raw scores of a table's rows. [`Request`] tells how columns are matched.
+pub fn raw_scores<'a>(
+    model: &'a Model,
+    table: impl Into<Source>,
+    options: &Options,
+    ignore: &[String],
+) -> Result<Chunks<'a>> {
+    let request = Request { options: options.clone(), ignore: ignore.into(), ..Request::default() };
+    Ok(open(model, Coder::for_model(model).into(), table.into(), &request)?.1)
+}
+
+/// Writes a row of CSV for each of the table's, and tells `on_rows` how many each time.
+///
+/// The kept columns come first, and then `prediction`. For a classifier that is the likeliest
+/// class, and `p_CLASS` follows for each class. Raw scores are `raw`, or `raw_CLASS` for several.
+pub fn to_csv(
+    model: &Model,
+    table: impl Into<Source>,
+    request: &Request,
+    output: Output,
+    mut on_rows: impl FnMut(usize),
+) -> Result<Notes> {
+    let (kept, mut chunks) = open(model, Coder::for_model(model).into(), table.into(), request)?;
+    // A short table that fails leaves no header behind.
+    let first = chunks.next().transpose()?;
+    let (mut writer, mut notes) =
+        (Writer::new(output, model, &kept, request.raw)?, Notes::default());
+    for scores in first.map(Ok).into_iter().chain(chunks) {
+        let mut scores = scores?;
+        let rows = scores.raw.nrows();
+        notes.append(std::mem::take(&mut scores.notes));
+        writer.write(scores)?;
+        on_rows(rows);
+    }
+    writer.commit()?;
+    Ok(notes)
+}
+
+/// Also returns the names of the kept columns.
+pub(crate) fn open<'a>(
+    model: &'a Model,
+    coder: std::sync::Arc<Coder>,
+    table: Source,
+    request: &Request,
+) -> Result<(Vec<String>, Chunks<'a>)> {
+    let Request { options, ignore, keep, categorical, .. } = request;
+    let roles =
+        Roles { ignore: ignore.clone(), categorical: categorical.clone(), ..Roles::default() };
+    let (schema, rows) = (model.schema(), CHUNK_SCORES.div_ceil(model.output().width()));
+    let reader = match table::open(table, &coder.expecting(schema, options))? {
+        Opened::Columns(reader) => reader.verbatim(),
+        Opened::Sparse(reader) => {
+            if !keep.is_empty() {
+                return Err(Error::unfit(reader.place(), "a LibSVM file has no columns to keep"));
+            }
+            roles.select_sparse(&reader.place(), schema.feature_count)?;
+            let mut aligner = Aligner::new(coder, options);
+            let chunks = reader.chunks(rows).map(move |sparse| {
+                let (mut sparse, mut notes) = (sparse?, Notes::default());
+                aligner.align(&mut sparse, schema, &mut notes)?;
+                let rows = sparse.rows.clone();
+                let raw = score(model, &Values::Sparse(sparse), &rows)?;
+                Ok(Scores { raw, kept: Vec::new(), notes })
+            });
+            return Ok((Vec::new(), Box::new(chunks)));
+        }
+    };
+    let kept = keep.iter().map(|name| reader.find(name)).collect::<Result<Vec<_>, _>>()?;
+    let names = kept.iter().map(|&column| reader.names()[column].clone()).collect();
+    let selection = roles.select_for(&reader, schema, coder.needed(), &kept)?;
+    let (mut wanted, mut table_coder) = Coder::start(coder, schema, &reader, &roles, &selection)?;
+    let features = wanted.len();
+    wanted.extend(kept.iter().map(|&column| (column, Type::Text)));
+    let chunks = reader.chunks(&wanted, rows)?.map(move |table| {
+        let (mut table, mut notes) = (table?, Notes::default());
+        let kept = table.columns.split_off(features);
+        let values = table_coder.encode(&mut table, schema, &mut notes)?;
+        Ok(Scores { raw: score(model, &values, &table.rows)?, kept, notes })
+    });
+    Ok((names, Box::new(chunks)))
+}
+
+fn score(model: &Model, values: &Values, rows: &Rows) -> Result<Array2<f64>> {
+    let scores = match values.slices().features()? {
+        Features::F32(table) => model.predict_raw(table),
+        Features::F64(table) => model.predict_raw(table),
+        Features::Binned(_) => unreachable!("chunks are never binned"),
+    };
+    scores.map_err(|cause| Error::Model { place: rows.file(), cause })
+}
+
+/// Turns raw scores, as the model gave them, into predictions.
+pub(crate) fn apply_link(link: Link, scores: &mut Array2<f64>) {
+    const ROWS_PER_TASK: usize = 4096;
+    let width = scores.ncols().max(1);
+    let all = scores.as_slice_mut().expect("a model's scores are row-major");
+    all.par_chunks_mut(width * ROWS_PER_TASK).for_each(|rows| link.transform(rows));
+}

@@ -1,0 +1,10 @@
+//! Whole jobs on tables.
+
+mod dates;
+mod following;
+mod imported;
+mod law;
+mod plain_text;
+mod rows;
+mod support;
+mod typed;

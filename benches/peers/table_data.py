@@ -1,7 +1,7 @@
 """Builds the program, and writes tree workloads as table files: `table_data.py WORKLOAD...`.
 
-A workload's folder gets `train.csv` and `test.csv` with the label first, and `table-model.txt`,
-the one model that every contender predicts with.
+A workload's folder gets `train` and `test` as CSV and as Parquet, with the label first, and
+`table-model.txt`, the one model that every contender predicts with.
 """
 
 import json
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 
 import protocol
 import tree_data
@@ -25,7 +26,9 @@ def write_part(folder: Path, part: str) -> Path:
     columns = {f"x{at}": pa.array(x[:, at], from_pandas=True) for at in range(x.shape[1])}
     path = folder / f"{part}.csv"
     options = pyarrow.csv.WriteOptions(quoting_header="none")
-    pyarrow.csv.write_csv(pa.table({"label": y.astype(np.float32), **columns}), path, options)
+    table = pa.table({"label": y.astype(np.float32), **columns})
+    pyarrow.csv.write_csv(table, path, options)
+    pyarrow.parquet.write_table(table, path.with_suffix(".parquet"))
     return path
 
 
@@ -33,7 +36,7 @@ def write(name: str) -> None:
     tree_data.write(name)
     folder = protocol.inputs() / "trees" / name
     model = folder / "table-model.txt"
-    if model.exists():
+    if model.exists() and (folder / "train.parquet").exists():
         return
     settings = tree_data.Settings(**json.loads((folder / "settings.json").read_text()))
     write_part(folder, "test")

@@ -1,9 +1,10 @@
 """LightGBM from and to table files, as a whole process.
 
-    tables.py train lightgbm|pyarrow WORKLOAD MODEL    the second word is what reads the file
-    tables.py predict lightgbm|pyarrow WORKLOAD OUT
-    tables.py loss WORKLOAD PREDICTIONS                the held-out loss of any contender's file
+    tables.py train LOADER WORKLOAD MODEL
+    tables.py predict LOADER WORKLOAD OUT
+    tables.py loss WORKLOAD PREDICTIONS    the held-out loss of any contender's file
 
+The loader is `lightgbm` or `pyarrow` for CSV, or `parquet` for Parquet through pyarrow.
 Each step imports only what it needs, since that time counts.
 """
 
@@ -22,11 +23,18 @@ def workload(name: str) -> tuple[Path, dict[str, Any]]:
     return folder, json.loads((folder / "settings.json").read_text())
 
 
-def read_arrow(path: Path, settings: dict[str, Any]) -> tuple[Any, Any]:
+def read_arrow(loader: str, path: Path, settings: dict[str, Any]) -> tuple[Any, Any]:
     import pyarrow as pa
-    import pyarrow.csv
 
     pa.set_cpu_count(protocol.threads())
+    if loader == "parquet":
+        import pyarrow.parquet
+
+        file = pyarrow.parquet.ParquetFile(path.with_suffix(".parquet"))
+        table = file.read(use_threads=protocol.threads() > 1)
+        return table.drop_columns("label"), table["label"]
+    import pyarrow.csv
+
     names = ["label", *(f"x{column}" for column in range(settings["columns"]))]
     table = pyarrow.csv.read_csv(
         path,
@@ -53,10 +61,12 @@ def train(loader: str, name: str, model: str) -> None:
         "num_class": settings["classes"],
         "num_leaves": settings["leaves"],
         "num_threads": protocol.threads(),
+        # Our limit on a classifier's step: 4 over the learning rate.
+        "max_delta_step": 40,
         "header": True,
         "verbose": -1,
     }
-    data, label = read_arrow(path, settings) if loader == "pyarrow" else (path, None)
+    data, label = (path, None) if loader == "lightgbm" else read_arrow(loader, path, settings)
     rows = lightgbm.Dataset(data, label, categorical_feature=settings["categorical"], params=params)
     del data
     lightgbm.train(params, rows, settings["rounds"]).save_model(model)
@@ -77,7 +87,7 @@ def predict(loader: str, name: str, out: str) -> None:
     import pyarrow as pa
     import pyarrow.csv
 
-    predictions = model.predict(read_arrow(path, settings)[0])
+    predictions = model.predict(read_arrow(loader, path, settings)[0])
     outputs = np.ascontiguousarray(predictions.reshape(len(predictions), -1).T)
     # `pa.array` would import pandas.
     columns = {

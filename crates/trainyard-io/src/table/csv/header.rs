@@ -221,40 +221,28 @@ impl<'a> Search<'a> {
     /// `None` if it is in doubt.
     fn is_unlike_data(&self, row: usize) -> Option<bool> {
         let contrast = self.contrast(row);
-        let (names, categories) = (self.known_names_in(row), self.known_cells_in(&self.rows[row]));
-        let is_all_new =
-            contrast.repeated_words == 0 && contrast.numbers.is_empty() && contrast.times == 0;
-        let is_full_of_new_words = is_all_new && contrast.new_words > 0 && self.is_full(row);
-        if self.options.known.is_none() {
+        let has_heading = contrast.words_over_values > 0;
+        let is_all_new_words = contrast.is_all_new() && contrast.new_words > 0 && self.is_full(row);
+        let Some(known) = &self.options.known else {
             let counts_up = contrast.new_words > 0 && contrast.counts_up();
-            return Some(
-                contrast.may_be_names()
-                    && (contrast.words_over_values > 0 || is_full_of_new_words || counts_up),
-            );
-        }
-        // The columns can go by position, so nothing shows a mistake here but a missing row.
-        let is_named =
-            contrast.numbers.iter().filter(|cell| self.known_names.contains(**cell)).count();
-        if categories > names
-            || (self.rows[row].is_comment() && names == 0 && self.known_names.is_empty())
-        {
-            Some(false)
-        } else if names > is_named || (contrast.words_over_values > 0 && is_all_new) {
-            Some(true)
-        } else if contrast.words_over_values > 0 && contrast.counts_up() {
-            Some(true)
-        } else if is_full_of_new_words && row + 1 < self.rows.len() && self.known_cells_below(row) {
-            None
-        } else {
-            Some(false)
-        }
-    }
+            return Some(contrast.may_be_names() && (has_heading || is_all_new_words || counts_up));
+        };
 
-    fn known_cells_below(&self, row: usize) -> bool {
-        let has_categories =
-            self.options.known.as_ref().is_some_and(|known| !known.categories.is_empty());
-        !has_categories
-            || self.rows[row + 1..].iter().take(ROWS).any(|row| self.known_cells_in(row) > 0)
+        // Columns can go by position here, so a row that was taken for names would just be lost.
+        let names = self.known_names_in(row);
+        let is_remark = self.rows[row].is_comment() && self.known_names.is_empty();
+        if is_remark || self.known_cells_in(&self.rows[row]) > names {
+            return Some(false);
+        }
+        let numbers = contrast.numbers.iter().filter(|cell| self.known_names.contains(**cell));
+        let has_name = names > numbers.count();
+        if has_name || (has_heading && (contrast.is_all_new() || contrast.counts_up())) {
+            return Some(true);
+        }
+        let mut below = self.rows[row + 1..].iter().take(ROWS);
+        let is_data_below =
+            below.any(|row| known.categories.is_empty() || self.known_cells_in(row) > 0);
+        if is_all_new_words && is_data_below { None } else { Some(false) }
     }
 
     fn contrast(&self, row: usize) -> Contrast<'a> {
@@ -296,6 +284,11 @@ impl<'a> Search<'a> {
 }
 
 impl Contrast<'_> {
+    /// Whether no cell is like those below it.
+    fn is_all_new(&self) -> bool {
+        self.repeated_words == 0 && self.numbers.is_empty() && self.times == 0
+    }
+
     /// Years and pixel numbers can be names, but they are whole and do not repeat.
     fn may_be_names(&self) -> bool {
         let different: HashSet<&&str> = self.numbers.iter().collect();

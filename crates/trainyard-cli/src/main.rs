@@ -5,6 +5,7 @@
 mod commands;
 mod model_output;
 mod output;
+mod parameters;
 mod progress;
 mod tables;
 
@@ -13,7 +14,7 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Score and decode speech, shuffle frames, and train boosted trees.
 #[derive(Debug, Parser)]
@@ -43,7 +44,9 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let cli = Cli::try_parse()
+        .unwrap_or_else(|error| parameters::lead_to_our_flag(error, &Cli::command()).exit());
+    match run(cli) {
         Err(error) if !is_closed_pipe(&error) => {
             // If standard error is closed too, the status is all that is left to give.
             let _ = writeln!(io::stderr(), "error: {error:#}");

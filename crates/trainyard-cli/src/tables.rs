@@ -2,7 +2,6 @@
 
 use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
-use trainyard_boost::BinParams;
 use trainyard_boost::model::{Content, Error as ModelError};
 use trainyard_io::Error as IoError;
 use trainyard_io::table::{DateOrder, DecimalMark, EmptyRows, Format, Options};
@@ -31,40 +30,6 @@ impl RoleFlags {
     pub fn roles(self) -> Roles {
         let Self { label, weight, ignore, categorical } = self;
         Roles { label, weight, ignore, categorical, monotone: Vec::new() }
-    }
-}
-
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Bins")]
-pub struct BinFlags {
-    /// Most bins for a column
-    #[arg(long, value_name = "N", default_value_t = BinParams::default().max_bins)]
-    max_bins: usize,
-    /// Rarer values share a bin
-    #[arg(long, value_name = "N", default_value_t = BinParams::default().min_rows_per_bin)]
-    min_rows_per_bin: usize,
-    /// Most rows that bins are fitted to
-    #[arg(long, value_name = "N", default_value_t = BinParams::default().sample_rows)]
-    sample_rows: usize,
-    /// Give bins equal weight instead of equal numbers of rows
-    #[arg(long)]
-    weighted_quantiles: bool,
-    /// Seed of every random draw
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-}
-
-impl BinFlags {
-    pub fn params(&self) -> BinParams {
-        let Self { max_bins, min_rows_per_bin, sample_rows, weighted_quantiles, seed } = *self;
-        BinParams {
-            max_bins,
-            min_rows_per_bin,
-            sample_rows,
-            weighted_quantiles,
-            seed,
-            ..BinParams::default()
-        }
     }
 }
 

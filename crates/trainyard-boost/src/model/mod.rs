@@ -57,6 +57,7 @@ impl PartialEq for Model {
 
 /// How much a model leans on one feature.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Importance {
     /// The sum of its splits' gains.
     pub gain: f64,

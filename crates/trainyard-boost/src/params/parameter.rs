@@ -17,6 +17,18 @@ pub enum Group {
     Bins,
 }
 
+impl Group {
+    /// A heading for its parameters.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Boosting => "Boosting",
+            Self::Trees => "Trees",
+            Self::Categories => "Splits on categories",
+            Self::Bins => "Bins",
+        }
+    }
+}
+
 /// A parameter of training, for programs that take them by name.
 #[derive(Debug)]
 pub struct Parameter {

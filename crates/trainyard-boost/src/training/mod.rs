@@ -39,6 +39,7 @@ pub struct Progress<'a> {
 
 /// Why training ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ending {
     /// It ran every round.
     Finished,
@@ -48,6 +49,18 @@ pub enum Ending {
     StoppedEarly,
     /// The progress callback asked for it.
     Cancelled,
+}
+
+impl Ending {
+    /// A word for it, such as `stopped_early`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::NoSplit => "no_split",
+            Self::StoppedEarly => "stopped_early",
+            Self::Cancelled => "cancelled",
+        }
+    }
 }
 
 /// A model and how it came about.

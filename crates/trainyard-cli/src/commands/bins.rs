@@ -3,12 +3,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
+use trainyard_boost::Params;
 use trainyard_boost::model::Content;
 use trainyard_io::table::{EmptyRows, date_of};
 use trainyard_tabular::{Description, Frame, describe};
 
 use crate::output::{self, Align};
-use crate::tables::{BinFlags, ReadFlags, RoleFlags, advise, tell, type_name};
+use crate::parameters::BinFlags;
+use crate::tables::{ReadFlags, RoleFlags, advise, tell, type_name};
 
 /// Show how each column of a table is typed, binned and stored
 #[derive(Debug, clap::Args)]
@@ -28,10 +30,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let params = Params::from_settings(args.bins.settings())?;
     let options = args.reading.options(EmptyRows::Skip);
     let frame = Frame::read(&args.table, &options, &args.roles.roles()).map_err(advise)?;
     let rows = frame.rows.len();
-    let (columns, notes) = describe(frame, &args.bins.params()).map_err(advise)?;
+    let (columns, notes) = describe(frame, &params.bins).map_err(advise)?;
     tell(&notes);
     if args.json {
         let columns: Vec<_> = columns.iter().map(as_json).collect();

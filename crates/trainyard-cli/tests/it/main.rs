@@ -10,6 +10,7 @@ mod golden;
 mod manual;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod parameters;
 mod predict;
 mod score;
 mod shuffle;

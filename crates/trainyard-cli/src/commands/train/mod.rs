@@ -79,8 +79,7 @@ pub fn run(mut args: Args) -> Result<()> {
 }
 
 fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -> Result<()> {
-    let params = flags.params();
-    params.check()?;
+    let params = flags.params()?;
     let is_first = world.rank() == 0;
     files.check(is_first)?;
     let model_file = is_first.then(|| Output::create(&files.model)).transpose()?;
@@ -90,7 +89,7 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
     let roles = Roles { monotone: flags.monotone(), ..roles.roles() };
     let load = |path| ranks::from_first(world, Kind::MODEL, || Ok(load_model(path)?));
     let earlier = files.continue_from.as_ref().map(load).transpose()?;
-    let task = flags.task(earlier.as_ref())?;
+    let task = flags.task(&params, earlier.as_ref())?;
     let fit = Fit::new(&roles, &params).cluster(world).options(reading.options(EmptyRows::Skip));
     let mut fit = files.add_to(fit, earlier, world)?;
     if let Some(task) = task {
@@ -102,6 +101,9 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
     let fit = fit.on_read(|summary| {
         spinner.finish_and_clear();
         tell(&summary.notes);
+        if let Some(note) = flags.note_on_classes(params.objective, summary.objective) {
+            output::note(note);
+        }
         if !json && is_first {
             // A closed pipe must not cost the model; the last report meets the same failure.
             let _ = say(report::setup(summary, is_chosen));

@@ -54,7 +54,7 @@ pub fn outcome(Fitted { trained, params, summary, .. }: &Fitted, path: &Path) ->
     let ending = match trained.ending {
         Ending::NoSplit => " (no further split was possible; see --min-rows)",
         Ending::StoppedEarly => " (the best; training stopped early)",
-        Ending::Finished | Ending::Cancelled => "",
+        _ => "",
     };
     let mut text = format!("rounds: {}{ending}\n", trained.model.rounds());
     if let Some(values) = final_metrics(trained) {
@@ -63,7 +63,7 @@ pub fn outcome(Fitted { trained, params, summary, .. }: &Fitted, path: &Path) ->
     text += &format!("model: {}\n", path.display());
     let ranked = ranked(trained);
     let total: f64 = ranked.iter().map(|(_, importance)| importance.gain).sum();
-    let row = |&(feature, Importance { gain, count }): &(usize, Importance)| {
+    let row = |&(feature, Importance { gain, count, .. }): &(usize, Importance)| {
         let share = if total > 0.0 { gain / total } else { 0.0 };
         let bar = "█".repeat((30.0 * share).round() as usize);
         [summary.plan.name(feature), count.to_string(), percent(share), bar]
@@ -107,7 +107,7 @@ pub fn json(Fitted { trained, params, summary, .. }: &Fitted) -> Value {
             .collect()
     };
     let history = trained.history.iter();
-    let importance = ranked(trained).into_iter().map(|(feature, Importance { gain, count })| {
+    let importance = ranked(trained).into_iter().map(|(feature, Importance { gain, count, .. })| {
         json!({"name": plan.name(feature), "gain": gain, "splits": count})
     });
     json!({
@@ -116,12 +116,7 @@ pub fn json(Fitted { trained, params, summary, .. }: &Fitted) -> Value {
         "rows": total_rows,
         "columns": (0..schema.feature_count).map(feature).chain(roles).collect::<Value>(),
         "rounds": trained.model.rounds(),
-        "ending": match trained.ending {
-            Ending::Finished => "finished",
-            Ending::NoSplit => "no_split",
-            Ending::StoppedEarly => "stopped_early",
-            Ending::Cancelled => "cancelled",
-        },
+        "ending": trained.ending.name(),
         "validation": final_metrics(trained).map(named),
         "history": history
             .map(|step| json!({"rounds": step.rounds, "validation": named(&step.metrics)}))

@@ -201,3 +201,6 @@ pub(super) fn unquoted(field: &[u8]) -> Cow<'_, [u8]> {
     });
     text.into()
 }
+
+#[cfg(test)]
+mod tests;

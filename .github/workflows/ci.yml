@@ -43,3 +43,5 @@ jobs:
       - if: startsWith(matrix.task, 'fuzz')
         run: cargo install --locked cargo-fuzz
       - run: cargo xtask ${{ matrix.task }}
+      - if: matrix.task == 'ci'
+        run: cargo run -p recognizer --profile quick

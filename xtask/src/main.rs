@@ -21,7 +21,7 @@ cargo xtask ci [--skip-tests]   format, clippy, tests, docs, each crate alone, b
 cargo xtask python              ruff and mypy on the Python, and LightGBM on the models we write
 cargo xtask mpi                 the checks that need Open MPI, under mpirun on this machine
 cargo xtask package             package the public crates; build, install and run them elsewhere
-cargo xtask cross               check the standalone crates for aarch64 and wasm32
+cargo xtask cross               check the libraries for aarch64, and the engines for wasm32
 cargo xtask fuzz [TARGET]       run each fuzz target, or one, under a memory cap
     --seconds N       for each target [600]
 cargo xtask bench [CRATE]       the criterion target of one crate, or of all
@@ -44,6 +44,9 @@ const STANDALONE_CRATES: [&str; 6] = [
     "trainyard-ctc",
     "trainyard-boost",
 ];
+
+/// The libraries that read and write files.
+const FILE_CRATES: [&str; 3] = ["trainyard-io", "trainyard-speech", "trainyard-tabular"];
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;

@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 const MPIRUN: &str = "mpirun --allow-run-as-root --oversubscribe --mca btl self,vader \
                       --mca oob_tcp_if_include lo --timeout 600";
 
-const SELECTION: &str = "--release -p trainyard-mpi -p trainyard-cli -p trainyard \
+const SELECTION: &str = "--release -p trainyard-mpi -p trainyard-cli -p trainyard -p recognizer \
                          --no-default-features --features mpi,boost,cache,ctc,io,seq";
 
 pub fn check(sh: &Shell) -> Result<()> {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use crate::STANDALONE_CRATES;
+use crate::{FILE_CRATES, STANDALONE_CRATES};
 
 const METADATA: [&str; 6] =
     ["description", "license", "readme", "keywords", "categories", "rust_version"];
@@ -44,7 +44,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     sh.set_var("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
     sh.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
     sh.write_file("packages/.cargo/config.toml", patches)?;
-    for name in STANDALONE_CRATES.into_iter().chain(["trainyard"]) {
+    for name in STANDALONE_CRATES.into_iter().chain(FILE_CRATES).chain(["trainyard"]) {
         let program = front_page_example(&sh.read_file(format!("packages/{name}/src/lib.rs"))?)
             .with_context(|| format!("{name} has no example on its front page"))?;
         run_program(&sh, "packages", name, "version = '*'", &program)?;
@@ -94,10 +94,19 @@ fn front_page_example(source: &str) -> Option<String> {
 
 fn run_program(sh: &Shell, folder: &str, name: &str, source: &str, program: &str) -> Result<()> {
     let _inside = sh.push_dir(sh.create_dir(format!("{folder}/use-{name}"))?);
-    let manifest = format!(
+    let mut manifest = format!(
         "[package]\nname = 'use-{name}'\nedition = '2024'\n\n\
          [dependencies]\nndarray = '0.17'\n{name} = {{ {source} }}\n"
     );
+    // Only what the example names, so that no sibling switches on a feature for it.
+    if program.contains("tempfile::") {
+        manifest += "tempfile = '3'\n";
+    }
+    for sibling in STANDALONE_CRATES.into_iter().chain(FILE_CRATES) {
+        if sibling != name && program.contains(&format!("use {}::", sibling.replace('-', "_"))) {
+            manifest += &format!("{sibling} = {{ {source}, default-features = false }}\n");
+        }
+    }
     sh.write_file("Cargo.toml", manifest)?;
     sh.write_file("src/main.rs", program)?;
     eprintln!("{name}, from {folder}:");

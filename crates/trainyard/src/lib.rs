@@ -11,7 +11,8 @@
 //! ```
 //!
 //! Each module is a crate of its own, `trainyard-NAME`, behind the feature `NAME`. All but `mpi`
-//! are on by default. For one job, take that crate, or switch the default features off.
+//! and `tabular` are on by default. For one job, take that crate, or switch the default features
+//! off.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -25,6 +26,14 @@
 //! | `mpi` | many machines; needs an MPI library |
 //! | `speech` | decoding, alignment and shuffling straight from files |
 //! | `tabular` | boosted trees straight from table files |
+//!
+//! Tables bring Arrow, which is slow to build, so you ask for them:
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `table` | `io::table`, which reads CSV, TSV and LibSVM |
+//! | `tabular` | that, and the module `tabular` |
+//! | `parquet` | `io::table`, and Parquet files both there and in `tabular`; needs a C compiler |
 
 #![forbid(unsafe_code)]
 

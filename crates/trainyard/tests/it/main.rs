@@ -2,7 +2,7 @@
 
 #[cfg(all(feature = "cache", feature = "io"))]
 mod feeding;
-#[cfg(all(feature = "cache", feature = "ctc", feature = "hist", feature = "tabular"))]
+#[cfg(all(feature = "cache", feature = "ctc", feature = "hist"))]
 mod golden;
 #[cfg(all(feature = "boost", feature = "cache", feature = "hist", feature = "io"))]
 mod nested;

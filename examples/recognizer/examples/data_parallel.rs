@@ -2,22 +2,17 @@
 //! add up their gradients, so their copies of the network stay the same.
 //!
 //! ```sh
-//! cargo build --release --example data_parallel --features mpi
+//! cargo build --release -p recognizer --example data_parallel --features mpi
 //! mpirun -n 2 target/release/examples/data_parallel
 //! ```
-
-#[path = "recognizer/lines.rs"]
-mod lines;
-#[path = "recognizer/network.rs"]
-mod network;
 
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use recognizer::lines;
+use recognizer::network::Network;
 use trainyard::cache::{SequenceBatches, SequenceParams};
 use trainyard::mpi::World;
-
-use crate::network::Network;
 
 fn main() -> ExitCode {
     trainyard::mpi::run(train_and_test)

@@ -15,17 +15,18 @@ use trainyard::seq::{Cmvn, CmvnStats, Normalize, Ragged, Splice};
 
 /// The class of a frame that shows no digit. It follows the ten digits.
 pub const BLANK: usize = 10;
+/// The digits and the blank.
 pub const CLASSES: usize = 11;
 const SIDE: usize = 8;
 
-#[derive(Default)]
+/// Some lines, each with its frames and its text.
+#[derive(Debug, Default)]
 pub struct Lines {
     /// One sequence a line, whose frames are its columns of pixels, from 0 to 16.
     pub pixels: Ragged<f32>,
     /// The same frames as the models see them.
     pub features: Ragged<f32>,
     /// Each frame's class: the digit in the middle of an image, and otherwise the blank.
-    #[allow(dead_code, reason = "only the trees need it, and one example has none")]
     pub classes: Vec<Vec<usize>>,
     /// What each line says.
     pub digits: Vec<Vec<usize>>,

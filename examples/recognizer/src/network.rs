@@ -14,9 +14,12 @@ const HIDDEN: usize = 96;
 /// The weights and biases of the hidden layer and of the output layer, or their gradient.
 pub type Weights = [Array2<f32>; 4];
 
+/// Gives each frame a score for each class.
+#[derive(Debug)]
 pub struct Network(Weights);
 
 impl Network {
+    /// Small random weights, for frames of `inputs` values.
     pub fn new(inputs: usize) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(2);
         let mut small = || 0.2 * (random.next_u32() as f32 / u32::MAX as f32 - 0.5);
@@ -50,6 +53,7 @@ impl Network {
         Ok((loss, [first, total(&by_hidden), second, total(&by_logits)]))
     }
 
+    /// Takes one step against the gradient.
     pub fn descend(&mut self, gradient: &Weights, rate: f32) {
         self.0
             .iter_mut()

@@ -75,7 +75,7 @@ pub fn check(sh: &Shell) -> Result<()> {
     let files = cmd!(sh, "git ls-files *.py").read()?;
     let files = files.lines();
     cmd!(sh, "{python} -m mypy {files...}").run()?;
-    cmd!(sh, "cargo test --package trainyard-boost --test model -- --ignored real_lightgbm")
+    cmd!(sh, "cargo test --workspace --tests -- --ignored real_lightgbm")
         .env("TRAINYARD_PYTHON", sh.current_dir().join(python))
         .run()?;
     Ok(())

@@ -58,8 +58,11 @@ impl Coder {
     pub fn expecting(&self, schema: &Schema, options: &Options) -> Options {
         let all_names = schema.feature_names.as_deref().unwrap_or_default();
         let needed_names = self.needed.iter().filter_map(|&feature| all_names.get(feature));
-        let known_names =
-            if self.needed.is_empty() { all_names.into() } else { needed_names.cloned().collect() };
+        let mut known_names: Vec<String> = needed_names.cloned().collect();
+        // A row of data may well hold a few numbers, so those alone do not show a header.
+        if known_names.iter().all(|name| name.parse::<f64>().is_ok()) {
+            known_names = all_names.into();
+        }
         let unplaced = schema.unplaced.iter().flat_map(|unplaced| &unplaced.lists);
         let texts = schema.categorical.values().chain(unplaced).filter(|list| list.is_text());
         let categories = texts.filter_map(Categories::list).flatten().cloned().collect();

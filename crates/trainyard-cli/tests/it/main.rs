@@ -12,6 +12,7 @@ mod manual;
 mod mpi;
 mod parameters;
 mod predict;
+mod real_lightgbm;
 mod score;
 mod shuffle;
 mod support;

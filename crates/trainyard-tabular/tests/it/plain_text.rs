@@ -127,3 +127,13 @@ fn spaces_separate_columns_of_numbers_and_words() {
     let streets = learn(repeated("the street,y", &["Route 66,1.5", "Highway 1,2"]));
     assert_eq!(predicted(&streets, text("the street\nRoute 66\nHighway 1\n")), [1.5, 2.0]);
 }
+
+#[test]
+fn names_that_are_numbers_or_stand_in_a_title_do_not_mislead() {
+    let years = learn(repeated("2019,2020,y", &["1,5,1.5", "2019,5,2"]));
+    assert_eq!(predicted(&years, text("2019,5\n1,5\n")), [2.0, 1.5]);
+    let numbered = learn(repeated("0,1,2,y", &["0.5,1,1,1.5", "1.5,1,1,2"]));
+    assert_eq!(predicted(&numbered, text("0,1,2\n1.5,1,1\n")), [2.0]);
+    let cities = learn(repeated("city,y", &["Oslo,1.5", "Bern,2"]));
+    assert_eq!(predicted(&cities, text("City\nid,city\n1,Bern\n2,Oslo\n")), [2.0, 1.5]);
+}

@@ -98,9 +98,6 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let is_sure = self.options.header.is_some();
-        if let Some(row) = self.by_names(is_sure)? {
-            return Ok(Some(row));
-        }
         // Unnamed columns are often saved under their numbers.
         let first = &self.rows[0].cells;
         if self.used > 2 && (0..self.used).all(|at| first.get(at) == Some(&at.to_string())) {
@@ -110,6 +107,9 @@ impl<'a> Search<'a> {
             } else {
                 Err(0)
             };
+        }
+        if let Some(row) = self.by_names(is_sure)? {
+            return Ok(Some(row));
         }
         for row in self.candidates() {
             if !self.follows_data(row)
@@ -126,7 +126,10 @@ impl<'a> Search<'a> {
     fn by_names(&self, is_sure: bool) -> Result<Option<usize>, usize> {
         let holds_all =
             |&row: &usize| self.is_full(row) && self.known_names_in(row) == self.known_names.len();
-        let mut rows = (0..self.rows.len().min(2 * ROWS)).filter(holds_all);
+        // A title may repeat the name of a column.
+        let is_title = |&row: &usize| self.is_one_short(row) && holds_all(&(row + 1));
+        let searched = 0..self.rows.len().min(2 * ROWS);
+        let mut rows = searched.filter(|row| holds_all(row) && !is_title(row));
         let Some(row) = rows.next().filter(|&row| row < ROWS && !self.known_names.is_empty())
         else {
             return Ok(None);

@@ -18,7 +18,7 @@ fn with_table(first: &[&str], second: &[&str]) -> Folder {
     let folder = Folder::new();
     let row = |row: usize| {
         let (a, b) = (row % first.len(), row / first.len() % second.len());
-        format!("{},{},{}.5", first[a], second[b], a * a % 7 + 10 * (b % 2) + b)
+        format!("{},{},{}.5", first[a], second[b], 3 * a + 10 * (b % 2) + b)
     };
     folder.write("t.csv", table("a,b,y", 1800, row));
     folder

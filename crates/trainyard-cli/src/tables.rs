@@ -154,6 +154,9 @@ pub fn advise(error: Error) -> anyhow::Error {
         Error::Io(IoError::AmbiguousTable { .. }) => "see --header and --decimal",
         Error::Io(IoError::EmptyRow { .. }) => "give --empty-rows skip or --empty-rows keep",
         Error::Io(IoError::AmbiguousDate { .. }) => "give --dates dmy, --dates mdy or --dates ymd",
+        Error::Io(IoError::DateOutOfOrder { .. }) => {
+            "correct the cell, or give the order with --dates"
+        }
         Error::Io(IoError::Totals { .. }) => "remove it, or give --keep-totals if it is data",
         Error::Io(IoError::NotANumber { .. } | IoError::NotATime { .. }) => {
             "correct the cell or list it with --missing; \

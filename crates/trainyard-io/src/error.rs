@@ -65,6 +65,9 @@ pub enum Error {
         "{place}: in {cell:?} of the column {column:?}, the order of day and month is in doubt"
     )]
     AmbiguousDate { place: Place, column: String, cell: String },
+    /// A date does not fit the order of day and month that was given, or that the others have.
+    #[error("{place}: {cell:?} does not fit the order of day and month in the column {column:?}")]
+    DateOutOfOrder { place: Place, column: String, cell: String },
     /// A table's last row looks like a spreadsheet's sums.
     #[error("{place}: the last row holds totals, the sums of the rows above, and no data")]
     Totals { place: Place },

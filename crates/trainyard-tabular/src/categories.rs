@@ -1,5 +1,6 @@
 //! Between a column's texts and a model's categories, in both directions.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use trainyard_base::spelling::{self, trim};
@@ -105,6 +106,25 @@ pub(crate) struct CellCoder<'a> {
 }
 
 impl CellCoder<'_> {
+    /// Each text's [`value`](Self::value). A date is also the category that spells it otherwise.
+    pub fn values(self, encoder: Option<&Encoder>, texts: &[impl AsRef<str>]) -> Vec<Option<f64>> {
+        let instant =
+            |text: &str| self.spelling.value(text, Type::Instant).filter(|days| !days.is_nan());
+        let dates = LazyCell::new(|| match encoder.map(Encoder::categories) {
+            Some(Categories::Text(list)) => {
+                let dated =
+                    |(code, text): (usize, &String)| Some((instant(text)?.to_bits(), code as f64));
+                list.iter().enumerate().map_while(dated).collect()
+            }
+            _ => HashMap::new(),
+        });
+        let as_date = |text| instant(text).and_then(|days| dates.get(&days.to_bits()).copied());
+        texts
+            .iter()
+            .map(|text| self.value(encoder, text.as_ref()).or_else(|| as_date(text.as_ref())))
+            .collect()
+    }
+
     /// NaN if the cell is missing, and `None` if it is unknown. Without an encoder it is a number.
     pub fn value(self, encoder: Option<&Encoder>, text: &str) -> Option<f64> {
         let number = || self.spelling.value(text, Type::Number);

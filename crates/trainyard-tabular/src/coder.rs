@@ -150,9 +150,7 @@ impl TableCoder {
             if encoder.is_none() {
                 column.refuse_strays(Kind::Number, spelling, rows)?;
             }
-            let cells = cells_of(column);
-            let codes: Vec<Option<f64>> =
-                texts.iter().map(|text| cells.value(encoder, text)).collect();
+            let codes = cells_of(column).values(encoder, texts);
             if codes.contains(&None) {
                 let unseen = column.codes().flatten().filter(|&text| codes[text].is_none()).count();
                 notes.push(Note::Unseen { table, column: name, rows: unseen });

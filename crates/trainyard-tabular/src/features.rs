@@ -54,7 +54,8 @@ fn of_columns(
             note_lookalikes(&categories, &column.name, frame);
             schema.categorical.insert(feature, categories);
             reading.other_spellings.extend((!others.is_empty()).then_some((feature, others)));
-        } else if column.kind == Kind::Instant {
+        }
+        if column.kind == Kind::Instant {
             reading.contents.insert(feature, Content::Instant);
         } else if column.kind == Kind::Duration {
             reading.contents.insert(feature, Content::Duration);

@@ -172,7 +172,7 @@ impl<'a> Fit<'a> {
         }
         let model = match &self.start {
             Start::Fresh => {
-                let frame = Frame::read_shard(table, options, roles, *cluster)?;
+                let frame = Frame::read_for_task(table, options, roles, self.task, *cluster)?;
                 return Examples::of_shard(frame, self.task, *cluster);
             }
             Start::Model(model) => model,

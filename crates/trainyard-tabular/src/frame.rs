@@ -4,10 +4,12 @@ use std::mem;
 
 use trainyard_hist::{Alone, Cluster};
 use trainyard_io::table::libsvm::Sparse;
-use trainyard_io::table::{self, Column, Kind, Numbers, Opened, Options, Rows, Source, Spelling};
+use trainyard_io::table::{
+    self, Column, Kind, Numbers, Opened, Options, Rows, Source, Spelling, Type,
+};
 
 use crate::shards::{self, Part};
-use crate::{Error, Note, Notes, Plan, Result, Roles, sparse, totals};
+use crate::{Error, Note, Notes, Plan, Result, Roles, Task, sparse, totals};
 
 /// A table's columns, sorted by their roles. Categories and classes are still the table's own.
 #[derive(Clone, Debug)]
@@ -57,11 +59,24 @@ impl Frame {
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let (source, options) = (table.into(), &roles.expecting(options));
+        Self::read_for_task(table.into(), options, roles, None, cluster)
+    }
+
+    pub(crate) fn read_for_task(
+        source: Source,
+        options: &Options,
+        roles: &Roles,
+        task: Option<Task>,
+        cluster: &dyn Cluster,
+    ) -> Result<Self> {
+        let label_type =
+            if task.is_some_and(Task::has_classes) { Type::Class } else { Type::Label };
+        let options = &roles.expecting(options);
         let path = source.lasting_path().map(ToOwned::to_owned);
         let frame = match table::open(source, options)? {
             Opened::Columns(reader) => {
-                let part = shards::read(reader, path.as_deref(), options, roles, cluster)?;
+                let part =
+                    shards::read(reader, path.as_deref(), options, roles, label_type, cluster)?;
                 Self::from_columns(part, options, cluster)?
             }
             Opened::Sparse(reader) => {

@@ -58,7 +58,7 @@ pub(crate) fn learn(
         (None, None) if few.as_ref().is_some_and(|few| few.len() == 2) => Task::Binary,
         (None, None) => Task::SquaredError,
     };
-    if !matches!(chosen, Task::Binary | Task::Multiclass) {
+    if !chosen.has_classes() {
         if column.kind.is_time() && column.categories.is_none() {
             let unit = if column.kind == Kind::Instant { "days since 1970" } else { "seconds" };
             frame.notes.push(Note::TimeLabels {
@@ -127,7 +127,7 @@ pub(crate) fn encode(
     }
     let cells = CellCoder { spelling, is_plain: column.typing == Typing::Plain };
     let texts = column.categories.as_deref().unwrap_or_default();
-    let classes: Vec<_> = texts.iter().map(|text| cells.value(Some(&encoder), text)).collect();
+    let classes = cells.values(Some(&encoder), texts);
     if let Some((row, text)) = first_without(&column, &classes) {
         const SHOWN: usize = 10;
         let shown = names.iter().take(SHOWN).map(|name| format!("{name:?}"));

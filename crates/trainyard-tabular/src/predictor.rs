@@ -184,7 +184,7 @@ impl Predictor {
                 _ => match cell.text() {
                     None => Some(f64::NAN),
                     Some(text) if encoder.is_some() => {
-                        plain.value(encoder, &text).or(Some(f64::NAN))
+                        plain.values(encoder, &[text])[0].or(Some(f64::NAN))
                     }
                     Some(text) => self.spelling.value(&text, wanted),
                 },

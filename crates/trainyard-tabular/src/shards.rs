@@ -29,6 +29,7 @@ pub(crate) fn read(
     path: Option<&Path>,
     options: &Options,
     roles: &Roles,
+    label_type: Type,
     cluster: &dyn Cluster,
 ) -> Result<Part> {
     let Selection { features, label, weight, mut plan } = roles.select(&reader)?;
@@ -38,7 +39,7 @@ pub(crate) fn read(
     let declared = roles.categorical.iter().map(|name| reader.find(name));
     let declared = declared.collect::<Result<HashSet<usize>, _>>()?;
     let guessed = features.iter().flatten().map(|&column| (column, Type::Auto));
-    let guessed: Vec<_> = guessed.chain(label.map(|column| (column, Type::Label))).collect();
+    let guessed: Vec<_> = guessed.chain(label.map(|column| (column, label_type))).collect();
     let is_declared: Vec<bool> = guessed.iter().map(|(at, _)| declared.contains(at)).collect();
     let read = |reader: Reader, is_text: &[bool]| {
         let typed = |(&(at, guess), &is_text)| (at, if is_text { Type::Text } else { guess });

@@ -31,6 +31,10 @@ impl Task {
         Self::of(model.output()).or_else(|| Some(Self::Quantile { alpha: model.alpha()? }))
     }
 
+    pub(crate) fn has_classes(self) -> bool {
+        matches!(self, Self::Binary | Self::Multiclass)
+    }
+
     /// The objective; only the multiclass one depends on `classes`.
     pub fn objective(self, classes: usize) -> Objective {
         match self {

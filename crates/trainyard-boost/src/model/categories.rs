@@ -125,11 +125,17 @@ fn by_value(text: &str) -> Cow<'_, str> {
     let text = spelling::category(text);
     // Integers first: a long one would lose digits as a float.
     let number = text.parse::<i128>().map(|integer| integer.to_string());
-    let number = number.or_else(|_| text.parse::<f64>().map(|real| (real + 0.0).to_string()));
+    let number = number.or_else(|_| text.parse().map(spell_real));
     match (number, &*text) {
         (Ok(number), _) => number.into(),
         (_, "true") => "1".into(),
         (_, "false") => "0".into(),
         _ => text,
     }
+}
+
+/// pandas lists a 32-bit 0.1 as 0.10000000149011612.
+fn spell_real(real: f64) -> String {
+    let is_narrow = real.fract() != 0.0 && f64::from(real as f32) == real;
+    if is_narrow { (real as f32).to_string() } else { (real + 0.0).to_string() }
 }

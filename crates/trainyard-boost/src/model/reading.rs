@@ -12,7 +12,7 @@ use super::Categories;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Reading {
-    /// The features that are neither plain numbers nor categories, by index.
+    /// The features that are more than plain numbers or texts, by index.
     pub contents: BTreeMap<usize, Content>,
     /// For columns of text, the spellings that training took for a listed category. LightGBM
     /// compares texts exactly, so an export lists these too.

@@ -1,12 +1,13 @@
-//! A model through serde.
+//! A model, and a schema alone, through serde.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use trainyard_base::saved::{self, ByName, Stored};
 
-use super::{Error, Model, Output, Recipe, Schema, Tree, v1};
+use super::{Categories, Error, Model, Output, Reading, Recipe, Schema, Tree, UnplacedLists, v1};
 
 /// A new field, here or in a type below, needs only `#[serde(default)]`.
 #[derive(Serialize, Deserialize)]
@@ -66,5 +67,42 @@ impl Fields<'_> {
     fn check(self) -> Result<Model, Error> {
         Model::from_trees(self.schema.into_owned(), self.output, self.trees.into_owned())?
             .with_recipe(self.recipe.into_owned())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Schema", rename = "Schema")]
+struct SchemaFields {
+    feature_count: usize,
+    feature_names: Option<Vec<String>>,
+    categorical: BTreeMap<usize, Categories>,
+    class_names: Option<Vec<String>>,
+    #[serde(default)]
+    reading: Option<Reading>,
+    #[serde(default)]
+    unplaced: Option<UnplacedLists>,
+}
+
+#[derive(Deserialize)]
+struct Named(#[serde(with = "SchemaFields")] Schema);
+
+impl Serialize for Schema {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            return SchemaFields::serialize(self, serializer);
+        }
+        saved::write_second::<v1::Schema, S>(&ByName(self), serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Schema {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            return SchemaFields::deserialize(deserializer);
+        }
+        Ok(match Stored::<v1::Schema, ByName<Named>>::deserialize(deserializer)? {
+            Stored::First(schema) => schema.into(),
+            Stored::Second(ByName(Named(schema))) => schema,
+        })
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
 use trainyard_base::spelling;
 use trainyard_hist::MAX_COLUMNS;
 
 use super::{Categories, Error, Output, Reading, UnplacedLists};
 
 /// A model's features and classes. [`Model::new`](super::Model::new) checks it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schema {
     /// The number of columns, at most [`MAX_COLUMNS`].
     pub feature_count: usize,
@@ -20,11 +19,9 @@ pub struct Schema {
     /// A distinct name for each class; two for a binary model.
     pub class_names: Option<Vec<String>>,
     /// How the training table was read, if that is known.
-    #[serde(default)]
     pub reading: Option<Reading>,
     /// Lists that the model's file gave no columns. `categorical` then has at most the likeliest
     /// choice, and `trainyard-tabular` settles it by the table.
-    #[serde(default)]
     pub unplaced: Option<UnplacedLists>,
 }
 

@@ -89,13 +89,30 @@ struct Leaf {
     count: u64,
 }
 
+impl FirstLayout for Schema {
+    const FIELDS: &[&str] = &["feature_count", "feature_names", "categorical", "class_names"];
+    type Head = u64;
+
+    /// A model has at most 2^26 features.
+    fn mark() -> u64 {
+        u64::MAX
+    }
+
+    fn read_rest<'de, A: SeqAccess<'de>>(
+        feature_count: u64,
+        rest: &mut A,
+    ) -> Result<Self, A::Error> {
+        let (feature_names, categorical) = (next(rest)?, next(rest)?);
+        Ok(Self { feature_count, feature_names, categorical, class_names: next(rest)? })
+    }
+}
+
 impl FirstLayout for Model {
     const FIELDS: &[&str] = &["schema", "output", "trees"];
     type Head = Schema;
 
-    /// A model has at most 2^26 features.
     fn mark() -> Schema {
-        Schema { feature_count: u64::MAX, ..Schema::default() }
+        Schema { feature_count: Schema::mark(), ..Schema::default() }
     }
 
     fn read_rest<'de, A: SeqAccess<'de>>(schema: Schema, rest: &mut A) -> Result<Self, A::Error> {

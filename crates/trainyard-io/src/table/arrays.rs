@@ -22,6 +22,8 @@ pub(super) const NULL: u32 = u32::MAX;
 /// From here on, `f64` skips whole numbers.
 pub(super) const LONG_INTEGER: f64 = (1u64 << 53) as f64;
 
+const UUID_BYTES: i32 = 16;
+
 /// What an array's cells are. Only arrays that have a kind may be given to the other functions.
 pub(super) fn kind(array: &dyn Array) -> Result<Kind, Fault> {
     use DataType::*;
@@ -35,6 +37,7 @@ pub(super) fn kind(array: &dyn Array) -> Result<Kind, Fault> {
         Timestamp(..) | Date32 | Date64 => Kind::Instant,
         Duration(_) | Time32(_) | Time64(_) => Kind::Duration,
         Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView => Kind::Text,
+        FixedSizeBinary(UUID_BYTES) => Kind::Text,
         nested if nested.is_nested() => return Err("lists and maps cannot be read".into()),
         other => return Err(format!("its type, {other}, is no number, time or text").into()),
     })
@@ -245,6 +248,11 @@ fn speller(array: &dyn Array, kind: Kind, are_times_stored: bool) -> Speller<'_>
         DataType::Binary => bytes(|at| array.as_binary::<i32>().value(at)),
         DataType::LargeBinary => bytes(|at| array.as_binary::<i64>().value(at)),
         DataType::BinaryView => bytes(|at| array.as_binary_view().value(at)),
+        DataType::FixedSizeBinary(_) => spelled(|at| {
+            let bytes = array.as_fixed_size_binary().value(at).try_into().ok()?;
+            let hex = format!("{:032x}", u128::from_be_bytes(bytes));
+            Some([&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
+        }),
         DataType::Boolean => spelled(|at| Some(array.as_boolean().value(at).to_string())),
         // As `f64`, 0.1 would be spelled 0.10000000149011612.
         DataType::Float32 => spelled(|at| {

@@ -11,6 +11,7 @@ use super::arrays::{self, LONG_INTEGER, NULL};
 use super::cell::{Meaning, Spelling};
 use super::dates::Instant;
 use super::guess::{VOTERS, Votes, ballot};
+use super::periods::Period;
 use super::stream::Want;
 use super::times::Times;
 use super::{Column, Kind, Numbers, Rows, Type, Typing};
@@ -21,6 +22,8 @@ use crate::limits;
 pub(super) struct Builder {
     name: String,
     typing: Typing,
+    /// What its integers count, if they are pandas' periods.
+    period: Option<Period>,
     wanted: Type,
     /// `wanted`, or what `Auto` and `Label` came to.
     settled: Option<Type>,
@@ -37,15 +40,24 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub fn new(name: &str, typing: Typing, wanted: Type, order: Option<DateOrder>) -> Self {
+    pub fn new(
+        name: &str,
+        typing: Typing,
+        period: Option<Period>,
+        wanted: Type,
+        order: Option<DateOrder>,
+    ) -> Self {
         let settled = match wanted {
-            Type::Auto | Type::Label => (typing == Typing::Categorical).then_some(Type::Text),
+            Type::Auto | Type::Label | Type::Class => {
+                (typing == Typing::Categorical).then_some(Type::Text)
+            }
             given => Some(given),
         };
         let (numbers, long_integers, codes, texts, votes) = Default::default();
         Self {
             name: name.to_owned(),
             typing,
+            period,
             wanted,
             settled,
             kind: Kind::Empty,
@@ -62,7 +74,7 @@ impl Builder {
     pub fn want(&self) -> Want {
         match self.settled {
             None if self.codes.is_empty() => Want::Either,
-            Some(Type::Number) if self.wanted == Type::Label => Want::ShortNumbers,
+            Some(Type::Number) if self.wanted.is_label() => Want::ShortNumbers,
             Some(Type::Number) => Want::Numbers,
             _ => Want::Texts,
         }
@@ -71,6 +83,7 @@ impl Builder {
     /// Adds cells that `rows` already counts.
     pub fn push(&mut self, array: &dyn Array, spelling: &Spelling, rows: &Rows) -> Result<()> {
         let kind = arrays::kind(array).map_err(|fault| self.place(rows).error(fault))?;
+        let kind = if kind == Kind::Number && self.period.is_some() { Kind::Instant } else { kind };
         if kind != Kind::Empty && (kind != Kind::Text || self.typing != Typing::Plain) {
             self.believe(kind, spelling, rows)?;
         }
@@ -81,7 +94,7 @@ impl Builder {
                 self.parse_held(spelling, rows)
             }
             (Some(Type::Number), _) => {
-                if self.wanted == Type::Label {
+                if self.wanted.is_label() {
                     let (first, long) = (self.numbers.len(), arrays::long_integers(array));
                     self.long_integers.extend(long.into_iter().map(|(at, n)| (first + at, n)));
                 }
@@ -89,7 +102,13 @@ impl Builder {
                 Ok(())
             }
             (Some(wanted), _) if wanted == type_of(kind) => {
-                self.times.extend(&arrays::times(array, kind));
+                let times = match &self.period {
+                    Some(period) => {
+                        period.starts(array).map_err(|fault| self.place(rows).error(fault))?
+                    }
+                    None => arrays::times(array, kind),
+                };
+                self.times.extend(&times);
                 Ok(())
             }
             (Some(wanted), _) => {
@@ -150,12 +169,13 @@ impl Builder {
     }
 
     fn is_guessed(&self) -> bool {
-        self.typing == Typing::Plain && matches!(self.wanted, Type::Auto | Type::Label)
+        self.typing == Typing::Plain && (self.wanted == Type::Auto || self.wanted.is_label())
     }
 
     /// Takes the type that an array states. The parts of a table may state different ones.
     fn believe(&mut self, kind: Kind, spelling: &Spelling, rows: &Rows) -> Result<()> {
-        let is_word = kind == Kind::Truth && self.wanted == Type::Label;
+        let is_word = (kind == Kind::Truth && self.wanted.is_label())
+            || (kind.is_time() && self.wanted == Type::Class);
         self.settled.get_or_insert(if is_word { Type::Text } else { type_of(kind) });
         if self.kind != Kind::Empty && self.kind.is_time() != kind.is_time() {
             return Err(self.wrong_kind(kind, self.kind, rows));
@@ -170,7 +190,8 @@ impl Builder {
             Some(code) => code as u32,
             None => texts.insert_full(text.to_owned()).0 as u32,
         };
-        arrays::extend_codes(array, kind, self.wanted == Type::Code, code_of, &mut self.codes)
+        let are_times_stored = self.wanted == Type::Code || self.period.is_some();
+        arrays::extend_codes(array, kind, are_times_stored, code_of, &mut self.codes)
             .map_err(|(row, fault)| rows.place(first + row).error(fault))?;
         let (count, limit) = (self.texts.len() as u64, limits::CATEGORIES as u64);
         Fault::check(count, limit, "different texts in a column")
@@ -210,7 +231,7 @@ impl Builder {
             match (meaning, wanted) {
                 (Meaning::Missing, Type::Number) => numbers.push(f64::NAN),
                 (Meaning::Number(value), Type::Number) => {
-                    if self.wanted == Type::Label && value.abs() >= LONG_INTEGER {
+                    if self.wanted.is_label() && value.abs() >= LONG_INTEGER {
                         let digits = text.strip_suffix(".0").unwrap_or(text);
                         self.long_integers.extend(digits.parse().map(|exact| (row, exact)));
                     }
@@ -266,9 +287,9 @@ fn refusal(place: Place, column: &str, cell: &str, meaning: Meaning, kind: Kind)
             Error::AmbiguousTable { place, cause }
         }
         (_, Kind::Number) => Error::NotANumber { place, column, cell },
-        (Meaning::Instant(Instant::ByOrder(_)), Kind::Instant) => place.malformed(format!(
-            "{cell:?} has another order of day and month than the column {column:?}"
-        )),
+        (Meaning::Instant(Instant::ByOrder(_)), Kind::Instant) => {
+            Error::DateOutOfOrder { place, column, cell }
+        }
         (_, Kind::Instant) => Error::NotATime { place, column, cell, expected: "date" },
         _ => Error::NotATime { place, column, cell, expected: "time" },
     }
@@ -285,7 +306,7 @@ fn type_of(kind: Kind) -> Type {
 
 fn kind_of(settled: Type) -> Kind {
     match settled {
-        Type::Auto | Type::Label | Type::Number => Kind::Number,
+        Type::Auto | Type::Label | Type::Class | Type::Number => Kind::Number,
         Type::Instant => Kind::Instant,
         Type::Duration => Kind::Duration,
         Type::Text | Type::Code => Kind::Text,

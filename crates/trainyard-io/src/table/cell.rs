@@ -74,9 +74,9 @@ impl Spelling {
             (Meaning::Number(value), Type::Number) => Some(value),
             (Meaning::Duration(seconds), Type::Duration) => Some(seconds),
             (Meaning::Instant(instant), Type::Instant) => {
-                let mut times = Times::new(None);
+                let mut times = Times::new(self.conventions.date_order);
                 times.push(instant, cell);
-                times.take(self.conventions.date_order).ok()?.pop()
+                times.take(None).ok()?.pop()
             }
             _ => None,
         }
@@ -135,7 +135,9 @@ impl Spelling {
     /// Like [`meaning`](Self::meaning), in a column whose type is known.
     pub(super) fn meaning_as(&self, cell: &str, wanted: Type) -> Meaning {
         let is_date = wanted == Type::Instant && !self.is_missing_value(cell);
-        let date = is_date.then(|| dates::instant(cell).or_else(|| dates::compact_date(cell)));
+        let date = is_date.then(|| {
+            dates::instant(cell, self.conventions.date_order).or_else(|| dates::compact_date(cell))
+        });
         date.flatten().map_or_else(|| self.meaning(cell), Meaning::Instant)
     }
 
@@ -162,7 +164,7 @@ impl Spelling {
             Meaning::Number(value)
         } else if !cell.contains(|c: char| c.is_ascii_digit()) {
             Meaning::Word
-        } else if let Some(instant) = dates::instant(cell) {
+        } else if let Some(instant) = dates::instant(cell, self.conventions.date_order) {
             Meaning::Instant(instant)
         } else if let Some(seconds) = dates::duration(cell) {
             Meaning::Duration(seconds)

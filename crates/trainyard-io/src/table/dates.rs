@@ -48,9 +48,13 @@ pub(super) enum Instant {
 }
 
 /// A date, perhaps with a time and an offset from UTC. Without an offset, it is taken as UTC.
-pub(super) fn instant(text: &str) -> Option<Instant> {
+/// `order` bears only on `24-Jan-02`, which has its day first unless the year is said to be.
+pub(super) fn instant(text: &str, order: Option<DateOrder>) -> Option<Instant> {
     if text.len() > MOST_BYTES {
         return None;
+    }
+    if let Some(plain) = rearranged(text) {
+        return instant(&plain, order);
     }
     let (date, time) = match text.find(':') {
         None => (text, Moment::default()),
@@ -69,21 +73,22 @@ pub(super) fn instant(text: &str) -> Option<Instant> {
         [Number(year, 4), Number(month, 1 | 2) | Named(month), Number(day, 1 | 2)] => {
             at(year, month, day)
         }
+        [year @ Number(_, 2), Named(month), Number(day, 1 | 2)]
+            if order == Some(DateOrder::YearFirst) =>
+        {
+            at(year.year()?, month, day)
+        }
         [Number(day, 1 | 2), Named(month), year] | [Named(month), Number(day, 1 | 2), year] => {
             at(year.year()?, month, day)
         }
         [Named(month), Number(year, 4)] => at(year, month, 1),
+        // A spreadsheet's `Jan-24`, where `Jan 24` is a day.
+        [Named(month), year] if separator == Some('-') => at(year.year()?, month, 1),
         [Number(year @ 1900..2100, 4), Number(month, 2)]
         | [Number(month, 1 | 2), Number(year @ 1900..2100, 4)]
             if separator != Some('.') =>
         {
             at(year, month, 1)
-        }
-        // `1.2.10` is a version.
-        [Number(_, 1), _, Number(_, 2)] | [_, Number(_, 1), Number(_, 2)]
-            if separator == Some('.') =>
-        {
-            None
         }
         [first @ Number(a, 1 | 2), Number(b, 1 | 2), last @ Number(c, digits)] => {
             let year = last.year()?;
@@ -99,7 +104,34 @@ pub(super) fn instant(text: &str) -> Option<Instant> {
 /// A date of eight digits, which is a number unless its column is known to hold dates.
 pub(super) fn compact_date(text: &str) -> Option<Instant> {
     let digits = Some(text).filter(|text| text.len() == 8 && is_digits(text))?;
-    instant(&format!("{}-{}-{}", &digits[..4], &digits[4..6], &digits[6..]))
+    instant(&format!("{}-{}-{}", &digits[..4], &digits[4..6], &digits[6..]), None)
+}
+
+/// The spellings that are not a date and then a time, as ones that are.
+fn rearranged(text: &str) -> Option<String> {
+    let is_year = |digits: &str| digits.len() == 4 && is_digits(digits);
+    // `2024Q1`
+    if let Some((year, quarter @ ("1" | "2" | "3" | "4"))) = text.split_once('Q') {
+        let (year, month) =
+            (year.trim_end_matches(['-', ' ']), 3 * quarter.parse::<u8>().ok()? - 2);
+        return is_year(year).then(|| format!("{year}-{month}-1"));
+    }
+    // `20240313T180000Z`
+    if let Some((date, rest)) =
+        text.split_once('T').filter(|(date, _)| date.len() == 8 && is_digits(date))
+    {
+        let time = rest.get(..6).filter(|time| is_digits(time))?;
+        let date = [&date[..4], &date[4..6], &date[6..]].join("-");
+        return Some(format!("{date} {}:{}:{}", &time[..2], &time[2..4], &rest[4..]));
+    }
+    let (before, after) = text.split_once(':')?;
+    // `13Mar2024:18:00:00`
+    if before.get(before.len().checked_sub(4)?..).is_some_and(is_year) {
+        return Some(format!("{before} {after}"));
+    }
+    // `Wed Mar 13 18:00:00 2024`
+    let ((date, hour), (time, year)) = (before.rsplit_once(' ')?, after.rsplit_once(' ')?);
+    is_year(year).then(|| format!("{date} {year} {hour}:{time}"))
 }
 
 /// A duration or a time of day, in seconds: `12:30`, `1:05:09.5 PM` or `-2 days +22:07:51`.
@@ -216,6 +248,7 @@ fn clock(text: &str) -> Option<(Moment, &str)> {
 fn time_in_utc(text: &str) -> Option<Moment> {
     let (time, zone) = clock(text).filter(|(time, _)| time.seconds <= DAY_SECONDS)?;
     let zone = ["Z", "UTC", "GMT"].iter().find_map(|utc| zone.strip_prefix(utc)).unwrap_or(zone);
+    let zone = zone.strip_suffix(" UTC").unwrap_or(zone);
     if zone.is_empty() {
         return Some(time);
     }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use trainyard_base::spelling::trim;
 
 use super::Typing;
+use super::periods::Period;
 use super::stream::Header;
 use crate::error::Fault;
 
@@ -39,6 +40,10 @@ pub(super) fn header(path: PathBuf, schema: &Schema) -> Result<Header, Fault> {
     let categoricals: foldhash::HashSet<&str> =
         categoricals.filter_map(|column| column.field_name.as_str()).collect();
 
+    let periods =
+        schema.fields().iter().filter_map(|field| Some((field.name(), Period::of(field)?)));
+    let mut periods: foldhash::HashMap<_, _> = periods.collect();
+
     let (mut header, mut names) = (Header { path, ..Header::default() }, Vec::new());
     for (column, (name, data_type)) in columns(schema.fields()).into_iter().enumerate() {
         let is_categorical =
@@ -47,6 +52,7 @@ pub(super) fn header(path: PathBuf, schema: &Schema) -> Result<Header, Fault> {
         if pandas.index_columns.iter().any(|level| *level == *name) {
             header.index.push(column);
         }
+        header.periods.extend(periods.remove(&name).map(|period| (column, period)));
         names.push(trim(&name).to_owned());
     }
     Ok(Header { names: Some(names), ..header })

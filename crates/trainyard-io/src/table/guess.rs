@@ -37,9 +37,10 @@ impl Votes {
 pub(super) fn ballot(cell: &str, spelling: &Spelling, wanted: Type) -> Kind {
     let cell = trim(cell);
     match spelling.meaning(cell) {
-        _ if wanted == Type::Label && is_truth(cell.as_bytes()) => Kind::Text,
+        _ if wanted.is_label() && is_truth(cell.as_bytes()) => Kind::Text,
         Meaning::Missing => Kind::Empty,
         Meaning::Number(_) | Meaning::Ambiguous | Meaning::Dressed => Kind::Number,
+        Meaning::Instant(_) | Meaning::Duration(_) if wanted == Type::Class => Kind::Text,
         Meaning::Instant(_) => Kind::Instant,
         Meaning::Duration(_) => Kind::Duration,
         Meaning::Word => Kind::Text,
@@ -81,7 +82,7 @@ pub(super) fn settle_mark(
     const ENOUGH: i32 = 100;
     let column = |at: usize| sample.rows.iter().filter_map(move |row| row.get(at));
     let holds_numbers = |&&(at, wanted): &&(usize, Type)| match wanted {
-        Type::Auto | Type::Label => {
+        Type::Auto | Type::Label | Type::Class => {
             let mut votes = Votes::default();
             column(at).take(VOTERS).for_each(|cell| votes.add(ballot(cell, spelling, wanted), 1));
             votes.winner() != Kind::Text

@@ -36,6 +36,7 @@ mod names;
 mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod periods;
 mod reader;
 mod rows;
 mod source;

@@ -74,6 +74,8 @@ pub enum Type {
     /// Like `Auto`, but `true` and `false` stay words, and long integers keep their digits in
     /// [`Column::long_integers`](super::Column::long_integers).
     Label,
+    /// Like `Label`, but dates and times are words too.
+    Class,
     /// Numbers; any word is an error. A typed date or time is its stored integer.
     Number,
     /// Dates, perhaps with a time, as days since the start of 1970 in UTC.
@@ -84,4 +86,10 @@ pub enum Type {
     Text,
     /// Like `Text`, but a typed date or time is named by its stored integer.
     Code,
+}
+
+impl Type {
+    pub(super) fn is_label(self) -> bool {
+        matches!(self, Self::Label | Self::Class)
+    }
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -6,6 +7,7 @@ use rayon::prelude::*;
 
 use super::builder::Builder;
 use super::names::Names;
+use super::periods::Period;
 use super::source::Origin;
 use super::stream::{Header, Opening, Sample, Stream};
 use super::{
@@ -76,6 +78,7 @@ pub struct Reader {
     path: PathBuf,
     names: Names,
     typings: Vec<Typing>,
+    periods: BTreeMap<usize, Period>,
     sample: Option<Sample>,
     options: Box<Options>,
     is_verbatim: bool,
@@ -94,9 +97,9 @@ impl Reader {
     }
 
     fn new((header, stream): Opening, options: &Options) -> Self {
-        let Header { path, names, typings, index, sample } = header;
+        let Header { path, names, typings, periods, index, sample } = header;
         let (names, options) = (Names::new(names, typings.len(), &index), options.clone().into());
-        Self { path, names, typings, sample, options, is_verbatim: false, stream }
+        Self { path, names, typings, periods, sample, options, is_verbatim: false, stream }
     }
 
     /// Leaves texts as they stand, in the order in which they first appear. Only an empty cell or
@@ -162,6 +165,7 @@ impl Reader {
     }
 
     fn start(self, columns: &[(usize, Type)]) -> Result<Reading> {
+        let mut spelling = Spelling::new(&self.options);
         let builder = |&(index, wanted): &(usize, Type)| {
             let count = self.names().len();
             let name = self.names().get(index).ok_or_else(|| {
@@ -169,10 +173,10 @@ impl Reader {
             })?;
             // A name that two columns share could not be found again.
             self.find(name)?;
-            Ok(Builder::new(name, self.typings[index], wanted, self.options.date_order))
+            let (typing, period) = (self.typings[index], self.periods.get(&index).cloned());
+            Ok(Builder::new(name, typing, period, wanted, spelling.conventions.date_order))
         };
         let builders = columns.iter().map(builder).collect::<Result<_>>()?;
-        let mut spelling = Spelling::new(&self.options);
         if let Some(sample) = &self.sample {
             guess::settle_mark(&mut spelling, sample, columns, &self.options);
         }
@@ -238,7 +242,7 @@ impl Reading {
         let column = |(builder, &(_, wanted)): (&mut Builder, &(usize, Type))| {
             let mut column = builder.take(&spelling, &rows)?;
             if !self.is_verbatim {
-                column.tidy(&spelling, wanted == Type::Label);
+                column.tidy(&spelling, wanted.is_label());
             }
             Ok(column)
         };

@@ -1,10 +1,12 @@
 //! What each format gives the reader: a header, and then Arrow arrays.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use arrow_array::ArrayRef;
 
 use super::cell::Spelling;
+use super::periods::Period;
 use super::{Rows, Typing};
 use crate::error::Result;
 
@@ -15,6 +17,8 @@ pub(super) struct Header {
     pub names: Option<Vec<String>>,
     /// One for each column.
     pub typings: Vec<Typing>,
+    /// The columns that hold pandas' periods.
+    pub periods: BTreeMap<usize, Period>,
     /// The columns that the table's metadata calls its index.
     pub index: Vec<usize>,
     /// Only text has one.

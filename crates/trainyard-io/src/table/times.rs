@@ -42,6 +42,10 @@ impl Times {
         };
         let readings = std::array::from_fn(|at| readings[at].filter(|_| self.possible[at]));
         let Some(&first) = readings.iter().flatten().next() else { return false };
+        // A slip such as `31/04/24` fits only with the year first, which must not settle it.
+        if matches!(readings, [None, None, _]) && self.possible != [false, false, true] {
+            return false;
+        }
         (self.possible, self.is_ordered) = (readings.map(|value| value.is_some()), true);
         if readings.iter().flatten().any(|&other| other != first) {
             if self.waiting.is_empty() {

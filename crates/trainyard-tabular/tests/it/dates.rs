@@ -3,7 +3,7 @@
 use arrow_array::Date32Array;
 use trainyard_boost::model::Content;
 use trainyard_io::table::{DateOrder, Reader, Type};
-use trainyard_tabular::{Options, Predictor, Roles};
+use trainyard_tabular::{Fit, Options, Predictor, Roles, Task};
 
 use crate::support::*;
 
@@ -25,11 +25,13 @@ fn the_usual_spellings_are_instants() {
         13 Mar 2024|13-MAR-24|13MAR2024|March 13, 2024|Wed, 13 Mar 2024|13th March 2024|2024年3月13日";
     let evenings = "2024-03-13 18:00|2024-03-13T18:00:00.000000000Z|2024-03-13 19:00:00+01:00|\
         2024-03-13T12:30:00-0530|2024-03-14 03:00:00+09|3/13/2024 6:00:00 PM|2024-03-13 18:00:00 UTC|\
-        Wed, 13 Mar 2024 18:00:00 GMT";
+        Wed, 13 Mar 2024 18:00:00 GMT|20240313T180000Z|Wed Mar 13 18:00:00 2024|\
+        13Mar2024:18:00:00|2024-03-13 18:00:00 +0000 UTC";
     for (cells, expected) in [
         (days, MARCH_13_2024),
         (evenings, MARCH_13_2024 + 0.75),
-        ("2024-03|Mar 2024|03/2024", MARCH_13_2024 - 12.0),
+        ("2024-03|Mar 2024|03/2024|Mar-24", MARCH_13_2024 - 12.0),
+        ("2024Q2|2024-Q2", MARCH_13_2024 + 19.0),
         ("12:30|12:30:00.0|12:30 pm|0 days 12:30:00", 45_000.0),
         ("-1 days +23:00:00|-1:00:00", -3600.0),
     ] {
@@ -42,7 +44,7 @@ fn the_usual_spellings_are_instants() {
 #[test]
 fn what_only_looks_like_a_date_is_a_category() {
     for cell in
-        ["1.2.10", "10.0.0.1", "2024-13-45", "1-2", "May", "Mon", "16:9", "12-345-6789", "A-1-2024"]
+        ["1.2.3", "10.0.0.1", "2024-13-45", "1-2", "May", "Mon", "16:9", "12-345-6789", "A-1-2024"]
     {
         assert!(read(&[cell]).unwrap().categories.is_some(), "{cell}");
     }
@@ -74,7 +76,7 @@ fn doubt_about_day_and_month_stops_unless_something_settles_it() {
     assert_eq!(proved, [MARCH_13_2024 - 12.0, MARCH_13_2024]);
     assert_fails(
         read(&["13/03/2024", "03/14/2024"]).map_err(Into::into),
-        "line 3: \"03/14/2024\" has another order",
+        "line 3: \"03/14/2024\" does not fit the order",
     );
 
     let (in_doubt, iso) = ("x\n03/05/2024\n", march(|day| format!("2024-03-{day:02}")));
@@ -82,11 +84,20 @@ fn doubt_about_day_and_month_stops_unless_something_settles_it() {
     let month_first = with_options(|options| options.date_order = Some(DateOrder::MonthFirst));
     assert_eq!(predicted_with(&iso, text(in_doubt), &month_first), [5.0]);
 
-    // The model knows how its own table had them, and a table's own dates know better.
+    // The model knows how its own table had them.
     let day_first = march(|day| format!("{day:02}/03/2024"));
     assert_eq!(predicted(&day_first, text("x\n05/03/2024\n")), [5.0]);
     assert_eq!(rounded(day_first.predict_row([("x", "05/03/2024")]).unwrap()[0]), 5.0);
-    assert_eq!(predicted(&day_first, text("x\n03/05/2024\n03/20/2024\n")), [5.0, 20.0]);
+    let other_order = "x\n03/05/2024\n03/20/2024\n";
+    assert_fails(
+        day_first.predict(text(other_order)),
+        "line 3: \"03/20/2024\" does not fit the order",
+    );
+    assert_eq!(predicted_with(&day_first, text(other_order), &month_first), [5.0, 20.0]);
+
+    assert_fails(read(&["05/01/24", "31/04/24"]).map_err(Into::into), "\"31/04/24\" does not fit");
+    let year_first = with_options(|options| options.date_order = Some(DateOrder::YearFirst));
+    assert_eq!(predicted_with(&iso, text("x\n24/03/05\n24-Mar-06\n"), &year_first), [5.0, 6.0]);
 }
 
 #[test]
@@ -117,4 +128,18 @@ fn dates_that_are_named_as_categories_match_typed_ones() {
         learn_as(repeated("x,y", &["2024-03-13,1", "2024-03-12,2"]), &categorical("y", &["x"]));
     let typed = batch([("x", array(Date32Array::from(vec![19_794, 19_795])))]);
     assert_eq!(predicted(&model, typed), [2.0, 1.0]);
+    assert_eq!(predicted(&model, text("x\n2024-03-12 01:00:00+01:00\n13 Mar 2024\n")), [2.0, 1.0]);
+
+    // pandas would hold these as timestamps, which no list in LightGBM's file can match.
+    let typed = labelled(array(Date32Array::from([19_794, 19_795].repeat(40))), &[1.0, 2.0]);
+    let refusal = learn_as(typed, &categorical("y", &["x"])).model().to_lightgbm().unwrap_err();
+    assert!(refusal.to_string().contains("typed dates or times as categories"));
+}
+
+#[test]
+fn classes_may_look_like_times() {
+    let (roles, params) = (Roles::label("y"), exact());
+    let fitted =
+        Fit::new(&roles, &params).task(Task::Binary).fit(repeated("x,y", &["1,09:00", "2,10:00"]));
+    assert_eq!(fitted.unwrap().summary.schema.class_names.unwrap(), ["09:00", "10:00"]);
 }

@@ -85,6 +85,14 @@ fn texts_are_compared_as_lightgbm_compares_them() {
 }
 
 #[test]
+fn a_category_that_is_a_narrow_float_matches() {
+    let model = lightgbm("[0:9] -1:0:1", "[[0.10000000149011612, 0.20000000298023224]]");
+    let shops = array(arrow_array::Float32Array::from(vec![0.1, 0.2]));
+    let typed = batch([("size", array(Int64Array::from(vec![0; 2]))), ("shop", shops)]);
+    assert_eq!(predicted(&model, typed), [0.0, 1.0]);
+}
+
+#[test]
 fn libsvm_rows_that_count_from_one_stop() {
     let model = lightgbm("[0:9] [0:9]", "null");
     assert_fails(model.predict(text("0 1:1 2:2\n")), "as if the file counted from 1");

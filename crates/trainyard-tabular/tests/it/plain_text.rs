@@ -137,3 +137,33 @@ fn names_that_are_numbers_or_stand_in_a_title_do_not_mislead() {
     let cities = learn(repeated("city,y", &["Oslo,1.5", "Bern,2"]));
     assert_eq!(predicted(&cities, text("City\nid,city\n1,Bern\n2,Oslo\n")), [2.0, 1.5]);
 }
+
+#[test]
+fn halves_of_a_value_are_no_row_names() {
+    let european = learn(repeated("x;y", &["90,5;1,5", "20,5;2"]));
+    assert_eq!(predicted(&european, text("x\n90,5\n20,5\n")), [1.5, 2.0]);
+    let model = learn(repeated("x,y", &["9000,1.5", "2500,2"]));
+    for file in [
+        "x\n9,000\n2,500\n",
+        "x\n1,000\n2,500\n",
+        "z,x\n90,1,7\n20,3,8\n",
+        "x\nParis, TX\nRome, GA\n",
+    ] {
+        assert_fails(model.predict(text(file)), "one name short");
+    }
+}
+
+#[test]
+fn short_tables_without_a_header_are_read_as_the_model_knows_them() {
+    for cells in [["Store 1", "Store 2"], ["13 Mar 2024", "14 Mar 2024"]] {
+        let model = learn(csv("x,y", 80, |row| format!("{},{}.5", cells[row % 2], row % 2)));
+        assert_eq!(predicted(&model, text(cells.join("\n"))), [0.5, 1.5]);
+    }
+    let model = learn(repeated("g,x,y", &["x,5,1.5", "y,6,2", "y,5,3"]));
+    assert_eq!(predicted(&model, text("x,5\ny,6\n")), [1.5, 2.0]);
+
+    // pandas names its columns `0,1` if it has no other names.
+    let nameless = learn_as(repeated("", &["0,1,1.5", "1,1,2"]), &Roles::label("2"));
+    assert_fails(nameless.predict(text("0,1\n0.9,0.1\n")), "may be names or data");
+    assert_eq!(predicted(&nameless, text("0,1\n1,1\n")), [1.5, 2.0]);
+}

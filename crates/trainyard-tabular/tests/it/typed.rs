@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::types::{ArrowPrimitiveType, Float16Type, Int8Type};
 use arrow_array::*;
-use arrow_schema::{DataType, Field};
+use arrow_schema::{DataType, Field, Schema};
 use parquet::basic::Compression;
 use trainyard_boost::model::Categories;
 use trainyard_tabular::{Options, Roles};
@@ -133,4 +133,26 @@ fn a_column_of_another_kind_than_the_models_is_refused() {
     );
     let nothing = batch([("x", array(Float64Array::from(vec![f64::NAN])))]);
     assert_eq!(predicted(&learn(dates), nothing).len(), 1);
+}
+
+#[test]
+fn pandas_periods_are_the_instants_at_which_they_begin() {
+    let periods = |freq: &str, counts: Vec<i64>| {
+        let name = ("ARROW:extension:name".to_owned(), "pandas.period".to_owned());
+        let freq = ("ARROW:extension:metadata".to_owned(), format!("{{\"freq\": \"{freq}\"}}"));
+        let schema =
+            Schema::new(vec![Field::new("x", DataType::Int64, false).with_metadata([name, freq])]);
+        parquet(
+            &RecordBatch::try_new(schema.into(), vec![array(Int64Array::from(counts))]).unwrap(),
+        )
+    };
+    let model = learn(repeated("x,y", &["2023-12-31,1", "2024-01-01,2", "2024-01-02,3"]));
+    for (freq, count) in [("Y-DEC", 54), ("Q-DEC", 216), ("M", 648), ("W-SUN", 2819), ("D", 19_723)]
+    {
+        assert_eq!(
+            predicted(&model, periods(freq, vec![count - 1, count, count + 1])),
+            [1.0, 2.0, 3.0]
+        );
+    }
+    assert_fails(model.predict(periods("B", vec![1])), "save periods of \"B\" as timestamps");
 }

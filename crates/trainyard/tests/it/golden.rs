@@ -73,6 +73,19 @@ fn a_model_predicts() {
 }
 
 #[test]
+fn a_schema_that_was_saved_alone_loads() {
+    const KIND: Kind = Kind::new("schema", 1);
+    let load = |bytes| snapshot::load::<Schema>(Input::from_bytes("schema", bytes).unwrap(), KIND);
+    // The fields of release 0.1.0 by position; `Categories::Text` was variant 1.
+    let first = (2_u64, Some(vec!["a", "b"]), vec![(1_u64, 1_u32, vec!["u"])], None::<Vec<String>>);
+    let mut schema = load(snapshot::to_bytes(KIND, &first).unwrap()).unwrap();
+    assert_eq!(schema.match_columns(&["b", "a"]).unwrap(), [1, 0]);
+    assert_eq!(schema.categorical[&1], Categories::Text(vec!["u".into()]));
+    schema.reading = Some(Default::default());
+    assert_eq!(load(snapshot::to_bytes(KIND, &schema).unwrap()).unwrap(), schema);
+}
+
+#[test]
 fn a_checkpoint_resumes() {
     for name in ["checkpoint-v1.snapshot", "checkpoint-v2.snapshot"] {
         let checkpoint = golden(name, Kind::CHECKPOINT, || {

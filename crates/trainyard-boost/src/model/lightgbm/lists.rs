@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use trainyard_base::saved::ByName;
 
 use super::{CATEGORY_LISTS, EXTRAS, Extras};
-use crate::model::{Categories, Encoder, Schema};
+use crate::model::{Categories, Encoder, Error, Schema};
 
 /// LightGBM compares texts exactly. So each other spelling of a category gets a code of its own,
 /// past the model's, which goes wherever the category's code goes.
@@ -17,7 +17,13 @@ pub(super) struct Lists<'a> {
 }
 
 impl<'a> Lists<'a> {
-    pub fn new(schema: &'a Schema) -> Self {
+    pub fn new(schema: &'a Schema) -> Result<Self, Error> {
+        let mut typed = schema.reading.iter().flat_map(|read| read.contents.keys());
+        if let Some(feature) = typed.find(|feature| schema.categorical.contains_key(feature)) {
+            return Err(Error::Unwritable(format!(
+                "typed dates or times as categories (feature {feature}); train on them as text"
+            )));
+        }
         let mut lists = Self { schema, further: HashMap::new(), spellings: BTreeMap::new() };
         for (&feature, spellings) in schema.reading.iter().flat_map(|read| &read.other_spellings) {
             let Some(text @ Categories::Text(list)) = schema.categorical.get(&feature) else {
@@ -32,7 +38,7 @@ impl<'a> Lists<'a> {
                 added.push(spelling);
             }
         }
-        lists
+        Ok(lists)
     }
 
     /// A set of a feature's codes, with those of their other spellings, in rising order.

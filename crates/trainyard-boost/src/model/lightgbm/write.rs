@@ -25,7 +25,7 @@ impl Model {
     pub fn to_lightgbm(&self) -> Result<String, Error> {
         check_rules(&self.trees)?;
         memory::check_room(|| "the model as text".into(), 2 * memory::bytes_of(&self.trees))?;
-        let (names, lists) = (names::words(&self.schema)?, Lists::new(&self.schema));
+        let (names, lists) = (names::words(&self.schema)?, Lists::new(&self.schema)?);
         let shrunk = self.trees.iter().zip(self.shrinkages());
         let trees: Vec<_> = shrunk.enumerate().map(|tree| tree_text(tree, &lists)).collect();
         let width = self.output.width();

@@ -55,10 +55,8 @@ pub(super) fn find(rows: &[Row], options: &Options, at: impl Fn(&Row) -> Place) 
     };
     let mut names = search.names(row);
     if search.is_one_short(row) {
-        // R gives its column of row names no name. It is one only if no two rows share a name.
-        let firsts: HashSet<&str> = rows[row + 1..].iter().map(|row| &*row.cells[0]).collect();
-        let is_fraction = |cell: &&str| cell.parse::<f64>().is_ok() && cell.contains('.');
-        if firsts.len() < rows.len() - row - 1 || firsts.iter().any(is_fraction) {
+        // R gives its column of row names no name.
+        if !begin_with_row_names(&rows[row + 1..], names.len()) {
             let cause = "the header is one name short; if the rows begin with names of their own, \
                          begin the header with a separator";
             return Err(at(&rows[row]).malformed(cause));
@@ -68,6 +66,17 @@ pub(super) fn find(rows: &[Row], options: &Options, at: impl Fn(&Row) -> Place) 
     let filled = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     names.truncate(search.used.max(filled));
     Ok(Start { width: names.len(), names: Some(names), row })
+}
+
+/// Whether the first cells are R's names for the rows, and not the halves of values that hold the
+/// separator. R quotes them, or else they are different words or count up.
+fn begin_with_row_names(rows: &[Row], other_columns: usize) -> bool {
+    let firsts = || rows.iter().map(|row| row.cells[0].as_str());
+    let are_different = firsts().collect::<HashSet<_>>().len() == rows.len();
+    let are_words = firsts().all(|cell| cell.parse::<f64>().is_err());
+    let count_up = firsts().zip(1_usize..).all(|(cell, number)| cell.parse() == Ok(number));
+    let are_quoted = rows.iter().all(|row| row.begins_with_quote);
+    are_different && (are_quoted || (other_columns > 1 && (are_words || count_up)))
 }
 
 impl<'a> Search<'a> {
@@ -98,15 +107,8 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let is_sure = self.options.header.is_some();
-        // Unnamed columns are often saved under their numbers.
-        let first = &self.rows[0].cells;
-        if self.used > 2 && (0..self.used).all(|at| first.get(at) == Some(&at.to_string())) {
-            let mut cells = self.rows.iter().flat_map(|row| &row.cells);
-            return if is_sure || cells.any(|cell| cell.contains(['.', ','])) {
-                Ok(Some(0))
-            } else {
-                Err(0)
-            };
+        if let Some(is_header) = self.is_numbered() {
+            return if is_header || is_sure { Ok(Some(0)) } else { Err(0) };
         }
         if let Some(row) = self.by_names(is_sure)? {
             return Ok(Some(row));
@@ -122,6 +124,19 @@ impl<'a> Search<'a> {
         Ok(is_sure.then_some(forced))
     }
 
+    /// Unnamed columns are often saved under their numbers. If the first row may be that, whether
+    /// it surely is.
+    fn is_numbered(&self) -> Option<bool> {
+        let (first, below) = self.rows.split_first()?;
+        (0..self.used).all(|at| first.cells.get(at) == Some(&at.to_string())).then_some(())?;
+        let mut cells = below.iter().flat_map(|row| &row.cells);
+        if self.used > 2 {
+            return Some(cells.any(|cell| cell.contains(['.', ','])));
+        }
+        // `0,1` is also an ordinary row, among whole numbers.
+        (!below.is_empty() && !cells.any(|cell| cell.parse::<i64>().is_ok())).then_some(false)
+    }
+
     /// The first full row that holds all the known names.
     fn by_names(&self, is_sure: bool) -> Result<Option<usize>, usize> {
         let holds_all =
@@ -135,6 +150,9 @@ impl<'a> Search<'a> {
             return Ok(None);
         };
         let contrast = self.contrast(row);
+        if self.is_known_data(row, &contrast) {
+            return Ok(None);
+        }
         if row == 0 {
             let are_small_numbers = self.known_names.iter().all(|name| name.parse::<u8>().is_ok());
             let is_in_doubt = are_small_numbers && contrast.words_over_values == 0 && !is_sure;
@@ -221,6 +239,14 @@ impl<'a> Search<'a> {
         (0..row).any(is_data)
     }
 
+    /// Whether a row holds more known categories than known names. A text may be both.
+    fn is_known_data(&self, row: usize, contrast: &Contrast) -> bool {
+        let (categories, names) = (self.known_cells_in(&self.rows[row]), self.known_names_in(row));
+        let has_values = !contrast.numbers.is_empty() && contrast.words_over_values == 0;
+        let are_all_names = names > 0 && names == self.known_names.len();
+        (categories > names && !are_all_names) || (categories >= names.max(1) && has_values)
+    }
+
     /// `None` if it is in doubt.
     fn is_unlike_data(&self, row: usize) -> Option<bool> {
         let contrast = self.contrast(row);
@@ -234,7 +260,7 @@ impl<'a> Search<'a> {
         // Columns can go by position here, so a row that was taken for names would just be lost.
         let names = self.known_names_in(row);
         let is_remark = self.rows[row].is_comment() && self.known_names.is_empty();
-        if is_remark || self.known_cells_in(&self.rows[row]) > names {
+        if is_remark || self.is_known_data(row, &contrast) {
             return Some(false);
         }
         let numbers = contrast.numbers.iter().filter(|cell| self.known_names.contains(**cell));

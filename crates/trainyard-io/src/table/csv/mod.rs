@@ -71,8 +71,8 @@ pub(super) fn open(text: Input, options: &Options) -> Result<Opening> {
         path: text.path().to_owned(),
         names,
         typings: vec![Typing::Plain; width],
-        index: Vec::new(),
         sample: Some(sample),
+        ..Header::default()
     };
     let csv = Csv {
         blocks: Blocks::new(text, first_line, block_bytes),

@@ -12,6 +12,7 @@ use crate::table::blocks::LineFault;
 pub(super) struct Row {
     pub record: Record,
     pub cells: Vec<String>,
+    pub begins_with_quote: bool,
 }
 
 impl Row {
@@ -36,7 +37,8 @@ pub(super) fn rows(split: &Split) -> Result<Vec<Row>, LineFault> {
         let cells: Vec<String> = split.fields(record, 0).map(text).collect();
         if cells.iter().any(|cell| !cell.is_empty()) {
             total += cells.len();
-            rows.push(Row { record, cells });
+            let begins_with_quote = split.text[split.span(record, 0)].starts_with(b"\"");
+            rows.push(Row { record, cells, begins_with_quote });
         }
         if total > MOST_CELLS && rows.len() > 2 {
             break;

@@ -2,12 +2,12 @@
 
 use std::io::{self, Read};
 
-use trainyard_base::spelling::column;
+use trainyard_base::spelling::{DecimalMark, column};
 
 use super::sample::usual_width;
-use super::split::{Split, unquoted};
+use super::split::{Record, Split, unquoted};
 use crate::table::Options;
-use crate::table::cell::{Meaning, Spelling};
+use crate::table::cell::{Meaning, Spelling, readings};
 
 /// Of two that fit equally well the later wins, since commas also stand inside numbers and text.
 const SEPARATORS: [u8; 4] = *b",|;\t";
@@ -24,7 +24,19 @@ pub(super) fn best(text: &[u8], is_all: bool, options: &Options) -> u8 {
     {
         return b' ';
     }
-    best.map_or(b',', |(_, mark)| mark)
+    let best = best.map_or(b',', |(_, mark)| mark);
+    if best == b',' && is_one_column_of_fractions(text, options) { b';' } else { best }
+}
+
+/// Whether commas are known as the decimal mark, and the first line has none to separate names.
+fn is_one_column_of_fractions(text: &[u8], options: &Options) -> bool {
+    let earlier = options.known.as_ref().and_then(|known| known.conventions.decimal_mark);
+    let mark = options.decimal_mark.or(earlier.map(|(_, mark)| mark));
+    let is_number = |line: &str| readings(line.trim())[1].is_some();
+    let text = String::from_utf8_lossy(text);
+    let mut lines = text.lines().filter(|line| line.contains(','));
+    let has_one_name = text.lines().next().is_some_and(|first| !first.contains(','));
+    mark == Some(DecimalMark::Comma) && has_one_name && lines.all(is_number)
 }
 
 /// Whether runs of spaces line the columns up. Otherwise two spaces have an empty cell between them.
@@ -42,7 +54,7 @@ fn even_rows(text: &[u8], separator: u8, is_all: bool) -> Option<usize> {
 }
 
 /// Spaces are also part of texts, so they separate only where a row holds nothing but numbers and
-/// quoted texts, or where all rows are equally wide and one column holds numbers.
+/// quoted texts, or where all rows are equally wide and hold numbers: under a name, or several.
 fn spaces_separate(text: &[u8], is_all: bool, options: &Options) -> bool {
     let Ok(split) = Split::new(text, b' ', is_all) else { return false };
     let ([first, .., last] | [first @ last]) = split.records[..] else { return false };
@@ -50,18 +62,24 @@ fn spaces_separate(text: &[u8], is_all: bool, options: &Options) -> bool {
     let meaning = |field| spelling.meaning(&String::from_utf8_lossy(&unquoted(field)));
     let is_value = |field| matches!(meaning(field), Meaning::Number(_) | Meaning::Missing);
 
-    let first_line = split.span(first, 0).start..split.span(first, first.width as usize - 1).end;
-    let first_line = column(&String::from_utf8_lossy(&text[first_line]));
-    let is_one_name = options.known_names.iter().any(|name| column(name) == first_line);
+    let line = |record: Record| {
+        let end = split.span(record, record.width as usize - 1).end;
+        String::from_utf8_lossy(&text[split.span(record, 0).start..end])
+    };
+    let is_one_name = options.known_names.iter().any(|name| column(name) == column(&line(first)));
+    let is_one_date = matches!(spelling.meaning(&line(last)), Meaning::Instant(_));
     let is_plain = split.fields(last, 0).all(|field| field.starts_with(b"\"") || is_value(field));
 
     let data = &split.records[1..];
     let is_even = data.iter().all(|record| record.width == last.width)
         && first.width > 1
         && first.width.abs_diff(last.width) <= 1;
-    let holds_numbers = |at| data.iter().all(|&record| is_value(&text[split.span(record, at)]));
-    let has_numbers = || !data.is_empty() && (0..last.width as usize).any(holds_numbers);
-    !is_one_name && (is_plain || (is_even && has_numbers()))
+    let holds_numbers = |&at: &usize| data.iter().all(|&row| is_value(&text[split.span(row, at)]));
+    let has_numbers = || {
+        let columns = (0..last.width as usize).filter(holds_numbers).count();
+        !data.is_empty() && (columns > 1 || (columns == 1 && !split.fields(first, 0).any(is_value)))
+    };
+    !is_one_name && !is_one_date && (is_plain || (is_even && has_numbers()))
 }
 
 fn squeezed(text: &[u8]) -> Vec<u8> {

@@ -6,3 +6,4 @@
 pub mod lines;
 pub mod network;
 pub mod report;
+pub mod training;

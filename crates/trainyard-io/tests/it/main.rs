@@ -1,9 +1,11 @@
 //! Tests of the public interface.
 
+#[cfg(feature = "table")]
 mod csv;
 mod data;
 mod files;
 mod kaldi;
+#[cfg(feature = "table")]
 mod libsvm;
 mod limits;
 mod npy;

@@ -1,7 +1,7 @@
-//! Reads lines of handwritten digits with boosted trees.
+//! Reads lines of handwritten digits with two models: the network, and boosted trees.
 //!
 //! ```sh
-//! cargo run --release -p recognizer --example trees
+//! cargo run --release --example recognizer
 //! ```
 
 use std::ops::ControlFlow;
@@ -9,19 +9,22 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use recognizer::lines::{self, BLANK, CLASSES, Lines};
 use recognizer::report;
+use recognizer::training::train_network;
 use trainyard::boost::{self, Dataset, Model, Objective, Training};
 use trainyard::ctc::score::Tally;
 use trainyard::ctc::{self, Scores};
 
 fn main() -> Result<()> {
-    train_and_test()?;
+    let (train, test) = lines::load()?;
+    let network = train_network(&train)?;
+    report::test(&test, |frames| network.read(frames))?;
+    train_and_test_trees(&train, &test)?;
     Ok(())
 }
 
-fn train_and_test() -> Result<Tally> {
-    let (train, test) = lines::load()?;
-    let trees = train_trees(&train)?;
-    report::test(&test, |frames| {
+fn train_and_test_trees(train: &Lines, test: &Lines) -> Result<Tally> {
+    let trees = train_trees(train)?;
+    report::test(test, |frames| {
         Ok(ctc::greedy(Scores::logits(&trees.predict_raw(frames)?), BLANK)?)
     })
 }
@@ -47,7 +50,8 @@ fn train_trees(lines: &Lines) -> Result<Model> {
 
 #[test]
 fn the_trees_misread_fewer_than_15_digits_in_100() -> Result<()> {
-    let tally = train_and_test()?;
+    let (train, test) = lines::load()?;
+    let tally = train_and_test_trees(&train, &test)?;
     assert!(tally.error_rate().is_some_and(|rate| rate < 0.15), "{tally}");
     Ok(())
 }

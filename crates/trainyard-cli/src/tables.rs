@@ -171,7 +171,7 @@ pub fn advise(error: Error) -> anyhow::Error {
         // Left as it is, so that a closed pipe is still known as one.
         Error::Io(error) => return error.into(),
         Error::NoLabel { .. } => "give --label",
-        Error::NoTask { .. } => "give --objective, and --alpha for a quantile",
+        Error::NoObjective { .. } => "give --objective, and --alpha for a quantile",
         Error::OnlyIds { .. } => "--categorical keeps it",
         Error::AmbiguousIndices { .. } => "give --first-index 0 or --first-index 1",
         Error::AmbiguousLists { .. } => {

@@ -19,9 +19,9 @@ pub enum Error {
     NotAModel { place: Place },
     #[error("{place}: no column is named as the label")]
     NoLabel { place: Place },
-    /// The caller must name the task.
-    #[error("`{objective}` is no task that can be trained here, or lacks its settings")]
-    NoTask { objective: String },
+    /// The caller must name the objective.
+    #[error("it is not known how to go on training a `{output}` model")]
+    NoObjective { output: String },
     /// The table decides which columns are features, so an index cannot name one.
     #[error("name categorical and monotone columns in the roles, not by index in the parameters")]
     ColumnsByIndex,

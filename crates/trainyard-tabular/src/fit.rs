@@ -5,13 +5,14 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use trainyard_boost::{
-    Checkpoint, Dataset, Error as TrainingError, Model, Params, Progress, Table, Trained, Training,
+    Checkpoint, Dataset, Error as TrainingError, Model, Objective, Params, Progress, Table,
+    Trained, Training,
 };
 use trainyard_hist::{Alone, Cluster};
 use trainyard_io::snapshot::{self, Kind};
 use trainyard_io::table::{Options, Source};
 
-use crate::{Error, Examples, Frame, Result, Roles, Summary, Task};
+use crate::{Error, Examples, Frame, Result, Roles, Summary};
 
 /// Trains a model on a table. [`Fit`] has more options.
 pub fn fit(table: impl Into<Source>, roles: &Roles, params: &Params) -> Result<Fitted> {
@@ -45,7 +46,7 @@ pub struct Fit<'a> {
     roles: &'a Roles,
     params: &'a Params,
     options: Options,
-    task: Option<Task>,
+    objective: Option<Objective>,
     validation: Option<Source>,
     start: Start,
     checkpoints: Option<(PathBuf, usize)>,
@@ -61,14 +62,14 @@ impl fmt::Debug for Fit<'_> {
 }
 
 impl<'a> Fit<'a> {
-    /// A run from scratch, in this process. The labels choose the task, unless `params` has another
-    /// objective than the default. Categories and constraints are named in `roles`.
+    /// A run from scratch, in this process. The labels choose the objective, unless `params` has
+    /// another than the default. Categories and constraints are named in `roles`.
     pub fn new(roles: &'a Roles, params: &'a Params) -> Self {
         Self {
             roles,
             params,
             options: Options::default(),
-            task: None,
+            objective: Some(params.objective).filter(|&given| given != Params::default().objective),
             validation: None,
             start: Start::Fresh,
             checkpoints: None,
@@ -83,9 +84,9 @@ impl<'a> Fit<'a> {
         Self { options, ..self }
     }
 
-    /// Says what is to be learned, whatever the labels look like.
-    pub fn task(self, task: Task) -> Self {
-        Self { task: Some(task), ..self }
+    /// Says what is to be learned, whatever the labels look like. They give the number of classes.
+    pub fn objective(self, objective: Objective) -> Self {
+        Self { objective: Some(objective), ..self }
     }
 
     /// Measures the metrics on this table after each round. On several ranks, any may have a part.
@@ -128,9 +129,6 @@ impl<'a> Fit<'a> {
     /// Reads and trains.
     pub fn fit(mut self, table: impl Into<Source>) -> Result<Fitted> {
         self.params.check()?;
-        if self.task.is_none() && self.params.objective != Params::default().objective {
-            self.task = Some(self.params.objective.try_into()?);
-        }
         let mut examples = self.read(table.into())?;
         let (validation, is_validated) = self.read_validation(&examples)?;
         let mut summary = examples.summary();
@@ -172,17 +170,18 @@ impl<'a> Fit<'a> {
         }
         let model = match &self.start {
             Start::Fresh => {
-                let frame = Frame::read_for_task(table, options, roles, self.task, *cluster)?;
-                return Examples::of_shard(frame, self.task, *cluster);
+                let frame =
+                    Frame::read_for_objective(table, options, roles, self.objective, *cluster)?;
+                return Examples::of_shard(frame, self.objective, *cluster);
             }
             Start::Model(model) => model,
             Start::Checkpoint(checkpoint) => checkpoint.model(),
         };
         let (schema, output) = (model.schema(), model.output());
-        let task = self.task.or(Task::of_model(model));
-        let objective = task
-            .ok_or_else(|| Error::NoTask { objective: output.to_string() })?
-            .objective(output.width());
+        let objective = self.objective.or_else(|| Objective::of_model(model));
+        let objective =
+            objective.ok_or_else(|| Error::NoObjective { output: output.to_string() })?;
+        let objective = objective.with_classes(output.width());
         match self.start {
             Start::Model(_) => {
                 Examples::read_with_new_codes(schema, objective, table, options, roles, *cluster)

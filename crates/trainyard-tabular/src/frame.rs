@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use trainyard_boost::Objective;
 use trainyard_hist::{Alone, Cluster};
 use trainyard_io::table::libsvm::Sparse;
 use trainyard_io::table::{
@@ -9,7 +10,7 @@ use trainyard_io::table::{
 };
 
 use crate::shards::{self, Part};
-use crate::{Error, Note, Notes, Plan, Result, Roles, Task, sparse, totals};
+use crate::{Error, Note, Notes, Plan, Result, Roles, sparse, totals};
 
 /// A table's columns, sorted by their roles. Categories and classes are still the table's own.
 #[derive(Clone, Debug)]
@@ -59,18 +60,18 @@ impl Frame {
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        Self::read_for_task(table.into(), options, roles, None, cluster)
+        Self::read_for_objective(table.into(), options, roles, None, cluster)
     }
 
-    pub(crate) fn read_for_task(
+    pub(crate) fn read_for_objective(
         source: Source,
         options: &Options,
         roles: &Roles,
-        task: Option<Task>,
+        objective: Option<Objective>,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
         let label_type =
-            if task.is_some_and(Task::has_classes) { Type::Class } else { Type::Label };
+            if objective.is_some_and(Objective::has_classes) { Type::Class } else { Type::Label };
         let options = &roles.expecting(options);
         let path = source.lasting_path().map(ToOwned::to_owned);
         let frame = match table::open(source, options)? {

@@ -10,7 +10,7 @@ use trainyard_io::table::{Column, Kind, Rows, Spelling, Type, Typing};
 
 use crate::categories::{CellCoder, lookalikes};
 use crate::values::looked_up;
-use crate::{Error, Frame, Note, Result, Task};
+use crate::{Error, Frame, Note, Result};
 
 /// More different words than this are taken for classes only on request.
 const MOST_UNASKED_CLASSES: usize = 1000;
@@ -27,11 +27,11 @@ pub(crate) struct Labels {
     pub possible_classes: Option<Vec<f64>>,
 }
 
-/// Takes the frame's label. Without a `task`, words are classes, and so are numbers if there are
+/// Takes the frame's label. Unless one is `asked` for, words are classes, and so are numbers if there are
 /// just two whole ones.
 pub(crate) fn learn(
     frame: &mut Frame,
-    task: Option<Task>,
+    asked: Option<Objective>,
     cluster: &dyn Cluster,
 ) -> Result<Labels> {
     let rows = &frame.rows;
@@ -49,16 +49,20 @@ pub(crate) fn learn(
     let mut values = present(column.values.clone().into_f64(), rows)?;
     let is_number = column.categories.is_none() && !column.kind.is_time();
     let few = is_number.then(|| few_whole_numbers(&values, &column, cluster)).flatten();
-    let chosen = match (task, &column.categories) {
-        (Some(task), _) => task,
+    let objective = match (asked, &column.categories) {
+        (Some(asked), _) => asked,
         (None, Some(words)) => {
             check_plainly_classes(words, &values, rows, cluster)?;
-            if words.len() > 2 { Task::Multiclass } else { Task::Binary }
+            if words.len() > 2 {
+                Objective::Multiclass { classes: words.len() }
+            } else {
+                Objective::Binary
+            }
         }
-        (None, None) if few.as_ref().is_some_and(|few| few.len() == 2) => Task::Binary,
-        (None, None) => Task::SquaredError,
+        (None, None) if few.as_ref().is_some_and(|few| few.len() == 2) => Objective::Binary,
+        (None, None) => Objective::SquaredError,
     };
-    if !chosen.has_classes() {
+    if !objective.has_classes() {
         if column.kind.is_time() && column.categories.is_none() {
             let unit = if column.kind == Kind::Instant { "days since 1970" } else { "seconds" };
             frame.notes.push(Note::TimeLabels {
@@ -67,7 +71,6 @@ pub(crate) fn learn(
                 unit,
             });
         }
-        let objective = chosen.objective(0);
         let few = few.filter(|few| few.len() > 1);
         let possible_classes = few.map(|few| few.into_iter().map(|whole| whole as f64).collect());
         let values = as_numbers(column, objective, &frame.spelling, rows)?;
@@ -82,7 +85,7 @@ pub(crate) fn learn(
         let cause = format!("every label in {:?} is {only:?}", column.name);
         return Err(Error::unfit(rows.file(), cause));
     }
-    if chosen == Task::Binary && names.len() > 2 {
+    if objective == Objective::Binary && names.len() > 2 {
         let (count, class) = (names.len(), rarest(0..names.len(), &values, names.len(), cluster));
         let cause = format!(
             "the objective binary needs two classes, but there are {count}; the rarest is {:?}",
@@ -90,7 +93,7 @@ pub(crate) fn learn(
         );
         return Err(Error::unfit(first_place(class, &values, rows), cause));
     }
-    let objective = chosen.objective(names.len());
+    let objective = objective.with_classes(names.len());
     Ok(Labels { values, objective, class_names: Some(names), possible_classes: None })
 }
 

@@ -62,7 +62,6 @@ mod predictor;
 mod roles;
 mod shards;
 mod sparse;
-mod task;
 mod totals;
 mod values;
 
@@ -76,5 +75,4 @@ pub use model_file::load_model;
 pub use notes::{Note, Notes};
 pub use predictor::{Predictions, Predictor, Value};
 pub use roles::{Plan, Roles};
-pub use task::Task;
 pub use trainyard_io::table::{Options, Source};

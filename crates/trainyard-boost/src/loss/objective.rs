@@ -1,10 +1,12 @@
 //! The list of built-in losses.
 
 use std::fmt;
+use std::mem::discriminant;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Loss, absolute, binary, multiclass, poisson, quantile, squared};
+use super::{Labels, Loss, absolute, binary, multiclass, poisson, quantile, squared};
+use crate::Model;
 
 /// A built-in loss.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,30 @@ impl Objective {
         Self::Binary,
         Self::Multiclass { classes: 2 },
     ];
+
+    /// The objective that a model was trained with, if it is built in and the model records it.
+    pub fn of_model(model: &Model) -> Option<Self> {
+        let with_recorded = |objective| match objective {
+            Self::Quantile { .. } => model.alpha().map(|alpha| Self::Quantile { alpha }),
+            plain => Some(plain.with_classes(model.output().width())),
+        };
+        let kind = discriminant(&model.output());
+        let is_its = |objective: &Self| discriminant(&objective.loss().output()) == kind;
+        Self::ALL.into_iter().find(is_its).and_then(with_recorded)
+    }
+
+    /// Whether its labels are classes, numbered from 0.
+    pub fn has_classes(self) -> bool {
+        matches!(self.loss().labels(), Labels::Classes(_))
+    }
+
+    /// The same objective for this many classes, if it counts them.
+    pub fn with_classes(mut self, count: usize) -> Self {
+        if let Self::Multiclass { classes } = &mut self {
+            *classes = count;
+        }
+        self
+    }
 
     pub(crate) fn loss(self) -> Box<dyn Loss> {
         match self {

@@ -11,7 +11,7 @@ use self::settled::Purpose;
 use crate::coder::Coder;
 use crate::labels::{self, Labels};
 use crate::values::{Slices, Values};
-use crate::{Cells, Error, Frame, Notes, Plan, Result, Roles, Task, features};
+use crate::{Cells, Error, Frame, Notes, Plan, Result, Roles, features};
 
 /// Rows to train or validate on, with categories and classes as numbers.
 #[derive(Clone, Debug)]
@@ -55,16 +55,20 @@ pub struct Summary {
 impl Examples {
     /// Examples for a new model.
     ///
-    /// Without a `task`, labels that are words are classes, and so are numbers if there are just two
-    /// whole ones. Other numbers get the squared error.
-    pub fn new(frame: Frame, task: Option<Task>) -> Result<Self> {
-        Self::of_shard(frame, task, &Alone)
+    /// Without an `objective`, labels that are words are classes, and so are numbers if there are
+    /// just two whole ones. Other numbers get the squared error. The labels give the number of classes.
+    pub fn new(frame: Frame, objective: Option<Objective>) -> Result<Self> {
+        Self::of_shard(frame, objective, &Alone)
     }
 
     /// Like [`new`](Self::new), for a frame from [`Frame::read_shard`].
-    pub fn of_shard(mut frame: Frame, task: Option<Task>, cluster: &dyn Cluster) -> Result<Self> {
+    pub fn of_shard(
+        mut frame: Frame,
+        objective: Option<Objective>,
+        cluster: &dyn Cluster,
+    ) -> Result<Self> {
         let Labels { values: labels, objective, class_names, possible_classes } =
-            labels::learn(&mut frame, task, cluster)?;
+            labels::learn(&mut frame, objective, cluster)?;
         let empty = match &frame.cells {
             Cells::Columns(columns) => {
                 (0..columns.len()).filter(|&at| columns[at].kind == Kind::Empty).collect()

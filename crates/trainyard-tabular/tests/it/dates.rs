@@ -1,9 +1,10 @@
 //! Dates and times in plain text.
 
 use arrow_array::Date32Array;
+use trainyard_boost::Objective;
 use trainyard_boost::model::Content;
 use trainyard_io::table::{DateOrder, Reader, Type};
-use trainyard_tabular::{Fit, Options, Predictor, Roles, Task};
+use trainyard_tabular::{Fit, Options, Predictor, Roles};
 
 use crate::support::*;
 
@@ -139,7 +140,8 @@ fn dates_that_are_named_as_categories_match_typed_ones() {
 #[test]
 fn classes_may_look_like_times() {
     let (roles, params) = (Roles::label("y"), exact());
-    let fitted =
-        Fit::new(&roles, &params).task(Task::Binary).fit(repeated("x,y", &["1,09:00", "2,10:00"]));
+    let fitted = Fit::new(&roles, &params)
+        .objective(Objective::Binary)
+        .fit(repeated("x,y", &["1,09:00", "2,10:00"]));
     assert_eq!(fitted.unwrap().summary.schema.class_names.unwrap(), ["09:00", "10:00"]);
 }

@@ -4,7 +4,7 @@ use arrow_array::{Float64Array, Int64Array};
 use trainyard_boost::model::Categories;
 use trainyard_boost::{Objective, Params};
 use trainyard_io::snapshot::{self, Kind};
-use trainyard_tabular::{Error, Fit, Options, Predictor, Roles, Task, fit};
+use trainyard_tabular::{Error, Fit, Options, Predictor, Roles, fit};
 
 use crate::support::*;
 
@@ -199,11 +199,14 @@ fn roles_that_contradict_the_model_are_refused() {
 }
 
 #[test]
-fn an_objective_in_the_parameters_is_the_task() {
+fn an_objective_in_the_parameters_is_obeyed() {
     let (table, roles) = (|| repeated("x,y", &["1,0", "2,1", "3,2"]), Roles::label("y"));
     let poisson = Params { objective: Objective::Poisson, ..exact() };
     assert_eq!(fit(table(), &roles, &poisson).unwrap().params.objective, Objective::Poisson);
-    let fitted = Fit::new(&roles, &exact()).task(Task::Multiclass).fit(table()).unwrap();
+    let fitted = Fit::new(&roles, &exact())
+        .objective(Objective::Multiclass { classes: 2 })
+        .fit(table())
+        .unwrap();
     assert_eq!(fitted.params.objective, Objective::Multiclass { classes: 3 });
     let mut by_index = exact();
     by_index.bins.categorical = vec![0];

@@ -5,10 +5,10 @@ use arrow_array::{Array, ArrayRef, Float64Array, RecordBatch};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
-use trainyard_boost::Params;
+use trainyard_boost::{Objective, Params};
 use trainyard_io::Input;
 use trainyard_tabular::predict::Request;
-use trainyard_tabular::{Fit, Fitted, Notes, Options, Predictor, Result, Roles, Source, Task};
+use trainyard_tabular::{Fit, Fitted, Notes, Options, Predictor, Result, Roles, Source};
 
 pub fn text(content: impl Into<Vec<u8>>) -> Source {
     Input::from_bytes("t", content).unwrap().into()
@@ -72,7 +72,7 @@ pub fn strings(texts: &[&str]) -> Vec<String> {
 }
 
 pub fn regress(table: impl Into<Source>, roles: &Roles, options: Options) -> Result<Fitted> {
-    Fit::new(roles, &exact()).task(Task::SquaredError).options(options).fit(table)
+    Fit::new(roles, &exact()).objective(Objective::SquaredError).options(options).fit(table)
 }
 
 #[track_caller]

@@ -2,7 +2,6 @@
 
 use anyhow::{Result, anyhow, ensure};
 use trainyard_boost::{Error, Model, Monotone, Objective, Parameter, Params};
-use trainyard_tabular::Task;
 
 use crate::parameters::TrainingFlags;
 
@@ -50,7 +49,7 @@ impl Flags {
     }
 
     /// The objective that was asked for, if any, for a new model or an `earlier` one.
-    pub fn task(&self, params: &Params, earlier: Option<&Model>) -> Result<Option<Task>> {
+    pub fn objective(&self, params: &Params, earlier: Option<&Model>) -> Result<Option<Objective>> {
         if !self.is_given("objective") {
             return Ok(None);
         }
@@ -62,7 +61,7 @@ impl Flags {
                 anyhow!("the model does not record its quantile; give --alpha with --continue-from")
             })?;
         }
-        Ok(Some(objective.try_into()?))
+        Ok(Some(objective))
     }
 
     /// A note, if a number of classes was given and the labels have another.

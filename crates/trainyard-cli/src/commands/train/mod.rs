@@ -89,15 +89,15 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
     let roles = Roles { monotone: flags.monotone(), ..roles.roles() };
     let load = |path| ranks::from_first(world, Kind::MODEL, || Ok(load_model(path)?));
     let earlier = files.continue_from.as_ref().map(load).transpose()?;
-    let task = flags.task(&params, earlier.as_ref())?;
+    let objective = flags.objective(&params, earlier.as_ref())?;
     let fit = Fit::new(&roles, &params).cluster(world).options(reading.options(EmptyRows::Skip));
     let mut fit = files.add_to(fit, earlier, world)?;
-    if let Some(task) = task {
-        fit = fit.task(task);
+    if let Some(objective) = objective {
+        fit = fit.objective(objective);
     }
     let (spinner, bar) =
         (progress::spinner("reading"), LazyCell::new(|| progress::bar("rounds", 0)));
-    let is_chosen = task.is_none() && files.continue_from.is_none() && files.resume.is_none();
+    let is_chosen = objective.is_none() && files.continue_from.is_none() && files.resume.is_none();
     let fit = fit.on_read(|summary| {
         spinner.finish_and_clear();
         tell(&summary.notes);

@@ -5,6 +5,12 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
+/// Missing in any column, in any letter case.
+pub const MISSING: [&str; 18] = [
+    "na", "n/a", "n.a.", "nan", "-nan", "null", "(null)", "<na>", "nat", "\\n", "?", "#n/a", "#na",
+    "#div/0!", "#value!", "#num!", "#null!", "#ref!",
+];
+
 /// The sign before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DecimalMark {
@@ -50,6 +56,13 @@ pub fn is_truth(text: &[u8]) -> bool {
 /// Whether the text is one or more ASCII digits.
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a trimmed text is one of the usual words for a missing value among categories.
+pub fn is_missing_category(text: &str) -> bool {
+    // "Na", "Nan" and "Nat" are also an element and people, so case matters here.
+    let is_name = matches!(text, "Na" | "Nan" | "Nat" | "nat");
+    text == "None" || (MISSING.iter().any(|word| word.eq_ignore_ascii_case(text)) && !is_name)
 }
 
 /// One spelling for the texts that differ only in how a program saved them: in padding, in

@@ -129,10 +129,14 @@ impl CellCoder<'_> {
     pub fn value(self, encoder: Option<&Encoder>, text: &str) -> Option<f64> {
         let number = || self.spelling.value(text, Type::Number);
         let Some(encoder) = encoder else { return number() };
-        let name = if self.is_plain { self.spelling.category(text) } else { Some(text.into()) };
+        let name = match self.is_plain {
+            true => self.spelling.category(text),
+            false => (!self.spelling.is_named_missing(text)).then(|| text.into()),
+        };
         let by_number =
             || number().and_then(|n| if n.is_nan() { Some(n) } else { encoder.code_of_number(n) });
         match (encoder.categories(), name) {
+            (Categories::SeenCodes(_), Some(name)) => encoder.code(&name).or_else(by_number),
             (Categories::Codes | Categories::SeenCodes(_), _) => by_number(),
             // A word for a missing value is a category only if the model has that very word.
             (categories, None) => {

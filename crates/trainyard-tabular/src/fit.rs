@@ -37,6 +37,16 @@ enum Start {
     Checkpoint(Box<Checkpoint>),
 }
 
+impl Start {
+    fn model(&self) -> Option<&Model> {
+        match self {
+            Self::Fresh => None,
+            Self::Model(model) => Some(model),
+            Self::Checkpoint(checkpoint) => Some(checkpoint.model()),
+        }
+    }
+}
+
 type OnRead<'a> = Box<dyn FnOnce(&Summary) + 'a>;
 type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
 
@@ -168,14 +178,9 @@ impl<'a> Fit<'a> {
         if !self.params.bins.categorical.is_empty() || !self.params.tree.split.monotone.is_empty() {
             return Err(Error::ColumnsByIndex);
         }
-        let model = match &self.start {
-            Start::Fresh => {
-                let frame =
-                    Frame::read_for_objective(table, options, roles, self.objective, *cluster)?;
-                return Examples::of_shard(frame, self.objective, *cluster);
-            }
-            Start::Model(model) => model,
-            Start::Checkpoint(checkpoint) => checkpoint.model(),
+        let Some(model) = self.start.model() else {
+            let frame = Frame::read_for_objective(table, options, roles, self.objective, *cluster)?;
+            return Examples::of_shard(frame, self.objective, *cluster);
         };
         let (schema, output) = (model.schema(), model.output());
         let objective = self.objective.or_else(|| Objective::of_model(model));
@@ -193,9 +198,19 @@ impl<'a> Fit<'a> {
     /// This rank's validation rows, and whether any rank has some.
     fn read_validation(&mut self, examples: &Examples) -> Result<(Option<Examples>, bool)> {
         let parts = self.cluster.shard(self.validation.is_some().into()).total;
+        if parts == 0 {
+            return Ok((None, false));
+        }
+        let mut empty = examples.empty_features(self.cluster);
+        if let Some(model) = self.start.model() {
+            // The earlier trees may test a feature that this table leaves empty.
+            let importance = model.importance();
+            empty.retain(|&feature| importance[feature].count == 0);
+        }
         let readers = if parts == self.cluster.size() { self.cluster } else { &Alone };
-        let read = |table| examples.read_validation(table, &self.options, self.roles, readers);
-        Ok((self.validation.take().map(read).transpose()?, parts > 0))
+        let read =
+            |table| examples.read_validation(&empty, table, &self.options, self.roles, readers);
+        Ok((self.validation.take().map(read).transpose()?, true))
     }
 
     fn training<'b>(self, params: &'b Params, examples: &Examples) -> Result<Training<'b>>

@@ -15,6 +15,8 @@ use crate::{Error, Note, Notes, Result};
 /// Every column costs memory, so past this many a file needs an entry for each on average.
 const FREE_COLUMNS: usize = 1 << 17;
 
+const HAS_ZERO: &str = "there is an index 0, so the file does not count from 1";
+
 /// Gives the parts of a training file the width of the widest, and says whether they count from 1.
 pub(crate) fn join(sparse: &mut Sparse, options: &Options, cluster: &dyn Cluster) -> Result<bool> {
     let entries = cluster.shard(sparse.indices.len()).total;
@@ -28,6 +30,9 @@ pub(crate) fn join(sparse: &mut Sparse, options: &Options, cluster: &dyn Cluster
         return Err(Error::unfit(sparse.rows.file(), cause));
     }
     let has_zero = cluster.shard(sparse.indices.contains(&0).into()).total > 0;
+    if has_zero && options.counts_from_one == Some(true) {
+        return Err(Error::unfit(sparse.rows.file(), HAS_ZERO));
+    }
     Ok(!has_zero && options.counts_from_one != Some(false))
 }
 
@@ -98,10 +103,7 @@ impl Aligner {
                 found - 1
             ),
             (Some(true), false) if self.has_zero => {
-                return Err(Error::unfit(
-                    place,
-                    "there is an index 0, so the file does not count from 1",
-                ));
+                return Err(Error::unfit(place, HAS_ZERO));
             }
             (Some(true), false) => {
                 sparse.indices.iter_mut().for_each(|index| *index -= 1);

@@ -49,6 +49,18 @@ impl Values {
         }
     }
 
+    /// The features that have no value in any row of any rank. LibSVM has zeros, and so none.
+    pub fn empty_features(&self, width: usize, cluster: &dyn Cluster) -> Vec<usize> {
+        let has_any = |feature: usize| match self {
+            Self::Columns(Matrix::F32(all), at) => all[at[feature]].iter().any(|x| !x.is_nan()),
+            Self::Columns(Matrix::F64(all), at) => all[at[feature]].iter().any(|x| !x.is_nan()),
+            Self::Sparse(_) | Self::Binned(_) => true,
+        };
+        let mut ranks: Vec<i64> = (0..width).map(|feature| has_any(feature).into()).collect();
+        cluster.sum(&mut ranks);
+        (0..width).filter(|&feature| ranks[feature] == 0).collect()
+    }
+
     /// The different codes that a feature holds, in rising order. In LibSVM an absent entry is 0.
     pub fn codes(&self, feature: usize) -> Vec<u32> {
         fn different<T: Copy + Into<f64>>(values: impl Iterator<Item = T>) -> Vec<u32> {

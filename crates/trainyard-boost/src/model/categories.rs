@@ -118,7 +118,13 @@ fn as_written(text: &str) -> Cow<'_, str> {
 }
 
 fn in_any_case(text: &str) -> Cow<'_, str> {
-    spelling::category(text).to_lowercase().into()
+    let text = spelling::category(text);
+    // `None` is a missing value, and not the category `none`.
+    if spelling::is_missing_category(&text) {
+        format!("\0{text}").into()
+    } else {
+        text.to_lowercase().into()
+    }
 }
 
 fn by_value(text: &str) -> Cow<'_, str> {

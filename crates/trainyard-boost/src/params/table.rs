@@ -110,7 +110,7 @@ impl Parameter {
             .within(LEAVES),
         row("max_depth", Trees, field!(tree.max_depth), "Most splits above a leaf")
             .lightgbm(&["max_depth"])
-            .converted(none_if_negative)
+            .converted(none_unless_positive)
             .within(AT_LEAST_ONE),
         row("min_rows", Trees, field!(tree.split.min_rows), "Fewest rows in a leaf").lightgbm(&[
             "min_data_in_leaf",
@@ -293,10 +293,6 @@ const FINITE_POSITIVE: Range = ("positive and finite", |value| value > 0.0 && va
 const OPEN_UNIT: Range = ("between 0 and 1", |value| value > 0.0 && value < 1.0);
 const SHARE: Range = ("above 0 and at most 1", |value| value > 0.0 && value <= 1.0);
 const PENALTY: Range = ("between 0 and 1e100", |value| (0.0..=1e100).contains(&value));
-
-fn none_if_negative(number: f64) -> String {
-    if number < 0.0 { NONE.into() } else { number.print() }
-}
 
 fn none_unless_positive(number: f64) -> String {
     if number <= 0.0 { NONE.into() } else { number.print() }

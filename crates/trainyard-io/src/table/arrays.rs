@@ -220,6 +220,10 @@ pub(super) fn extend_codes(
 
 /// For each row an earlier or the same one with its value, so that a value is spelled once.
 fn first_of_each_value(array: &dyn Array) -> Vec<usize> {
+    // Decimals that differ may be one `f64`.
+    if array.data_type().is_decimal() {
+        return (0..array.len()).collect();
+    }
     let mut firsts = HashMap::new();
     let first = |(row, value): (usize, f64)| match value.abs() < LONG_INTEGER {
         true => *firsts.entry(value.to_bits()).or_insert(row),
@@ -264,13 +268,24 @@ fn speller(array: &dyn Array, kind: Kind, are_times_stored: bool) -> Speller<'_>
             spelled(move |at| Some(spell_time(moments[at], data_type)))
         }
         _ => match integers(array) {
-            (whole, 0) if !whole.is_empty() => spelled(move |at| Some(whole[at].to_string())),
+            (digits, scale @ 0..) if !digits.is_empty() => {
+                spelled(move |at| Some(spell_decimal(digits[at], scale as usize)))
+            }
             _ => {
                 let values = floats(array);
                 spelled(move |at| (!values[at].is_nan()).then(|| (values[at] + 0.0).to_string()))
             }
         },
     }
+}
+
+/// With all its digits, less the zeros that end its fraction.
+fn spell_decimal(digits: i128, scale: usize) -> String {
+    let (sign, digits) = (if digits < 0 { "-" } else { "" }, digits.unsigned_abs());
+    let digits = format!("{digits:0>0$}", scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    let fraction = fraction.trim_end_matches('0');
+    if fraction.is_empty() { format!("{sign}{whole}") } else { format!("{sign}{whole}.{fraction}") }
 }
 
 fn spell_time(Moment { seconds, nanos }: Moment, data_type: &DataType) -> String {

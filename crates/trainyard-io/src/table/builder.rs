@@ -82,8 +82,15 @@ impl Builder {
 
     /// Adds cells that `rows` already counts.
     pub fn push(&mut self, array: &dyn Array, spelling: &Spelling, rows: &Rows) -> Result<()> {
-        let kind = arrays::kind(array).map_err(|fault| self.place(rows).error(fault))?;
-        let kind = if kind == Kind::Number && self.period.is_some() { Kind::Instant } else { kind };
+        let mut kind = arrays::kind(array).map_err(|fault| self.place(rows).error(fault))?;
+        let (period, mut starts) = (self.period.as_ref().filter(|_| kind == Kind::Number), None);
+        if let Some(period) = period {
+            kind = Kind::Instant;
+            if !matches!(self.wanted, Type::Number | Type::Code) {
+                starts = Some(period.starts(array).map_err(|fault| self.place(rows).error(fault))?);
+            }
+        }
+        let array = starts.as_deref().unwrap_or(array);
         if kind != Kind::Empty && (kind != Kind::Text || self.typing != Typing::Plain) {
             self.believe(kind, spelling, rows)?;
         }
@@ -102,13 +109,7 @@ impl Builder {
                 Ok(())
             }
             (Some(wanted), _) if wanted == type_of(kind) => {
-                let times = match &self.period {
-                    Some(period) => {
-                        period.starts(array).map_err(|fault| self.place(rows).error(fault))?
-                    }
-                    None => arrays::times(array, kind),
-                };
-                self.times.extend(&times);
+                self.times.extend(&arrays::times(array, kind));
                 Ok(())
             }
             (Some(wanted), _) => {
@@ -135,8 +136,13 @@ impl Builder {
         self.parse_held(spelling, rows)
     }
 
-    /// Hands over the cells so far, with texts as they stand.
-    pub fn take(&mut self, spelling: &Spelling, rows: &Rows) -> Result<Column> {
+    /// Hands over the cells so far, with texts as they stand. Dates in doubt take the `likely` order.
+    pub fn take(
+        &mut self,
+        spelling: &Spelling,
+        likely: Option<DateOrder>,
+        rows: &Rows,
+    ) -> Result<Column> {
         let (values, categories) = match self.settled {
             Some(Type::Text | Type::Code) => {
                 let codes = mem::take(&mut self.codes).into_iter();
@@ -144,11 +150,10 @@ impl Builder {
                 (Numbers::F32(codes.collect()), Some(self.texts.drain(..).collect()))
             }
             Some(Type::Instant | Type::Duration) => {
-                let times =
-                    self.times.take(spelling.conventions.date_order).map_err(|(row, cell)| {
-                        let (column, cell) = (excerpt(&self.name), excerpt(cell));
-                        Error::AmbiguousDate { place: rows.place(row), column, cell }
-                    })?;
+                let times = self.times.take(likely).map_err(|(row, cell)| {
+                    let (column, cell) = (excerpt(&self.name), excerpt(cell));
+                    Error::AmbiguousDate { place: rows.place(row), column, cell }
+                })?;
                 self.numbers.extend(&times);
                 (mem::take(&mut self.numbers), None)
             }
@@ -190,7 +195,7 @@ impl Builder {
             Some(code) => code as u32,
             None => texts.insert_full(text.to_owned()).0 as u32,
         };
-        let are_times_stored = self.wanted == Type::Code || self.period.is_some();
+        let are_times_stored = self.wanted == Type::Code;
         arrays::extend_codes(array, kind, are_times_stored, code_of, &mut self.codes)
             .map_err(|(row, fault)| rows.place(first + row).error(fault))?;
         let (count, limit) = (self.texts.len() as u64, limits::CATEGORIES as u64);

@@ -2,17 +2,14 @@
 
 use std::borrow::Cow;
 
-use trainyard_base::spelling::{self, Conventions, DecimalMark, is_digits, is_truth, trim};
+use trainyard_base::spelling::{
+    self, Conventions, DecimalMark, MISSING, is_digits, is_truth, trim,
+};
 
 use super::dates::{self, Instant};
 use super::times::Times;
 use super::{Options, Type};
 
-/// Missing in any column, in any letter case.
-const MISSING: [&str; 18] = [
-    "na", "n/a", "n.a.", "nan", "-nan", "null", "(null)", "<na>", "nat", "\\n", "?", "#n/a", "#na",
-    "#div/0!", "#value!", "#num!", "#null!", "#ref!",
-];
 /// Missing only among numbers, since each can be a category in its own right.
 const MISSING_NUMBERS: [&str; 8] = ["none", "nil", "missing", "-", "--", "–", "—", "."];
 const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '₹', '₩'];
@@ -57,7 +54,11 @@ impl Spelling {
             decimal_mark: None,
             date_order: options.date_order.or_else(|| known?.date_order),
         };
-        Self { mark: options.decimal_mark.map_or(Mark::LikelyPoint, Mark::Known), conventions }
+        // After a table with decimal commas, a lone `1.250` may be either.
+        let had_comma =
+            matches!(known.and_then(|known| known.decimal_mark), Some((_, DecimalMark::Comma)));
+        let unsettled = if had_comma { Mark::Unknown } else { Mark::LikelyPoint };
+        Self { mark: options.decimal_mark.map_or(unsettled, Mark::Known), conventions }
     }
 
     /// What a model should keep, to read later tables in the same way.
@@ -86,9 +87,7 @@ impl Spelling {
     /// program saved them name the same one.
     pub fn category<'a>(&self, cell: &'a str) -> Option<Cow<'a, str>> {
         let cell = trim(cell);
-        // "Na", "Nan" and "Nat" are also an element and people, so case matters here.
-        let is_name = || matches!(cell, "Na" | "Nan" | "Nat" | "nat");
-        if self.is_missing(cell, || cell == "None" || (is_any(cell, &MISSING) && !is_name())) {
+        if self.is_missing(cell, || spelling::is_missing_category(cell)) {
             return None;
         }
         let is_fraction = |(whole, fraction): (&str, &str)| {
@@ -102,7 +101,7 @@ impl Spelling {
     }
 
     /// Whether the caller named this text as a missing value.
-    pub(super) fn is_named_missing(&self, cell: &str) -> bool {
+    pub fn is_named_missing(&self, cell: &str) -> bool {
         self.conventions.missing.iter().flatten().any(|missing| missing == cell)
     }
 

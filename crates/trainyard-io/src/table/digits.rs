@@ -1,4 +1,6 @@
 //! Plain decimal numbers, sixteen bytes at a time.
+//!
+//! With `fast_float2` alone, `predict` on a table of numbers takes 1.3 times as long.
 
 const ONES: u128 = u128::MAX / 255;
 

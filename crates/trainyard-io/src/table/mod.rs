@@ -58,7 +58,7 @@ use crate::Input;
 use crate::error::Result;
 
 /// A chunk ends once it holds this many values.
-const CHUNK_VALUES: usize = 1 << 20;
+const CHUNK_VALUES: usize = 1 << 19;
 /// How much of a text is examined to learn its layout.
 const SAMPLE_BYTES: usize = 64 << 10;
 

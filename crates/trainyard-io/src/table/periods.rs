@@ -1,11 +1,14 @@
 //! pandas' periods, which are saved as integers that count months, days or the like since 1970.
 
-use arrow_array::Array;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Date32Type, Int64Type};
+use arrow_array::{Array, ArrayRef, TimestampSecondArray};
 use arrow_schema::Field;
 use chrono::NaiveDate;
 
-use super::dates::{DAY_SECONDS, Moment};
-use super::{Numbers, arrays};
+use super::dates::DAY_SECONDS;
 use crate::error::Fault;
 
 #[derive(Clone, Debug, serde::Deserialize)]
@@ -25,8 +28,8 @@ impl Period {
         serde_json::from_str(field.extension_type_metadata()?).ok()
     }
 
-    /// The instant at which each period begins, in days.
-    pub fn starts(&self, array: &dyn Array) -> Result<Vec<f64>, Fault> {
+    /// The date or time at which each period begins.
+    pub fn starts(&self, array: &dyn Array) -> Result<ArrayRef, Fault> {
         let length = match self.freq.as_str() {
             "Y-DEC" | "A-DEC" => Length::Months(12),
             "Q-DEC" => Length::Months(3),
@@ -43,17 +46,16 @@ impl Period {
                 let months = count.checked_mul(each)?;
                 let year = i32::try_from(1970 + months.div_euclid(12)).ok()?;
                 let date = NaiveDate::from_ymd_opt(year, months.rem_euclid(12) as u32 + 1, 1)?;
-                Some(date.to_epoch_days().into())
+                Some(i64::from(date.to_epoch_days()) * DAY_SECONDS)
             }
-            Length::Seconds(each, first) => {
-                Some(Moment::new(count.checked_mul(each)?.checked_add(first)?, 0).as_days())
-            }
+            Length::Seconds(each, first) => count.checked_mul(each)?.checked_add(first),
         };
-        let mut counts = Numbers::default();
-        arrays::extend_numbers(array, &mut counts);
-        let starts = counts.into_f64().into_iter();
-        let starts =
-            starts.map(|count| if count.is_nan() { Some(count) } else { start(count as i64) });
-        starts.collect::<Option<_>>().ok_or_else(|| "a period lies outside the calendar".into())
+        let counts = array.as_primitive_opt::<Int64Type>().ok_or("its periods are no integers")?;
+        let starts: TimestampSecondArray =
+            counts.try_unary(|count| start(count).ok_or("a period lies outside the calendar"))?;
+        Ok(match length {
+            Length::Seconds(..DAY_SECONDS, _) => Arc::new(starts),
+            _ => Arc::new(starts.unary::<_, Date32Type>(|start| (start / DAY_SECONDS) as i32)),
+        })
     }
 }

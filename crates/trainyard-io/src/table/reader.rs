@@ -186,6 +186,7 @@ impl Reader {
             builders,
             spelling,
             is_verbatim: self.is_verbatim,
+            shares_order: columns.iter().any(|&(_, wanted)| wanted == Type::Auto),
             stream: self.stream,
         })
     }
@@ -197,6 +198,9 @@ struct Reading {
     builders: Vec<Builder>,
     spelling: Spelling,
     is_verbatim: bool,
+    /// Whether one column may show the order of day and month for another. It may not once their
+    /// types are known, since a model that records no order may have had columns that disagree.
+    shares_order: bool,
     stream: Box<dyn Stream>,
 }
 
@@ -232,15 +236,14 @@ impl Reading {
 
     fn take(&mut self, rows: Rows) -> Result<Table> {
         self.builders.iter_mut().try_for_each(|builder| builder.settle(&self.spelling, &rows))?;
-        // One column may show the order of day and month for another.
         let shown: Vec<_> = self.builders.iter().filter_map(Builder::date_order).collect();
-        if let Some(&first) = shown.first() {
-            let is_agreed = shown.iter().all(|&order| order == first);
-            self.spelling.conventions.date_order = is_agreed.then_some(first);
-        }
+        let agreed =
+            shown.first().copied().filter(|first| shown.iter().all(|order| order == first));
+        self.spelling.conventions.date_order = self.spelling.conventions.date_order.or(agreed);
+        let likely = agreed.filter(|_| self.shares_order);
         let spelling = self.spelling.clone();
         let column = |(builder, &(_, wanted)): (&mut Builder, &(usize, Type))| {
-            let mut column = builder.take(&spelling, &rows)?;
+            let mut column = builder.take(&spelling, likely, &rows)?;
             if !self.is_verbatim {
                 column.tidy(&spelling, wanted.is_label());
             }

@@ -5,13 +5,13 @@ mod settled;
 use trainyard_boost::model::{Categories, Schema};
 use trainyard_boost::{BinParams, Dataset, Error as TrainingError, Objective};
 use trainyard_hist::{Alone, Cluster, Error as InputError};
-use trainyard_io::table::{Kind, Options, Rows, Source};
+use trainyard_io::table::{Options, Rows, Source};
 
 use self::settled::Purpose;
 use crate::coder::Coder;
 use crate::labels::{self, Labels};
 use crate::values::{Slices, Values};
-use crate::{Cells, Error, Frame, Notes, Plan, Result, Roles, features};
+use crate::{Error, Frame, Notes, Plan, Result, Roles, features};
 
 /// Rows to train or validate on, with categories and classes as numbers.
 #[derive(Clone, Debug)]
@@ -31,8 +31,6 @@ pub struct Examples {
     pub possible_classes: Option<Vec<f64>>,
     /// What there is to say of the table.
     pub notes: Notes,
-    /// The features that have no value in any row, and so can never be split on.
-    empty: Vec<usize>,
     values: Values,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
@@ -69,12 +67,6 @@ impl Examples {
     ) -> Result<Self> {
         let Labels { values: labels, objective, class_names, possible_classes } =
             labels::learn(&mut frame, objective, cluster)?;
-        let empty = match &frame.cells {
-            Cells::Columns(columns) => {
-                (0..columns.len()).filter(|&at| columns[at].kind == Kind::Empty).collect()
-            }
-            Cells::Sparse(..) => Vec::new(),
-        };
         let (schema, values) = features::learn(&mut frame, cluster);
         let Frame { weights, rows, plan, notes, .. } = frame;
         Ok(Self {
@@ -85,7 +77,6 @@ impl Examples {
             rows,
             possible_classes,
             notes,
-            empty,
             values,
             labels,
             weights,
@@ -128,17 +119,22 @@ impl Examples {
         Ok(examples)
     }
 
-    /// Reads rows to measure a model of these examples on. If the table lacks the weight column,
-    /// they are unweighted.
-    pub fn read_validation(
+    /// The features that have no value in any row of any rank, and so can never be split on.
+    pub(crate) fn empty_features(&self, cluster: &dyn Cluster) -> Vec<usize> {
+        self.values.empty_features(self.schema.feature_count, cluster)
+    }
+
+    /// Reads rows to measure a model of these examples on, but for the `empty` features. If the
+    /// table lacks the weight column, they are unweighted.
+    pub(crate) fn read_validation(
         &self,
+        empty: &[usize],
         table: impl Into<Source>,
         options: &Options,
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let needed =
-            (0..self.schema.feature_count).filter(|at| self.empty.binary_search(at).is_err());
+        let needed = (0..self.schema.feature_count).filter(|at| empty.binary_search(at).is_err());
         let coder = Coder::new(&self.schema, needed.collect());
         let purpose =
             Purpose { schema: &self.schema, objective: self.objective, is_validation: true };

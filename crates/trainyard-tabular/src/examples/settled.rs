@@ -68,7 +68,6 @@ impl Purpose<'_> {
             total_rows: cluster.shard(rows.len()).total,
             possible_classes: None,
             notes,
-            empty: Vec::new(),
             values,
             labels: labels::encode(label, schema, objective, &spelling, &rows)?,
             weights: weight.map(|column| checked_weights(column, &rows)).transpose()?,

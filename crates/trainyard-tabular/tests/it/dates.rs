@@ -108,6 +108,13 @@ fn one_column_settles_the_order_for_another() {
 }
 
 #[test]
+fn columns_that_disagreed_settle_nothing_for_each_other() {
+    let rows = ["13/04/2024,04/13/2024,1", "14/04/2024,04/13/2024,2", "13/04/2024,04/14/2024,3"];
+    let model = learn(repeated("a,b,y", &rows));
+    assert_fails(model.predict(text("a,b\n13/04/2024,03/04/2024\n")), "is in doubt");
+}
+
+#[test]
 fn a_stray_word_among_dates_is_named() {
     for (rows, strays) in [(30, 7..8), (500, 400..401), (900, 0..200), (900, 0..700)] {
         let line = strays.start + 2;

@@ -134,6 +134,7 @@ fn the_decimal_mark_is_remembered_for_files_of_the_same_kind() {
             [[1.0], [2.0]]
         );
         assert_eq!(predicted(&model, text("x,z\n1.250,0\n")), [1.0]);
+        assert_fails(model.predict_row([("x", "1.250")]), "must be a plain number");
     }
 }
 
@@ -211,4 +212,27 @@ fn an_objective_in_the_parameters_is_obeyed() {
     let mut by_index = exact();
     by_index.bins.categorical = vec![0];
     assert!(matches!(fit(table(), &roles, &by_index), Err(Error::ColumnsByIndex)));
+}
+
+#[test]
+fn a_word_for_a_missing_value_is_not_a_category_in_another_case() {
+    let model = learn(repeated("x,y", &["none,1", "some,2.5", ",4"]));
+    assert_eq!(predicted(&model, text("x\nNone\nNONE\n")), [4.0, 1.0]);
+    let encoder = model.model().schema().categorical[&0].encoder();
+    assert!(encoder("None").is_nan() && encoder("NONE") == 0.0);
+
+    let typed = labelled(
+        array(arrow_array::StringArray::from(["gone", "Gone", "here"].repeat(40))),
+        &[1.0, 2.0, 4.0],
+    );
+    let options = Options { missing: Some(strings(&["gone"])), ..Options::default() };
+    let model = regress(typed.clone(), &Roles::label("y"), options).unwrap().trained.model;
+    assert_eq!(predicted(&Predictor::new(model), typed.slice(0, 3)), [1.0, 2.0, 4.0]);
+}
+
+#[test]
+fn codes_with_grouped_thousands_are_known_in_their_own_table() {
+    let table = || repeated("k;y", &["1.000;1,5", "2.000;2,5"]);
+    let model = learn_as(table(), &categorical("y", &["k"]));
+    assert_eq!(predicted(&model, table())[..2], [1.5, 2.5]);
 }

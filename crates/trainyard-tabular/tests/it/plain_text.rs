@@ -166,4 +166,7 @@ fn short_tables_without_a_header_are_read_as_the_model_knows_them() {
     let nameless = learn_as(repeated("", &["0,1,1.5", "1,1,2"]), &Roles::label("2"));
     assert_fails(nameless.predict(text("0,1\n0.9,0.1\n")), "may be names or data");
     assert_eq!(predicted(&nameless, text("0,1\n1,1\n")), [1.5, 2.0]);
+    let wider = learn_as(repeated("", &["0,1,1,1.5", "1,1,1,2"]), &Roles::label("3"));
+    assert_fails(wider.predict(text("0,1,2\n0.5,1,3\n")), "may be names or data");
+    assert_eq!(predicted(&wider, text("0,1,2\n0.9,1.0,3.0\n")), [2.0]);
 }

@@ -63,6 +63,14 @@ fn kept_columns_are_copied_as_they_stand() {
     ];
     assert_eq!(kept(&model, typed, &["day", "id"]).unwrap(), expected);
 
+    let cents = [123_456_789_012_345_678_901, 123_456_789_012_345_678_902, -50];
+    let amounts = array(
+        arrow_array::Decimal128Array::from(cents.to_vec()).with_precision_and_scale(30, 2).unwrap(),
+    );
+    let typed = batch([("amount", amounts), ("x", array(Int64Array::from(vec![1; 3])))]);
+    let expected = ["amount", "1234567890123456789.01", "1234567890123456789.02", "-0.5"];
+    assert_eq!(kept(&model, typed, &["amount"]).unwrap(), expected);
+
     assert_fails(kept(&model, text("prediction,x\n1,1\n"), &["prediction"]), "two columns named");
     assert_fails(kept(&model, text("x\n1\n"), &["id"]), "no column \"id\"");
     let nameless = learn_as(repeated("", &["1,1", "2,2.5"]), &Roles::label("1"));

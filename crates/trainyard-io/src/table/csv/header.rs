@@ -131,7 +131,10 @@ impl<'a> Search<'a> {
         (0..self.used).all(|at| first.cells.get(at) == Some(&at.to_string())).then_some(())?;
         let mut cells = below.iter().flat_map(|row| &row.cells);
         if self.used > 2 {
-            return Some(cells.any(|cell| cell.contains(['.', ','])));
+            let fractions = cells.clone().filter(|cell| cell.contains(['.', ','])).count();
+            let wholes = cells.filter(|cell| cell.parse::<i64>().is_ok()).count();
+            let is_by_position = self.options.known.is_some() && self.known_names.is_empty();
+            return Some(fractions > if is_by_position { wholes } else { 0 });
         }
         // `0,1` is also an ordinary row, among whole numbers.
         (!below.is_empty() && !cells.any(|cell| cell.parse::<i64>().is_ok())).then_some(false)

@@ -1,6 +1,7 @@
 //! Chooses the objective, and numbers the classes.
 
 use std::collections::BTreeSet;
+use std::mem;
 
 use trainyard_boost::Objective;
 use trainyard_boost::model::{Categories, Encoder, Schema};
@@ -46,7 +47,13 @@ pub(crate) fn learn(
         names.sort_by(|a, b| a.parse().unwrap_or(0.0_f64).total_cmp(&b.parse().unwrap_or(0.0)));
         column.recode(&names);
     }
-    let mut values = present(column.values.clone().into_f64(), rows)?;
+    // A column of categories needs its codes again below.
+    let values = if column.categories.is_some() {
+        column.values.clone()
+    } else {
+        mem::take(&mut column.values)
+    };
+    let mut values = present(values.into_f64(), rows)?;
     let is_number = column.categories.is_none() && !column.kind.is_time();
     let few = is_number.then(|| few_whole_numbers(&values, &column, cluster)).flatten();
     let objective = match (asked, &column.categories) {
@@ -73,7 +80,9 @@ pub(crate) fn learn(
         }
         let few = few.filter(|few| few.len() > 1);
         let possible_classes = few.map(|few| few.into_iter().map(|whole| whole as f64).collect());
-        let values = as_numbers(column, objective, &frame.spelling, rows)?;
+        if column.categories.is_some() {
+            values = as_numbers(column, objective, &frame.spelling, rows)?;
+        }
         return Ok(Labels { values, objective, class_names: None, possible_classes });
     }
 
@@ -184,13 +193,15 @@ fn whole_numbers<'a>(
     values: &'a [f64],
     column: &'a Column,
 ) -> impl Iterator<Item = Option<i128>> + 'a {
-    values.iter().enumerate().map(|(row, &value)| {
-        if value.abs() < LONG_INTEGER {
-            return (value as i64 as f64 == value).then_some((value as i64).into());
-        }
-        let found = column.long_integers.binary_search_by_key(&row, |long| long.0);
-        found.ok().map(|at| column.long_integers[at].1)
-    })
+    values.iter().enumerate().map(|(row, &value)| whole_number(row, value, column))
+}
+
+fn whole_number(row: usize, value: f64, column: &Column) -> Option<i128> {
+    if value.abs() < LONG_INTEGER {
+        return (value as i64 as f64 == value).then_some((value as i64).into());
+    }
+    let found = column.long_integers.binary_search_by_key(&row, |long| long.0);
+    found.ok().map(|at| column.long_integers[at].1)
 }
 
 /// The different labels of all ranks in order, if all are whole and they are few.
@@ -210,7 +221,7 @@ fn few_whole_numbers(values: &[f64], column: &Column, cluster: &dyn Cluster) -> 
 
 /// Replaces each number with its place among the different ones, and returns their names.
 fn number_classes(
-    values: &mut Vec<f64>,
+    values: &mut [f64],
     column: &Column,
     few: Option<Vec<i128>>,
     rows: &Rows,
@@ -243,8 +254,10 @@ fn number_classes(
             Vec::from_iter(BTreeSet::from_iter(cluster.gather_values(&ours).concat()))
         }
     };
-    let class = |whole: i128| classes.partition_point(|&class| class < whole) as f64;
-    *values = whole_numbers(values, column).flatten().map(class).collect();
+    for (row, value) in values.iter_mut().enumerate() {
+        let whole = whole_number(row, *value, column);
+        *value = classes.partition_point(|&class| Some(class) < whole) as f64;
+    }
     Ok(classes.iter().map(i128::to_string).collect())
 }
 

@@ -157,6 +157,7 @@ pub fn advise(error: Error) -> anyhow::Error {
         Error::Io(IoError::DateOutOfOrder { .. }) => {
             "correct the cell, or give the order with --dates"
         }
+        Error::Io(IoError::UnitsRow { .. }) => "remove it, or give --empty-rows keep if it is data",
         Error::Io(IoError::Totals { .. }) => "remove it, or give --keep-totals if it is data",
         Error::Io(IoError::NotANumber { .. } | IoError::NotATime { .. }) => {
             "correct the cell or list it with --missing; \

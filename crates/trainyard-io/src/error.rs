@@ -68,6 +68,9 @@ pub enum Error {
     /// A date does not fit the order of day and month that was given, or that the others have.
     #[error("{place}: {cell:?} does not fit the order of day and month in the column {column:?}")]
     DateOutOfOrder { place: Place, column: String, cell: String },
+    /// The row under the header is dashes and gaps, and the caller asked for no guess.
+    #[error("{place}: this row may be the columns' units, or a row of missing values")]
+    UnitsRow { place: Place },
     /// A table's last row looks like a spreadsheet's sums.
     #[error("{place}: the last row holds totals, the sums of the rows above, and no data")]
     Totals { place: Place },

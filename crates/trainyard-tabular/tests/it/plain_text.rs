@@ -170,3 +170,11 @@ fn short_tables_without_a_header_are_read_as_the_model_knows_them() {
     assert_fails(wider.predict(text("0,1,2\n0.5,1,3\n")), "may be names or data");
     assert_eq!(predicted(&wider, text("0,1,2\n0.9,1.0,3.0\n")), [2.0]);
 }
+
+#[test]
+fn a_row_of_dashes_under_the_header_is_not_predicted_on_a_guess() {
+    let (model, file) = (learn(repeated("a,b,y", &["1,1,1.5", "2,1,2"])), "a,b\n-,\n2,1\n");
+    assert_fails(model.predict(text(file)), "line 2: this row may be the columns' units");
+    let keep = with_options(|options| options.empty_rows = trainyard_io::table::EmptyRows::Keep);
+    assert_eq!(predicted_with(&model, text(file), &keep).len(), 2);
+}

@@ -5,8 +5,8 @@ use trainyard_base::spelling::{self, trim};
 
 use super::sample::{Row, usual_width};
 use crate::error::{Error, Place, Result};
-use crate::table::Options;
 use crate::table::cell::{Meaning, Spelling};
+use crate::table::{EmptyRows, Options};
 
 /// The header is looked for among this many rows, and held against as many below it.
 const ROWS: usize = 50;
@@ -53,6 +53,9 @@ pub(super) fn find(rows: &[Row], options: &Options, at: impl Fn(&Row) -> Place) 
         let row = rows.iter().position(|row| !row.is_comment() || search.is_data_like(row));
         return Ok(Start { names: None, width, row: row.unwrap_or(0) });
     };
+    if let Some(units) = rows.get(row + 1).filter(|next| search.may_be_units(next)) {
+        return Err(Error::UnitsRow { place: at(units) });
+    }
     let mut names = search.names(row);
     if search.is_one_short(row) {
         // R gives its column of row names no name.
@@ -180,6 +183,15 @@ impl<'a> Search<'a> {
         first_full
             .into_iter()
             .chain(above.filter(move |row| is_wide(row) || self.is_one_short(*row)))
+    }
+
+    /// Whether a row under the header is only dashes and gaps, where no row may be added on a guess.
+    /// Real units are words among numbers, and stop reading as such.
+    fn may_be_units(&self, row: &Row) -> bool {
+        self.options.empty_rows == EmptyRows::Refuse
+            && self.width > 1
+            && !self.known_cells.contains("-")
+            && row.cells.iter().all(|cell| cell.is_empty() || cell == "-")
     }
 
     /// A row's cells as names, less the `#` that numpy puts before them.

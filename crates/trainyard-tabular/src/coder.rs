@@ -40,7 +40,7 @@ impl Coder {
 
     /// `needed` rises.
     pub fn new(schema: &Schema, mut needed: Vec<usize>) -> Self {
-        needed.retain(|&feature| content(schema, feature) != Some(Content::LeftOut));
+        needed.retain(|&feature| schema.content(feature) != Some(Content::LeftOut));
         let encoder =
             |&feature: &usize| Some((feature, Encoder::new(schema.categorical.get(&feature)?)));
         Self { encoders: needed.iter().filter_map(encoder).collect(), needed }
@@ -72,7 +72,7 @@ impl Coder {
 
     /// The type in which a feature's cells are read.
     pub fn type_of(&self, schema: &Schema, feature: usize) -> Type {
-        match (self.encoders.get(&feature), content(schema, feature)) {
+        match (self.encoders.get(&feature), schema.content(feature)) {
             (Some(encoder), _) if encoder.categories().is_text() => Type::Text,
             (Some(_), _) => Type::Code,
             (None, Some(Content::Instant)) => Type::Instant,
@@ -131,7 +131,7 @@ impl TableCoder {
         let mut encode = |feature: usize, column: &mut Column| -> Result<Numbers> {
             let (table, name) = (rows.file(), column.name.clone());
             let Some(texts) = &column.categories else {
-                if column.kind.is_time() && content(schema, feature).is_none() {
+                if column.kind.is_time() && schema.content(feature).is_none() {
                     if schema.reading.is_some() {
                         let cause = format!(
                             "the column {name:?} holds {}, but the model was trained on numbers",
@@ -165,10 +165,6 @@ impl TableCoder {
             .map(|(feature, mut column)| Ok((feature, encode(feature, &mut column)?)));
         Ok(Values::new(schema.feature_count, rows.len(), values.collect::<Result<_>>()?))
     }
-}
-
-pub(crate) fn content(schema: &Schema, feature: usize) -> Option<Content> {
-    schema.reading.as_ref()?.contents.get(&feature).copied()
 }
 
 pub(crate) fn conventions(schema: &Schema) -> trainyard_io::table::Conventions {

@@ -70,7 +70,7 @@ pub fn describe(mut frame: Frame, params: &BinParams) -> Result<(Vec<Description
         Description {
             name: frame.plan.name(feature),
             is_categorical: categories.is_some(),
-            content: schema.reading.as_ref().and_then(|read| read.contents.get(&feature).copied()),
+            content: schema.content(feature),
             missing: spread.missing as f64 / binned.rows() as f64,
             bins: mapper.bin_count(),
             storage: column.storage(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use trainyard_base::spelling;
 use trainyard_hist::MAX_COLUMNS;
 
-use super::{Categories, Error, Output, Reading, UnplacedLists};
+use super::{Categories, Content, Error, Output, Reading, UnplacedLists};
 
 /// A model's features and classes. [`Model::new`](super::Model::new) checks it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,11 @@ impl Schema {
     /// Nameless numeric features.
     pub fn new(feature_count: usize) -> Self {
         Self { feature_count, ..Self::default() }
+    }
+
+    /// The [`Content`] that the model's [`Reading`] records for `feature`, if any.
+    pub fn content(&self, feature: usize) -> Option<Content> {
+        self.reading.as_ref()?.contents.get(&feature).copied()
     }
 
     /// For each feature, the position of its column among `names`. Other columns are ignored.

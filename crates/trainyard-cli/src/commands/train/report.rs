@@ -127,8 +127,7 @@ pub fn json(Fitted { trained, params, summary, .. }: &Fitted) -> Value {
 }
 
 fn type_of(schema: &Schema, feature: usize) -> &'static str {
-    let content = schema.reading.as_ref().and_then(|read| read.contents.get(&feature).copied());
-    type_name(schema.categorical.contains_key(&feature), content)
+    type_name(schema.categorical.contains_key(&feature), schema.content(feature))
 }
 
 /// The columns that are no features.

@@ -1,0 +1,34 @@
+"""Boosted trees, word error rates, CTC decoding and frame feeding."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ._core import __version__
+
+if TYPE_CHECKING:
+    from ._estimators import Classifier, Regressor
+    from ._scoring import Report, score
+
+__all__ = ["Classifier", "Regressor", "Report", "__version__", "score"]
+
+# These load on first use, so that one job never waits for another's imports.
+_HOMES = {
+    "Classifier": "_estimators",
+    "Regressor": "_estimators",
+    "Report": "_scoring",
+    "score": "_scoring",
+}
+_MODULES = ("cache", "ctc", "jiwer", "kaldi", "lightgbm", "seq", "torch")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

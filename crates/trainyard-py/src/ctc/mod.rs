@@ -1,0 +1,7 @@
+//! `trainyard._core.ctc`.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}

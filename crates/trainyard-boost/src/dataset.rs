@@ -41,7 +41,8 @@ impl<'a> From<&'a BinnedTable> for Features<'a> {
 }
 
 impl Features<'_> {
-    pub(crate) fn shape(&self) -> Shape {
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> Shape {
         match self {
             Self::F32(table) => table.shape(),
             Self::F64(table) => table.shape(),

@@ -42,6 +42,10 @@ pub enum Error {
     Continue(String),
     #[error("the checkpoint was made with other {0}")]
     CheckpointMismatch(&'static str),
+    #[error("there is no validation set {0}")]
+    NoSuchSet(usize),
+    #[error("the {0} cannot change once training has begun")]
+    Settled(&'static str),
     #[error("could not save a checkpoint: {0}")]
     CheckpointNotSaved(String),
     #[error("the settings or the starting model differ from rank 0's")]

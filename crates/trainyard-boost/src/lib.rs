@@ -14,7 +14,7 @@
 //! ```
 //!
 //! [`Training`] adds validation, progress, checkpoints, column names, objectives of your own and
-//! other machines. [`Model`] predicts, and is saved through serde or as LightGBM's text.
+//! other machines, and [`Stepper`] leaves the loop over rounds to you. [`Model`] predicts, and is saved through serde or as LightGBM's text.
 
 // Unit tests share helpers with the tests of the public interface, which name the crate.
 #[cfg(test)]
@@ -36,7 +36,9 @@ pub use loss::{CustomObjective, Failure, Objective};
 pub use metric::Metric;
 pub use model::Model;
 pub use params::{Form, Group, Names, Parameter, Params};
-pub use training::{Checkpoint, Ending, Evaluation, Progress, Trained, Training};
+pub use training::{
+    Beginning, Checkpoint, Ending, Evaluation, Progress, RowSet, Stepper, Trained, Training,
+};
 pub use trainyard_hist::{BinParams, Monotone, Shape, SplitParams, Table, TreeParams};
 
 /// Rows in one task of a loop over rows. Fewer stay on the calling thread.

@@ -12,6 +12,7 @@ use trainyard_hist::{Alone, Cluster};
 use trainyard_io::snapshot::{self, Kind};
 use trainyard_io::table::{Options, Source};
 
+use crate::settled::Purpose;
 use crate::{Error, Examples, Frame, Result, Roles, Summary};
 
 /// Trains a model on a table. [`Fit`] has more options.
@@ -187,12 +188,9 @@ impl<'a> Fit<'a> {
         let objective =
             objective.ok_or_else(|| Error::NoObjective { output: output.to_string() })?;
         let objective = objective.with_classes(output.width());
-        match self.start {
-            Start::Model(_) => {
-                Examples::read_with_new_codes(schema, objective, table, options, roles, *cluster)
-            }
-            _ => Examples::read_for(schema, objective, table, options, roles, *cluster),
-        }
+        let is_continued = matches!(self.start, Start::Model(_));
+        let purpose = if is_continued { Purpose::Continuing } else { Purpose::Resuming };
+        Examples::read_settled(schema, objective, purpose, table, options, roles, *cluster)
     }
 
     /// This rank's validation rows, and whether any rank has some.
@@ -201,6 +199,7 @@ impl<'a> Fit<'a> {
         if parts == 0 {
             return Ok((None, false));
         }
+        let table = self.validation.take();
         let mut empty = examples.empty_features(self.cluster);
         if let Some(model) = self.start.model() {
             // The earlier trees may test a feature that this table leaves empty.
@@ -208,9 +207,12 @@ impl<'a> Fit<'a> {
             empty.retain(|&feature| importance[feature].count == 0);
         }
         let readers = if parts == self.cluster.size() { self.cluster } else { &Alone };
-        let read =
-            |table| examples.read_validation(&empty, table, &self.options, self.roles, readers);
-        Ok((self.validation.take().map(read).transpose()?, true))
+        let (Examples { schema, objective, .. }, Self { options, roles, .. }) = (examples, &*self);
+        let purpose = Purpose::Validating { empty: &empty };
+        let read = |table| {
+            Examples::read_settled(schema, *objective, purpose, table, options, roles, readers)
+        };
+        Ok((table.map(read).transpose()?, true))
     }
 
     fn training<'b>(self, params: &'b Params, examples: &Examples) -> Result<Training<'b>>

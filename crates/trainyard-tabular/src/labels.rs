@@ -161,7 +161,7 @@ fn first_without(column: &Column, values: &[Option<f64>]) -> Option<(usize, usiz
     column.codes().enumerate().find_map(lacking)
 }
 
-fn as_numbers(
+pub(crate) fn as_numbers(
     column: Column,
     objective: Objective,
     spelling: &Spelling,

@@ -46,6 +46,7 @@
 #![forbid(unsafe_code)]
 
 mod categories;
+mod coded;
 mod coder;
 mod describe;
 mod error;
@@ -60,12 +61,14 @@ mod notes;
 pub mod predict;
 mod predictor;
 mod roles;
+mod settled;
 mod shards;
 mod sparse;
 mod totals;
 mod values;
 
 pub use arrow_array;
+pub use coded::{Coded, CodedView, Unlabelled};
 pub use describe::{Description, describe};
 pub use error::{Error, Result};
 pub use examples::{Examples, Summary, View};

@@ -15,7 +15,7 @@ use crate::categories::{CellCoder, Seen};
 use crate::coder::{self, Coder};
 use crate::lists::Placer;
 use crate::predict::{self, Request, apply_link};
-use crate::{Error, Notes, Result};
+use crate::{Coded, Error, Notes, Result};
 
 /// One cell of a row. Numbers, texts, truth values and `Option`s of them convert into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -155,6 +155,17 @@ impl Predictor {
             notes.append(scores.notes);
         }
         Ok(Predictions { values, notes })
+    }
+
+    /// A table's rows, a chunk at a time, as the values that the trees test. This is the way to
+    /// give a table to any other method of the [`Model`].
+    pub fn coded_chunks(
+        &self,
+        table: impl Into<Source>,
+        request: &Request,
+    ) -> Result<impl Iterator<Item = Result<Coded>> + Send> {
+        let chunks = predict::open_coded(&self.model, self.coder.clone(), table.into(), request)?.1;
+        Ok(chunks.map(|chunk| Ok(chunk?.0)))
     }
 
     /// Predicts one row of named values, with one number for each of the model's outputs.

@@ -1,6 +1,7 @@
 //! A loss that the user writes.
 
 use std::fmt;
+use std::ops::Deref;
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
@@ -60,9 +61,10 @@ pub trait CustomObjective: fmt::Debug + Sync {
     fn loss(&self, label: f64, scores: &[f64]) -> f64;
 }
 
-pub(crate) struct Custom<'a>(pub &'a dyn CustomObjective);
+/// Holds a reference to the objective, or a box.
+pub(crate) struct Custom<P>(pub P);
 
-impl Loss for Custom<'_> {
+impl<P: Deref<Target: CustomObjective> + Send + Sync> Loss for Custom<P> {
     fn names(&self) -> &'static [&'static str] {
         &["custom"]
     }
@@ -86,7 +88,7 @@ impl Loss for Custom<'_> {
     fn derivatives<'a>(&'a self, targets: Targets<'a>) -> Result<Box<dyn Derivatives + 'a>, Error> {
         let zeros = || memory::zeros("derivatives", targets.labels.len(), self.0.outputs());
         Ok(Box::new(AllOutputs {
-            objective: self.0,
+            objective: &*self.0,
             targets,
             gradients: zeros()?,
             hessians: zeros()?,
@@ -102,14 +104,14 @@ impl Loss for Custom<'_> {
     }
 }
 
-struct AllOutputs<'a> {
-    objective: &'a dyn CustomObjective,
+struct AllOutputs<'a, O: ?Sized> {
+    objective: &'a O,
     targets: Targets<'a>,
     gradients: Vec<f32>,
     hessians: Vec<f32>,
 }
 
-impl Derivatives for AllOutputs<'_> {
+impl<O: CustomObjective + ?Sized> Derivatives for AllOutputs<'_, O> {
     fn start_round(&mut self, scores: &[f64]) -> Result<(), Error> {
         let Self { objective, targets, gradients, hessians } = self;
         let outcome = objective.try_derivatives(targets.labels, scores, gradients, hessians);

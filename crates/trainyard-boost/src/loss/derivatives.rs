@@ -10,7 +10,7 @@ use super::Targets;
 use crate::{CHUNK, Error};
 
 /// One output's weighted gradients, and its hessians unless all are 1.
-pub(super) type OfOutput<'a> = (&'a [f32], Option<&'a [f32]>);
+pub(crate) type OfOutput<'a> = (&'a [f32], Option<&'a [f32]>);
 
 pub(crate) trait Derivatives: Send {
     /// Does what needs all outputs' scores, before any of the round's trees changes them.

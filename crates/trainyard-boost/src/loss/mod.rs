@@ -6,6 +6,7 @@ mod absolute;
 mod binary;
 mod custom;
 mod derivatives;
+mod given;
 mod labels;
 mod multiclass;
 mod objective;
@@ -19,6 +20,7 @@ use trainyard_hist::Cluster;
 pub(crate) use custom::Custom;
 pub use custom::{CustomObjective, Failure};
 pub(crate) use derivatives::Derivatives;
+pub(crate) use given::{CallersLoss, Given};
 pub(crate) use labels::Labels;
 pub use objective::Objective;
 pub(crate) use order::weighted_quantile;
@@ -28,7 +30,7 @@ use crate::exact::Weights;
 use crate::model::Output;
 
 /// All that training knows of a loss. No method has a default, so a new loss must answer each.
-pub(crate) trait Loss: Sync {
+pub(crate) trait Loss: Send + Sync {
     /// Its name, and then the others that LightGBM has for it.
     fn names(&self) -> &'static [&'static str];
 

@@ -1,12 +1,12 @@
 //! One round: derivatives, a tree for each output, and new scores.
 
 use rayon::prelude::*;
-use trainyard_hist::{Leaves, TreeParams};
+use trainyard_hist::{Cluster, Leaves, TreeParams};
 
 use super::grow::{Units, grow};
+use super::rows::{Rows, Scored};
 use super::sampling::Sampler;
-use super::setup::{Prepared, Rows};
-use crate::loss::{Derivatives, LeafValue, Loss, weighted_quantile};
+use crate::loss::{Derivatives, Given, LeafValue, Loss, weighted_quantile};
 use crate::memory::Growth;
 use crate::model::{Parameters, Tree};
 use crate::{CHUNK, Error, Model, Params};
@@ -18,6 +18,13 @@ const MAX_LOGARITHMIC_CHANGE: f64 = 4.0;
 /// With up to this many values, threads cost a round more than they save.
 const SMALL_TABLE: usize = 1 << 18;
 
+/// What stays fixed while training runs.
+pub(super) struct Prepared<'a> {
+    pub loss: Box<dyn Loss + 'a>,
+    pub cluster: &'a dyn Cluster,
+    pub training: Rows<'a>,
+}
+
 pub(super) struct Round {
     pub trees: Vec<Tree>,
     pub has_split: bool,
@@ -25,6 +32,7 @@ pub(super) struct Round {
 
 pub(super) struct Booster<'a> {
     prepared: &'a Prepared<'a>,
+    learning_rate: f64,
     leaves: Leaves<'a>,
     derivatives: Box<dyn Derivatives + 'a>,
     sampler: Sampler<'a>,
@@ -32,73 +40,100 @@ pub(super) struct Booster<'a> {
     initial_scores: Vec<f64>,
     /// Output by output. They have the bits of the model's predictions, so resuming is exact.
     scores: Vec<f64>,
-    validation_scores: Vec<f64>,
     growth: Growth,
 }
 
 impl<'a> Booster<'a> {
-    pub fn new(prepared: &'a Prepared<'a>, model: &Model) -> Result<Self, Error> {
-        let Prepared {
-            params,
-            loss,
-            cluster,
-            training: Rows { data, binned, weights },
-            validation,
-        } = prepared;
-        let mut scores = cluster.agree(data.raw_scores(model))?;
-        let validation_scores = validation.as_ref().map_or(Ok(Vec::new()), |rows| {
-            rows.data.raw_scores(model).map_err(|error| Error::Validation(Box::new(error)))
-        });
-        let validation_scores = cluster.agree(validation_scores)?;
-        let targets = prepared.training.targets(*cluster);
+    /// `scores` are the `model`'s.
+    pub fn new(
+        prepared: &'a Prepared<'a>,
+        params: &Params,
+        model: &Model,
+        mut scores: Vec<f64>,
+    ) -> Result<Self, Error> {
+        let Prepared { loss, cluster, training } = prepared;
+        let targets = training.targets(*cluster);
         let derivatives = cluster.agree(loss.derivatives(targets))?;
         let mut initial_scores = vec![0.0; model.output().width()];
         if model.rounds() == 0 {
             initial_scores = loss.initial_scores(targets)?;
-            let outputs = scores.chunks_mut(binned.rows().max(1));
+            let outputs = scores.chunks_mut(training.binned.rows().max(1));
             outputs.zip(&initial_scores).for_each(|(scores, &initial)| scores.fill(initial));
         }
-        let rows = cluster.shard(binned.rows()).rows;
         Ok(Self {
             prepared,
-            leaves: Leaves::on_shard(binned, &tree_params(prepared), *cluster)?,
+            learning_rate: params.learning_rate,
+            leaves: prepared.leaves(params)?,
             derivatives,
-            sampler: Sampler::new(params, binned.mappers(), rows, weights.values.as_deref()),
+            sampler: prepared.sampler(params),
             initial_scores,
             scores,
-            validation_scores,
             growth: Growth::new(model.trees()),
         })
     }
 
-    pub fn round(&mut self, round: usize) -> Result<Round, Error> {
+    pub fn set_params(&mut self, params: &Params) -> Result<(), Error> {
+        self.leaves = self.prepared.leaves(params)?;
+        self.sampler = self.prepared.sampler(params);
+        self.learning_rate = params.learning_rate;
+        Ok(())
+    }
+
+    pub fn scores(&self) -> &[f64] {
+        &self.scores
+    }
+
+    /// Derivatives that are `given` take the place of the loss's own.
+    pub fn round(
+        &mut self,
+        round: usize,
+        given: Option<Given>,
+        validation: &mut [Scored],
+    ) -> Result<Round, Error> {
         let binned = &self.prepared.training.binned;
         // A tree forks hundreds of times, which is far cheaper from inside the pool.
         let values = binned.rows().saturating_mul(binned.mappers().len());
         if (binned.rows() > CHUNK || values > SMALL_TABLE) && rayon::current_num_threads() > 1 {
-            rayon::scope(|_| self.grow_round(round))
+            rayon::scope(|_| self.grow_round(round, given, validation))
         } else {
-            self.grow_round(round)
+            self.grow_round(round, given, validation)
         }
     }
 
-    fn grow_round(&mut self, round: usize) -> Result<Round, Error> {
-        self.derivatives.start_round(&self.scores)?;
+    fn grow_round(
+        &mut self,
+        round: usize,
+        given: Option<Given>,
+        validation: &mut [Scored],
+    ) -> Result<Round, Error> {
+        if given.is_none() {
+            self.derivatives.start_round(&self.scores)?;
+        }
         self.sampler.start_round(round);
         let outputs = self.initial_scores.len();
-        let trees = (0..outputs).map(|output| self.grow_tree(output, round * outputs + output));
-        let trees = trees.collect::<Result<Vec<_>, _>>()?;
+        let grow =
+            |output| self.grow_tree(output, round * outputs + output, given.as_ref(), validation);
+        let trees = (0..outputs).map(grow).collect::<Result<Vec<_>, _>>()?;
         Ok(Round { has_split: trees.iter().any(|tree| !tree.nodes().is_empty()), trees })
     }
 
-    fn grow_tree(&mut self, output: usize, tree: usize) -> Result<Tree, Error> {
-        let Prepared { params, loss, training, validation, .. } = self.prepared;
+    fn grow_tree(
+        &mut self,
+        output: usize,
+        tree: usize,
+        given: Option<&Given>,
+        validation: &mut [Scored],
+    ) -> Result<Tree, Error> {
+        let Prepared { loss, training, .. } = self.prepared;
         let scores = of_output(&mut self.scores, output, training);
-        let (gradients, hessians) = self.derivatives.of_output(output, scores);
+        let (gradients, hessians) = match given {
+            Some(given) => given.of_output(output),
+            None => self.derivatives.of_output(output, scores),
+        };
         self.leaves.start(gradients, hessians, self.sampler.subset(tree))?;
         let initial_score = std::mem::take(&mut self.initial_scores[output]);
         let units = Units {
-            learning_rate: params.learning_rate,
+            learning_rate: self.learning_rate,
             initial_score,
             weight_scale: training.weights.scale,
         };
@@ -107,7 +142,7 @@ impl<'a> Booster<'a> {
         let (leaves, alpha) = (&self.leaves, loss.leaf_value().quantile());
         let value = |leaf: usize| -> Result<f64, Error> {
             let residual =
-                |row: usize| (training.data.labels[row] - scores[row], training.weights.at(row));
+                |row: usize| (training.labels[row] - scores[row], training.weights.at(row));
             Ok(units.value(match alpha {
                 _ if grown.splits.is_empty() => 0.0,
                 Some(alpha) => weighted_quantile(
@@ -126,8 +161,8 @@ impl<'a> Booster<'a> {
             scores.fill(0.0);
         }
         leaves.add_to_scores(&values, scores)?;
-        if let Some(rows) = validation {
-            let scores = of_output(&mut self.validation_scores, output, rows);
+        for Scored { rows, scores } in validation {
+            let scores = of_output(scores, output, rows);
             rows.binned.add_to_scores(&grown.splits, &values, scores)?;
         }
         let finished = grown.finish(leaves, &values, units)?;
@@ -136,13 +171,17 @@ impl<'a> Booster<'a> {
         }
         Ok(finished)
     }
+}
 
-    /// The validation metrics, if there is a validation set.
-    pub fn evaluate(&self) -> Vec<f64> {
-        let Prepared { params, loss, cluster, validation, .. } = self.prepared;
-        let Some(rows) = validation else { return Vec::new() };
-        let (scores, targets) = (&self.validation_scores, rows.targets(*cluster));
-        params.metrics.iter().map(|metric| metric.measure(*loss, scores, targets)).collect()
+impl Prepared<'_> {
+    fn leaves(&self, params: &Params) -> Result<Leaves<'_>, Error> {
+        Ok(Leaves::on_shard(&self.training.binned, &tree_params(self, params), self.cluster)?)
+    }
+
+    fn sampler(&self, params: &Params) -> Sampler<'_> {
+        let Rows { binned, weights, .. } = &self.training;
+        let rows = self.cluster.shard(binned.rows()).rows;
+        Sampler::new(params, binned.mappers(), rows, weights.values.as_deref())
     }
 }
 
@@ -170,11 +209,11 @@ pub(super) fn leaf_parameters(params: &Params, loss: &dyn Loss) -> Parameters {
 }
 
 /// The tree parameters with their defaults filled in, in the unit of the scaled weights.
-fn tree_params(prepared: &Prepared) -> TreeParams {
+fn tree_params(prepared: &Prepared, params: &Params) -> TreeParams {
     let weights = &prepared.training.weights;
-    let mut tree = prepared.params.tree.clone();
+    let mut tree = params.tree.clone();
     let split = &mut tree.split;
-    split.max_step = max_step(prepared.params, prepared.loss);
+    split.max_step = max_step(params, &*prepared.loss);
     // These have defaults meant for weights of 1, which would forbid all splits on tiny ones.
     let at_most_mean = weights.scale.min(weights.total / weights.rows as f64);
     for setting in [&mut split.min_hessian, &mut split.category_smoothing, &mut split.category_l2] {

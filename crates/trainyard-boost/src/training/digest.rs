@@ -2,10 +2,11 @@
 
 use trainyard_hist::Cluster;
 
-use super::setup::Rows;
+use super::rows::Rows;
 
 /// A hash of the binned rows, their labels and their weights, however they are sharded.
-pub(super) fn digest(Rows { data, binned, .. }: &Rows, cluster: &dyn Cluster) -> u64 {
+pub(super) fn digest(rows: &Rows, cluster: &dyn Cluster) -> u64 {
+    let Rows { labels, given_weights, binned, .. } = rows;
     let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let hash = |list: usize, position: usize, value: u64| {
         mix(mix(mix((list as u64) << 32 | position as u64) ^ value))
@@ -15,10 +16,10 @@ pub(super) fn digest(Rows { data, binned, .. }: &Rows, cluster: &dyn Cluster) ->
         hashes.fold(0, u64::wrapping_add)
     };
     let (first, columns) = (cluster.shard(binned.rows()).rows.start, binned.columns().len());
-    let mut ours = of_numbers(2 * columns, first, data.labels).wrapping_add(of_numbers(
+    let mut ours = of_numbers(2 * columns, first, labels).wrapping_add(of_numbers(
         2 * columns + 1,
         first,
-        data.weights.unwrap_or_default(),
+        given_weights.as_deref().unwrap_or_default(),
     ));
     let mut shared = 0u64;
     for (index, (column, mapper)) in binned.columns().iter().zip(binned.mappers()).enumerate() {

@@ -5,10 +5,13 @@ mod checkpoint;
 mod digest;
 mod grow;
 mod history;
+mod rows;
+mod run;
 mod sampling;
 mod setup;
+mod stepper;
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::fmt;
 use std::ops::ControlFlow;
 
@@ -16,11 +19,12 @@ use trainyard_hist::{Alone, Cluster};
 
 pub use checkpoint::Checkpoint;
 pub use history::Evaluation;
+pub use run::RowSet;
+pub use stepper::{Beginning, Stepper};
 
-use self::booster::Booster;
 use self::checkpoint::Schedule;
 use self::history::History;
-use self::setup::Prepared;
+use self::run::{Outcome, Run};
 use crate::loss::{Custom, Loss};
 use crate::model::Schema;
 use crate::{CustomObjective, Dataset, Error, Model, Params};
@@ -214,33 +218,32 @@ impl<'a> Training<'a> {
             Some(objective) => Box::new(Custom(objective)),
             None => params.objective.loss(),
         };
-        let (prepared, mut model, origin) = Prepared::new(&mut self, &*loss, data)?;
-        let mut booster = Booster::new(&prepared, &model)?;
-        let digests = LazyCell::new(|| {
-            [Some(&prepared.training), prepared.validation.as_ref()]
-                .map(|rows| rows.map_or(0, |rows| digest::digest(rows, cluster)))
-        });
-        let mut history = History::new(params.metrics[0]);
-        let first_round = match origin {
-            Some(origin) => {
-                origin.check(params, *digests)?;
-                origin.history.into_iter().for_each(|evaluation| history.push(evaluation));
-                origin.first_round
-            }
-            None => {
-                if model.rounds() > 0 {
-                    history
-                        .push(Evaluation { rounds: model.rounds(), metrics: booster.evaluate() });
-                }
-                model.rounds()
-            }
+        let (rows, model, origin) = self.prepare(&*loss, data)?;
+        let mut run = Run::new(params, loss, cluster, rows, model)?;
+        if let Some(data) = self.validation {
+            let rows = run.prepare_validation(data)?;
+            run.add_validation(rows);
+        }
+        let known_digests = OnceCell::new();
+        let digests = |run: &Run| *known_digests.get_or_init(|| run.digests());
+        let evaluate = |run: &Run| {
+            let measure = |&metric| run.measure(RowSet::Validation(0), metric).ok();
+            let metrics = params.metrics.iter().filter_map(measure).collect();
+            Evaluation { rounds: run.model().rounds(), metrics }
         };
+        let mut history = History::new(params.metrics[0]);
+        let mut first_round = run.model().rounds();
+        if let Some(origin) = origin {
+            origin.check(params, digests(&run))?;
+            origin.history.into_iter().for_each(|evaluation| history.push(evaluation));
+            first_round = origin.first_round;
+        } else if first_round > 0 {
+            history.push(evaluate(&run));
+        }
+        run.record_since(first_round);
 
-        model.record_parameters(booster::leaf_parameters(params, &*loss));
-        model.record_learning_rate(first_round, params.learning_rate);
-
-        let save = |schedule: &mut Schedule, model: &Model, rounds, history: &History| {
-            let digests = *digests;
+        let save = |schedule: &mut Schedule, run: &Run, rounds, history: &History| {
+            let (model, digests) = (run.model(), digests(run));
             let make = || Checkpoint::new(model, rounds, params, first_round, history, digests);
             schedule.save(make, cluster)
         };
@@ -251,41 +254,37 @@ impl<'a> Training<'a> {
             {
                 break Ending::StoppedEarly;
             }
-            if model.rounds() >= planned_rounds {
+            if run.model().rounds() >= planned_rounds {
                 break Ending::Finished;
             }
-            let round = booster.round(model.rounds())?;
-            // Another sample may yet split, and a model needs one round to hold its initial scores.
-            let is_last =
-                !round.has_split && params.row_fraction == 1.0 && params.feature_fraction == 1.0;
-            if is_last && model.rounds() > 0 {
+            let outcome = run.round(None)?;
+            if outcome == Outcome::NothingAdded {
                 break Ending::NoSplit;
             }
-            model.push_round(round.trees)?;
-            model.record_learning_rate(model.rounds() - 1, params.learning_rate);
-            let metrics = booster.evaluate();
-            history.push(Evaluation { rounds: model.rounds(), metrics: metrics.clone() });
+            let Evaluation { rounds, metrics } = evaluate(&run);
+            history.push(Evaluation { rounds, metrics: metrics.clone() });
             if let Some(schedule) = &mut self.checkpoints
-                && schedule.is_due(first_round, model.rounds(), cluster)
+                && schedule.is_due(first_round, rounds, cluster)
             {
-                save(schedule, &model, model.rounds(), &history)?;
+                save(schedule, &run, rounds, &history)?;
             }
-            let progress = Progress { model: &model, planned_rounds, metrics: &metrics };
+            let progress = Progress { model: run.model(), planned_rounds, metrics: &metrics };
             let mut cancelled =
                 [self.on_round.as_mut().is_some_and(|call| call(progress).is_break()).into()];
             cluster.sum(&mut cancelled);
             if cancelled[0] > 0 {
                 break Ending::Cancelled;
             }
-            if is_last {
+            if outcome == Outcome::AddedLast {
                 break Ending::NoSplit;
             }
         };
         if let Some(schedule) = &mut self.checkpoints
             && let Some(rounds) = schedule.skipped()
         {
-            save(schedule, &model, rounds, &history)?;
+            save(schedule, &run, rounds, &history)?;
         }
+        let mut model = run.into_model();
         model.truncate(planned_rounds);
         if let Some(best) = params.early_stopping.and(history.best_round()) {
             model.truncate(best);

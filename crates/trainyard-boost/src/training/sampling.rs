@@ -7,7 +7,9 @@ use trainyard_hist::{BinMapper, Draws, Subset};
 use crate::{CHUNK, Params};
 
 pub(super) struct Sampler<'a> {
-    params: &'a Params,
+    seed: u64,
+    row_fraction: f64,
+    feature_fraction: f64,
     weights: Option<&'a [f64]>,
     /// This rank's first row among all.
     first_row: usize,
@@ -20,14 +22,16 @@ pub(super) struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     pub fn new(
-        params: &'a Params,
+        params: &Params,
         mappers: &[BinMapper],
         rows: std::ops::Range<usize>,
         weights: Option<&'a [f64]>,
     ) -> Self {
         let weights = weights.filter(|weights| weights.contains(&0.0));
         Self {
-            params,
+            seed: params.seed,
+            row_fraction: params.row_fraction,
+            feature_fraction: params.feature_fraction,
             weights,
             first_row: rows.start,
             rows: match weights {
@@ -40,11 +44,11 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn start_round(&mut self, round: usize) {
-        let Some(flags) = self.rows.as_mut().filter(|_| self.params.row_fraction < 1.0) else {
+        let Some(flags) = self.rows.as_mut().filter(|_| self.row_fraction < 1.0) else {
             return;
         };
-        let draws = Draws { seed: self.params.seed, stream: 2 * round as u64 + 1 };
-        let limit = (self.params.row_fraction * f64::from(u32::MAX)) as u32;
+        let draws = Draws { seed: self.seed, stream: 2 * round as u64 + 1 };
+        let limit = (self.row_fraction * f64::from(u32::MAX)) as u32;
         flags.par_chunks_mut(CHUNK).enumerate().for_each(|(index, flags)| {
             let first = index * CHUNK;
             for ((flag, draw), row) in
@@ -57,10 +61,9 @@ impl<'a> Sampler<'a> {
 
     pub fn subset(&mut self, tree: usize) -> Subset<'_> {
         if let Some(flags) = &mut self.features {
-            let draws =
-                Draws { seed: self.params.seed, stream: 2 * tree as u64 + 2 }.starting_at(0);
+            let draws = Draws { seed: self.seed, stream: 2 * tree as u64 + 2 }.starting_at(0);
             let mut wanted =
-                ((self.params.feature_fraction * self.useful.len() as f64).round() as u64).max(1);
+                ((self.feature_fraction * self.useful.len() as f64).round() as u64).max(1);
             // Each is taken with the chance that leaves exactly the wanted number.
             for ((&column, left), draw) in
                 self.useful.iter().zip((1..=self.useful.len() as u64).rev()).zip(draws)

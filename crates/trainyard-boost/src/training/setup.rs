@@ -1,87 +1,42 @@
 //! Checks the input and bins it. Every rank fails together.
 
-use std::borrow::Cow;
-
-use trainyard_hist::{BinParams, BinnedTable, Cluster, Error as InputError};
+use trainyard_hist::{BinParams, Error as InputError};
 
 use super::checkpoint::Origin;
+use super::rows::{Rows, Scored};
 use super::{Start, Training};
-use crate::exact::Weights;
-use crate::loss::{Loss, Targets};
+use crate::loss::Loss;
 use crate::model::{Categories, Output, Schema};
-use crate::{Dataset, Error, Features, Model, Params};
+use crate::{Dataset, Error, Features, Model};
 
-/// Checked and binned rows.
-pub(super) struct Rows<'a> {
-    pub data: Dataset<'a>,
-    pub binned: Cow<'a, BinnedTable>,
-    pub weights: Weights,
-}
-
-impl Rows<'_> {
-    pub fn targets<'a>(&'a self, cluster: &'a dyn Cluster) -> Targets<'a> {
-        Targets { labels: self.data.labels, weights: &self.weights, cluster }
-    }
-}
-
-/// What stays fixed while training runs.
-pub(super) struct Prepared<'a> {
-    pub params: &'a Params,
-    pub loss: &'a dyn Loss,
-    pub cluster: &'a dyn Cluster,
-    pub training: Rows<'a>,
-    pub validation: Option<Rows<'a>>,
-}
-
-impl<'a> Prepared<'a> {
-    /// Also returns the model to add to, and the rest of its checkpoint if it came from one.
-    pub fn new<'b: 'a>(
-        run: &mut Training<'b>,
-        loss: &'a dyn Loss,
-        data: Dataset<'a>,
-    ) -> Result<(Self, Model, Option<Origin>), Error> {
-        let Training { params, cluster, .. } = *run;
-        cluster.agree(run.check_settings(loss))?;
-        let columns = data.features.shape().columns;
-        cluster.agree_on_count("columns", columns)?;
-        let (model, origin) = cluster.agree(run.starting_point(data.features, loss.output()))?;
+impl Training<'_> {
+    /// The training rows, the model to add to, and the rest of its checkpoint if it came from one.
+    pub(super) fn prepare<'d>(
+        &mut self,
+        loss: &dyn Loss,
+        data: Dataset<'d>,
+    ) -> Result<(Scored<'d>, Model, Option<Origin>), Error> {
+        let Self { params, cluster, .. } = *self;
+        cluster.agree(self.check_settings(loss))?;
+        cluster.agree_on_count("columns", data.features.shape().columns)?;
+        let (model, origin) = cluster.agree(self.starting_point(data.features, loss.output()))?;
         if cluster.size() > 1 {
-            let every = run.checkpoints.as_ref().map(|saves| (saves.every, saves.is_paced));
-            let plan = (params, every, run.validation.is_some(), &origin);
+            let every = self.checkpoints.as_ref().map(|saves| (saves.every, saves.is_paced));
+            let plan = (params, every, self.validation.is_some(), &origin);
             let ours =
                 format!("{plan:?} {:?} {:?} {}", model.schema(), model.output(), model.rounds());
             let is_same = cluster.gather(ours.as_bytes())[0] == ours.as_bytes();
             cluster.agree(if is_same { Ok(()) } else { Err(Error::RanksDiffer) })?;
         }
 
-        let weights = check_rows(data, loss, cluster)?;
         let categorical = model.schema().categorical.keys().copied().collect();
-        let binned = data.fit_bins(&BinParams { categorical, ..params.bins.clone() }, cluster)?;
-        let validation = run.validation.map(|data| {
-            let weights = check_rows(data, loss, cluster)?;
-            Ok(Rows { data, weights, binned: cluster.agree(data.bin_with(binned.mappers()))? })
-        });
-        let validation =
-            validation.transpose().map_err(|error| Error::Validation(Box::new(error)))?;
-        Ok((
-            Self { params, loss, cluster, training: Rows { data, binned, weights }, validation },
-            model,
-            origin,
-        ))
+        let bins = BinParams { categorical, ..params.bins.clone() };
+        let rows = Rows::new(data, loss, cluster, || data.fit_bins(&bins, cluster))?;
+        let scores = cluster.agree(data.raw_scores(&model))?;
+        Ok((Scored { rows, scores }, model, origin))
     }
-}
 
-fn check_rows(data: Dataset, loss: &dyn Loss, cluster: &dyn Cluster) -> Result<Weights, Error> {
-    cluster.agree_on_count("weight columns", data.weights.iter().len())?;
-    let checked = data.check_lengths_and_weights().map_err(Error::from);
-    cluster.agree(checked.and_then(|()| loss.labels().check(data.labels)))?;
-    let weights = Weights::new(data.weights, data.labels.len(), cluster);
-    InputError::check_not_empty(cluster.shard(data.labels.len()).total, weights.rows)?;
-    Ok(weights)
-}
-
-impl Training<'_> {
-    fn check_settings(&self, loss: &dyn Loss) -> Result<(), Error> {
+    pub(super) fn check_settings(&self, loss: &dyn Loss) -> Result<(), Error> {
         let params = self.params;
         params.check()?;
         params.metrics.iter().try_for_each(|metric| metric.check(loss))?;

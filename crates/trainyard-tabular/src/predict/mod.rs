@@ -2,18 +2,20 @@
 
 mod writer;
 
+use std::sync::Arc;
+
 use ndarray::Array2;
 use rayon::prelude::*;
 use trainyard_boost::model::Output as Link;
 use trainyard_boost::{Features, Model};
 use trainyard_io::Output;
-use trainyard_io::table::{self, Column, EmptyRows, Opened, Options, Rows, Source, Type};
+use trainyard_io::table::{self, Column, EmptyRows, Opened, Options, Source, Type};
 
 use self::writer::Writer;
 use crate::coder::Coder;
 use crate::sparse::Aligner;
 use crate::values::Values;
-use crate::{Error, Notes, Result, Roles};
+use crate::{Coded, Error, Notes, Result, Roles};
 
 /// Most scores in a chunk, which would otherwise grow with the number of classes.
 const CHUNK_SCORES: usize = 1 << 20;
@@ -99,13 +101,32 @@ pub fn to_csv(
     Ok(notes)
 }
 
+/// Some consecutive rows as the model's trees test them, and their kept columns.
+pub(crate) type CodedChunks<'a> =
+    Box<dyn Iterator<Item = Result<(Coded, Vec<Column>)>> + Send + 'a>;
+
 /// Also returns the names of the kept columns.
 pub(crate) fn open<'a>(
     model: &'a Model,
-    coder: std::sync::Arc<Coder>,
+    coder: Arc<Coder>,
     table: Source,
     request: &Request,
 ) -> Result<(Vec<String>, Chunks<'a>)> {
+    let (names, chunks) = open_coded(model, coder, table, request)?;
+    let chunks = chunks.map(|chunk| {
+        let (coded, kept) = chunk?;
+        Ok(Scores { raw: score(model, &coded)?, kept, notes: coded.notes })
+    });
+    Ok((names, Box::new(chunks)))
+}
+
+/// As [`open`], but short of the scores.
+pub(crate) fn open_coded<'a>(
+    model: &'a Model,
+    coder: Arc<Coder>,
+    table: Source,
+    request: &Request,
+) -> Result<(Vec<String>, CodedChunks<'a>)> {
     let Request { options, ignore, keep, categorical, .. } = request;
     let roles =
         Roles { ignore: ignore.clone(), categorical: categorical.clone(), ..Roles::default() };
@@ -122,8 +143,7 @@ pub(crate) fn open<'a>(
                 let (mut sparse, mut notes) = (sparse?, Notes::default());
                 aligner.align(&mut sparse, schema, &mut notes)?;
                 let rows = sparse.rows.clone();
-                let raw = score(model, &Values::Sparse(sparse), &rows)?;
-                Ok(Scores { raw, kept: Vec::new(), notes })
+                Ok((Coded { values: Values::Sparse(sparse), rows, notes }, Vec::new()))
             });
             return Ok((Vec::new(), Box::new(chunks)));
         }
@@ -138,18 +158,18 @@ pub(crate) fn open<'a>(
         let (mut table, mut notes) = (table?, Notes::default());
         let kept = table.columns.split_off(features);
         let values = table_coder.encode(&mut table, schema, &mut notes)?;
-        Ok(Scores { raw: score(model, &values, &table.rows)?, kept, notes })
+        Ok((Coded { values, rows: table.rows, notes }, kept))
     });
     Ok((names, Box::new(chunks)))
 }
 
-fn score(model: &Model, values: &Values, rows: &Rows) -> Result<Array2<f64>> {
-    let scores = match values.slices().features()? {
+fn score(model: &Model, coded: &Coded) -> Result<Array2<f64>> {
+    let scores = match coded.values.slices().features()? {
         Features::F32(table) => model.predict_raw(table),
         Features::F64(table) => model.predict_raw(table),
         Features::Binned(_) => unreachable!("chunks are never binned"),
     };
-    scores.map_err(|cause| Error::Model { place: rows.file(), cause })
+    scores.map_err(|cause| Error::Model { place: coded.rows.file(), cause })
 }
 
 /// Turns raw scores, as the model gave them, into predictions.

@@ -1,15 +1,13 @@
 //! Labelled rows in the form that training takes.
 
-mod settled;
-
-use trainyard_boost::model::{Categories, Schema};
+use trainyard_boost::model::Schema;
 use trainyard_boost::{BinParams, Dataset, Error as TrainingError, Objective};
 use trainyard_hist::{Alone, Cluster, Error as InputError};
 use trainyard_io::table::{Options, Rows, Source};
 
-use self::settled::Purpose;
-use crate::coder::Coder;
+use crate::frame::checked_weights;
 use crate::labels::{self, Labels};
+use crate::settled::{self, Purpose, Read};
 use crate::values::{Slices, Values};
 use crate::{Error, Frame, Notes, Plan, Result, Roles, features};
 
@@ -92,54 +90,41 @@ impl Examples {
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let coder = Coder::new(schema, (0..schema.feature_count).collect());
-        let purpose = Purpose { schema, objective, is_validation: false };
-        purpose.read(coder, table.into(), options, roles, cluster)
+        let table = table.into();
+        Self::read_settled(schema, objective, Purpose::Resuming, table, options, roles, cluster)
     }
 
-    /// Like [`read_for`](Self::read_for), and adds the table's new codes to the schema's.
-    pub(crate) fn read_with_new_codes(
+    /// Reads examples for a model of this `schema`. A validation table that lacks the weight column
+    /// is unweighted.
+    pub(crate) fn read_settled(
         schema: &Schema,
         objective: Objective,
+        purpose: Purpose,
         table: Source,
         options: &Options,
         roles: &Roles,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
-        let mut open = schema.clone();
-        let seen =
-            open.categorical.values_mut().filter(|of| matches!(of, Categories::SeenCodes(_)));
-        seen.for_each(|categories| *categories = Categories::Codes);
-        let mut examples = Self::read_for(&open, objective, table, options, roles, cluster)?;
-        for (&feature, categories) in &schema.categorical {
-            let Categories::SeenCodes(earlier) = categories else { continue };
-            let all = features::seen_codes(&examples.values, feature, earlier, cluster);
-            examples.schema.categorical.insert(feature, all);
-        }
-        Ok(examples)
+        let (read, schema, notes) = settled::read(schema, purpose, table, options, roles, cluster)?;
+        let Read { values, label, weight, rows, spelling, plan } = read;
+        let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
+        Ok(Self {
+            objective,
+            plan,
+            total_rows: cluster.shard(rows.len()).total,
+            possible_classes: None,
+            notes,
+            values,
+            labels: labels::encode(label, &schema, objective, &spelling, &rows)?,
+            weights: weight.map(|column| checked_weights(column, &rows)).transpose()?,
+            schema,
+            rows,
+        })
     }
 
     /// The features that have no value in any row of any rank, and so can never be split on.
     pub(crate) fn empty_features(&self, cluster: &dyn Cluster) -> Vec<usize> {
         self.values.empty_features(self.schema.feature_count, cluster)
-    }
-
-    /// Reads rows to measure a model of these examples on, but for the `empty` features. If the
-    /// table lacks the weight column, they are unweighted.
-    pub(crate) fn read_validation(
-        &self,
-        empty: &[usize],
-        table: impl Into<Source>,
-        options: &Options,
-        roles: &Roles,
-        cluster: &dyn Cluster,
-    ) -> Result<Self> {
-        let needed = (0..self.schema.feature_count).filter(|at| empty.binary_search(at).is_err());
-        let coder = Coder::new(&self.schema, needed.collect());
-        let purpose =
-            Purpose { schema: &self.schema, objective: self.objective, is_validation: true };
-        let roles = Roles { monotone: Vec::new(), ..roles.clone() };
-        purpose.read(coder, table.into(), options, &roles, cluster)
     }
 
     /// All but the rows.

@@ -45,6 +45,27 @@ pub enum Error {
         /// The input's rows and the model's outputs.
         expected: (usize, usize),
     },
+    /// The buffer for leaf indices or explanations has the wrong size.
+    #[error("the buffer for the {what} has the shape {found:?}, but must have {expected:?}")]
+    ResultShape {
+        /// What it is for.
+        what: &'static str,
+        /// The buffer's shape.
+        found: Vec<usize>,
+        /// The results' shape.
+        expected: Vec<usize>,
+    },
+    /// SHAP values weigh a split's two ways by their training rows, and this split has none.
+    #[error(
+        "SHAP values need the number of training rows in each leaf (LightGBM's `leaf_count`), but \
+         tree {tree} records none under node {node}"
+    )]
+    NoRowCounts {
+        /// An index into [`Model::trees`](super::Model::trees).
+        tree: usize,
+        /// An index into that tree's nodes.
+        node: usize,
+    },
     /// The system refused the memory for something that grows with rows, outputs or rounds.
     #[error("out of memory: could not get {} MB for {what}", bytes / 1_000_000)]
     OutOfMemory {

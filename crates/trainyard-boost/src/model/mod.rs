@@ -16,6 +16,7 @@
 
 mod categories;
 mod error;
+mod explain;
 mod lightgbm;
 mod output;
 mod predict;

@@ -2,8 +2,10 @@
 
 mod cases;
 mod data;
+mod explain;
 mod lightgbm;
 mod predict;
+mod real_explanations;
 mod real_lightgbm;
 mod structure;
 mod support;

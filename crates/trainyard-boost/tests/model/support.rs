@@ -28,7 +28,7 @@ pub fn walk(model: &Model, table: ArrayView2<f64>) -> Array2<f64> {
     scores
 }
 
-fn goes_left(rule: &Rule, value: f64) -> bool {
+pub fn goes_left(rule: &Rule, value: f64) -> bool {
     match *rule {
         Rule::Threshold { missing, .. } if value.is_nan() => missing == Side::Left,
         Rule::ThresholdOfNonzero { missing, .. } if value.is_nan() || value.abs() <= ZERO_BAND => {

@@ -3,19 +3,21 @@
 //! Two engines give the same bits, since both add a row's leaves in the order of the trees. The
 //! [`Walker`] follows one row's paths; [`Blocks`] tests every node on hundreds of rows at once.
 
-mod blocks;
+pub(super) mod blocks;
+mod leaves;
 #[cfg(test)]
 mod tests;
-mod walker;
+pub(super) mod walker;
 
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ndarray::{Array2, ArrayViewMut1, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayViewMut, ArrayViewMut1, ArrayViewMut2, Axis, Dimension};
 use rayon::prelude::*;
 use trainyard_hist::{Table, Value};
 
+use super::explain::Plan;
 use super::{Error, Model, Output, Tree};
 use crate::memory;
 use blocks::{BLOCK, Blocks};
@@ -28,20 +30,24 @@ const THREAD_CYCLES: usize = 100_000;
 #[derive(Clone, Default)]
 pub(super) struct Engines {
     /// Always up to date, so that one row needs no allocation.
-    walker: Walker,
+    pub walker: Walker,
     /// Built for the first large table.
     blocks: OnceLock<Arc<Blocks>>,
+    /// Built for the first explanation.
+    pub plan: OnceLock<Arc<Plan>>,
 }
 
 impl Engines {
     pub fn push(&mut self, tree: &Tree) {
         self.walker.push(tree);
         self.blocks.take();
+        self.plan.take();
     }
 
     pub fn truncate(&mut self, trees: usize) {
         self.walker.truncate(trees);
         self.blocks.take();
+        self.plan.take();
     }
 }
 
@@ -93,14 +99,28 @@ impl Model {
         table: impl Into<Table<'a, T>>,
         scores: ArrayViewMut2<'_, f64>,
     ) -> Result<(), Error> {
-        let (table, width) = (table.into(), self.output.width());
+        let table = table.into();
         self.schema.check_width(table.shape().columns)?;
         self.check_buffer(scores.dim(), table.shape().rows)?;
-        if rounds.start > rounds.end || rounds.end > self.rounds() {
-            return Err(Error::RoundRange { range: rounds, rounds: self.rounds() });
-        }
-        self.add_trees(rounds.start * width..rounds.end * width, table, scores, None);
+        self.add_trees(self.trees_of(rounds)?, table, scores, None);
         Ok(())
+    }
+
+    pub(super) fn trees_of(&self, rounds: impl RangeBounds<usize>) -> Result<Range<usize>, Error> {
+        let start = match rounds.start_bound() {
+            Bound::Included(&first) => first,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match rounds.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.rounds(),
+        };
+        if start > end || end > self.rounds() {
+            return Err(Error::RoundRange { range: start..end, rounds: self.rounds() });
+        }
+        Ok(start * self.output.width()..end * self.output.width())
     }
 
     fn check_buffer(&self, found: (usize, usize), rows: usize) -> Result<(), Error> {
@@ -129,16 +149,24 @@ impl Model {
         scores: ArrayViewMut2<'_, f64>,
         output: Option<Output>,
     ) {
-        let (rows, nodes) = (scores.nrows(), self.engines.walker.node_count(trees.clone()));
+        let engine = self.choose_engine(trees.clone(), &table);
+        let job = Job { trees, table, scores, output };
+        match engine {
+            Engine::Walker { cycles } => self.add_by_walking(job, cycles),
+            Engine::Blocks { cycles } => self.add_in_blocks(job, cycles),
+        }
+    }
+
+    fn choose_engine<T: Value>(&self, trees: Range<usize>, table: &Table<'_, T>) -> Engine {
+        let (rows, nodes) = (table.shape().rows, self.engines.walker.node_count(trees.clone()));
         let is_sparse = matches!(table, Table::Csr(_) | Table::Csc(_));
         let walking = rows.saturating_mul(Walker::cycles_per_row(trees.len(), nodes, is_sparse));
         let per_block = Blocks::cycles_per_block(trees.len(), nodes, self.schema.feature_count);
         let in_blocks = rows.div_ceil(BLOCK).saturating_mul(per_block);
-        let job = Job { trees: trees.clone(), table, scores, output };
         if walking <= in_blocks || !self.has_room_for_blocks(trees) {
-            self.add_by_walking(job, walking);
+            Engine::Walker { cycles: walking }
         } else {
-            self.add_in_blocks(job, in_blocks);
+            Engine::Blocks { cycles: in_blocks }
         }
     }
 
@@ -147,20 +175,26 @@ impl Model {
         Job { trees, table, scores, output }: Job<T>,
         cycles: usize,
     ) {
-        share_rows(scores, WALKED_ROWS, cycles, output, |(), first, mut scores| {
+        share_rows(scores, WALKED_ROWS, cycles, |(), first, mut scores| {
             for (row, scores) in (first..).zip(scores.rows_mut()) {
                 walk_row(&self.engines.walker, trees.clone(), &table, row, scores);
             }
+            transform(output, scores);
         });
     }
 
     fn add_in_blocks<T: Value>(&self, Job { trees, table, scores, output }: Job<T>, cycles: usize) {
+        let blocks = self.blocks_of(trees);
+        share_rows(scores, BLOCK, cycles, |scratch, first, mut scores| {
+            blocks.add(&table, first, scores.view_mut(), scratch);
+            transform(output, scores);
+        });
+    }
+
+    pub(super) fn blocks_of(&self, trees: Range<usize>) -> Arc<Blocks> {
         let build = || Arc::new(Blocks::new(&self.trees[trees.clone()]));
         let is_whole = trees.len() == self.trees.len();
-        let blocks = if is_whole { self.engines.blocks.get_or_init(build) } else { &build() };
-        share_rows(scores, BLOCK, cycles, output, |scratch, first, scores| {
-            blocks.add(&table, first, scores, scratch);
-        });
+        if is_whole { self.engines.blocks.get_or_init(build).clone() } else { build() }
     }
 
     /// Without it the walker serves, which allocates nothing.
@@ -168,6 +202,23 @@ impl Model {
         let is_built = trees.len() == self.trees.len() && self.engines.blocks.get().is_some();
         is_built || memory::check_room(String::new, memory::bytes_of(&self.trees[trees])).is_ok()
     }
+}
+
+/// The faster engine for a table, and its rough cost.
+enum Engine {
+    Walker { cycles: usize },
+    Blocks { cycles: usize },
+}
+
+pub(super) fn check_shape(
+    what: &'static str,
+    found: &[usize],
+    expected: &[usize],
+) -> Result<(), Error> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(Error::ResultShape { what, found: found.to_vec(), expected: expected.to_vec() })
 }
 
 /// What either engine is asked to do.
@@ -182,24 +233,20 @@ struct Job<'t, 's, T> {
 const WALKED_ROWS: usize = 8;
 
 /// Runs `task` on chunks of rows, with a scratch value for each thread and the chunk's first row.
-fn share_rows<S: Default>(
-    mut scores: ArrayViewMut2<'_, f64>,
+pub(super) fn share_rows<S: Default, A: Send, D: Dimension>(
+    mut results: ArrayViewMut<'_, A, D>,
     chunk_rows: usize,
     cycles: usize,
-    output: Option<Output>,
-    task: impl Fn(&mut S, usize, ArrayViewMut2<'_, f64>) + Sync,
+    task: impl Fn(&mut S, usize, ArrayViewMut<'_, A, D>) + Sync,
 ) {
-    let wanted = scores.nrows().div_ceil(chunk_rows).min(cycles / THREAD_CYCLES);
+    let wanted = results.len_of(Axis(0)).div_ceil(chunk_rows).min(cycles / THREAD_CYCLES);
     // A queue, since rayon's own splitting would make new scratch space for every split.
-    let chunks = Mutex::new(scores.axis_chunks_iter_mut(Axis(0), chunk_rows).enumerate());
+    let chunks = Mutex::new(results.axis_chunks_iter_mut(Axis(0), chunk_rows).enumerate());
     let next = || chunks.lock().expect("taking a chunk does not panic").next();
     let work = || {
         let mut scratch = S::default();
-        while let Some((index, mut chunk)) = next() {
-            task(&mut scratch, index * chunk_rows, chunk.view_mut());
-            if let Some(output) = output {
-                output.transform(chunk.as_slice_mut().expect("the scores are row-major"));
-            }
+        while let Some((index, chunk)) = next() {
+            task(&mut scratch, index * chunk_rows, chunk);
         }
     };
     match if wanted > 1 { wanted.min(rayon::current_num_threads()) } else { 1 } {
@@ -208,6 +255,29 @@ fn share_rows<S: Default>(
     }
 }
 
+fn transform(output: Option<Output>, mut scores: ArrayViewMut2<'_, f64>) {
+    if let Some(output) = output {
+        output.transform(scores.as_slice_mut().expect("the scores are row-major"));
+    }
+}
+
+/// Finds one value among a sparse row's or column's entries.
+fn find<T: Value>((indices, values): (&[u32], &[T]), wanted: usize) -> f64 {
+    let found = indices.binary_search_by(|&index| (index as usize).cmp(&wanted));
+    found.map_or(0.0, |entry| values[entry].into())
+}
+
+#[inline(always)]
+pub(super) fn value_at<T: Value>(table: &Table<'_, T>, row: usize, column: usize) -> f64 {
+    match table {
+        Table::Dense(view) => view[[row, column]].into(),
+        Table::Columns(columns) => columns.slices()[column][row].into(),
+        Table::Csr(matrix) => find(matrix.line(row), column),
+        Table::Csc(matrix) => find(matrix.line(column), row),
+    }
+}
+
+/// Unlike [`value_at`], it looks at the layout once for the whole row.
 fn walk_row<T: Value>(
     walker: &Walker,
     trees: Range<usize>,
@@ -215,10 +285,6 @@ fn walk_row<T: Value>(
     row: usize,
     scores: ArrayViewMut1<'_, f64>,
 ) {
-    let find = |(indices, values): (&[u32], &[T]), wanted: usize| {
-        let found = indices.binary_search_by(|&index| (index as usize).cmp(&wanted));
-        found.map_or(0.0, |entry| values[entry].into())
-    };
     match table {
         Table::Dense(view) => {
             let values = view.row(row);

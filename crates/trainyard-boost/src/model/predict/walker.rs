@@ -31,7 +31,7 @@ enum Kind {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Walker {
+pub(in crate::model) struct Walker {
     /// Each tree's nodes, then its leaves.
     forks: Vec<Fork>,
     sets: Vec<Box<[u32]>>,
@@ -97,6 +97,45 @@ impl Walker {
         mut scores: ArrayViewMut1<'_, f64>,
     ) {
         let mut output = 0;
+        self.walk(trees, value_of, |leaf| {
+            scores[output] += leaf.number;
+            output = if output + 1 == scores.len() { 0 } else { output + 1 };
+        });
+    }
+
+    /// Writes the index of the leaf that a row reaches in each of `trees`.
+    pub fn find_leaves(
+        &self,
+        trees: Range<usize>,
+        value_of: impl Fn(usize) -> f64,
+        mut leaves: ArrayViewMut1<'_, u32>,
+    ) {
+        let mut tree = trees.start;
+        self.walk(trees.clone(), value_of, |leaf| {
+            leaves[tree - trees.start] = leaf.next[0] - self.node_count(tree..tree + 1) as u32;
+            tree += 1;
+        });
+    }
+
+    /// Whether a node of `tree` sends a row left.
+    #[inline(always)]
+    pub fn tests_of<'a>(
+        &'a self,
+        tree: usize,
+        value_of: &'a impl Fn(usize) -> f64,
+    ) -> impl Fn(usize) -> bool + 'a {
+        let forks = &self.forks[self.starts[tree].0..];
+        #[inline(always)]
+        move |node| self.sends_left(&forks[node], value_of(forks[node].feature as usize))
+    }
+
+    #[inline(always)]
+    fn walk(
+        &self,
+        trees: Range<usize>,
+        value_of: impl Fn(usize) -> f64,
+        mut reach: impl FnMut(&Fork),
+    ) {
         for group in self.starts[trees].chunks(LANES) {
             // Spare lanes repeat the last tree.
             let roots: [_; LANES] = std::array::from_fn(|lane| group[lane.min(group.len() - 1)].0);
@@ -108,8 +147,7 @@ impl Walker {
                 }
             }
             for leaf in &forks[..group.len()] {
-                scores[output] += leaf.number;
-                output = if output + 1 == scores.len() { 0 } else { output + 1 };
+                reach(leaf);
             }
         }
     }

@@ -10,8 +10,9 @@ mod numbers;
 mod sweep;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use fearless_simd::{Simd, SimdBase, dispatch};
+use fearless_simd::{dispatch, i8x32, prelude::*};
 use ndarray::ArrayViewMut2;
 use trainyard_hist::{Table, Value, vector_level};
 
@@ -22,7 +23,7 @@ use numbers::NumberCoder;
 use sweep::Sweeper;
 
 /// Rows in a block.
-pub(super) const BLOCK: usize = 256;
+pub(in crate::model) const BLOCK: usize = 256;
 
 /// One value for each row of a block.
 #[derive(Clone, Copy)]
@@ -60,16 +61,18 @@ enum Coder {
     Categories(CategoryCoder),
 }
 
-pub(super) struct Blocks {
+pub(in crate::model) struct Blocks {
     gatherer: Gatherer,
     /// Each with its gathered column and its first plane.
     coders: Vec<(Coder, usize, usize)>,
     plane_count: usize,
     sweeper: Sweeper,
+    /// Those of all the trees' nodes, in order.
+    tests: Vec<Test>,
 }
 
 #[derive(Default)]
-pub(super) struct Scratch<T> {
+pub(in crate::model) struct Scratch<T> {
     columns: Vec<Lane<T>>,
     planes: Vec<Lane<i8>>,
 }
@@ -120,7 +123,7 @@ impl Blocks {
             }
         }
         let (gatherer, sweeper) = (Gatherer::new(features), Sweeper::new(trees, &tests));
-        Self { gatherer, coders, plane_count, sweeper }
+        Self { gatherer, coders, plane_count, sweeper, tests }
     }
 
     /// Adds the trees onto the scores of at most [`BLOCK`] rows, from `first_row` on.
@@ -129,17 +132,58 @@ impl Blocks {
         table: &Table<'_, T>,
         first_row: usize,
         scores: ArrayViewMut2<'_, f64>,
-        Scratch { columns, planes }: &mut Scratch<T>,
+        scratch: &mut Scratch<T>,
     ) {
-        self.gatherer.gather(table, first_row..first_row + scores.nrows(), columns);
+        self.code(table, first_row..first_row + scores.nrows(), scratch);
+        self.sweeper.add(&scratch.planes, scores);
+    }
+
+    /// Writes the leaves of at most [`BLOCK`] rows, from `first_row` on.
+    pub fn find_leaves<T: Value>(
+        &self,
+        table: &Table<'_, T>,
+        first_row: usize,
+        leaves: ArrayViewMut2<'_, u32>,
+        scratch: &mut Scratch<T>,
+    ) {
+        self.code(table, first_row..first_row + leaves.nrows(), scratch);
+        self.sweeper.find_leaves(&scratch.planes, leaves);
+    }
+
+    /// Reduces at most [`BLOCK`] rows to the bytes that nodes test.
+    pub fn code<'a, T: Value>(
+        &'a self,
+        table: &Table<'_, T>,
+        rows: Range<usize>,
+        Scratch { columns, planes }: &'a mut Scratch<T>,
+    ) -> Coded<'a> {
+        self.gatherer.gather(table, rows.clone(), columns);
         planes.resize(self.plane_count, Lane::default());
         for (coder, column, first_plane) in &self.coders {
             let (values, planes) = (&columns[*column].rows, &mut planes[*first_plane..]);
             match coder {
                 Coder::Numbers(coder) => dispatch!(vector_level(), _ => coder.code(values, planes)),
-                Coder::Categories(coder) => coder.code(&values[..scores.nrows()], planes),
+                Coder::Categories(coder) => coder.code(&values[..rows.len()], planes),
             }
         }
-        self.sweeper.add(planes, scores);
+        Coded { tests: &self.tests, planes }
+    }
+}
+
+/// A block of rows, ready for any node's test.
+#[derive(Clone, Copy)]
+pub(in crate::model) struct Coded<'a> {
+    tests: &'a [Test],
+    planes: &'a [Lane<i8>],
+}
+
+impl Coded<'_> {
+    /// A bit for each of 32 rows that goes left at a node, which is counted over all the trees.
+    #[inline(always)]
+    pub fn go_left<S: Simd>(&self, simd: S, node: usize, first_row: usize) -> u32 {
+        let test = &self.tests[node];
+        let bytes = i8x32::from_slice(simd, &self.planes[test.plane].rows[first_row..][..32]);
+        let passes = (bytes & test.mask).simd_gt(test.limit).to_bitmask() as u32;
+        if test.passes_left { passes } else { !passes }
     }
 }

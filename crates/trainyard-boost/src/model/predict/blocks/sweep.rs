@@ -51,6 +51,8 @@ pub(super) struct Sweeper {
     trees: Vec<Range<usize>>,
     /// The leaf's value at each exit.
     values: Vec<f64>,
+    /// And its index in its tree.
+    leaves: Vec<u32>,
 }
 
 impl Sweeper {
@@ -73,10 +75,14 @@ impl Sweeper {
             let (mut pending, mut origin) = (vec![top], 0_u8);
             while let Some(child) = pending.pop() {
                 match child {
-                    Child::Leaf(leaf) => self.values.push(tree.leaves()[leaf as usize].value),
+                    Child::Leaf(leaf) => {
+                        self.values.push(tree.leaves()[leaf as usize].value);
+                        self.leaves.push(leaf);
+                    }
                     Child::Node(node) if child != top && cuts.is_top[node as usize] => {
                         tops.push_back((child, Some(self.values.len() as u32)));
                         self.values.push(0.0);
+                        self.leaves.push(0);
                     }
                     Child::Node(node) => {
                         let (test, node) = (tests[node as usize], &tree.nodes()[node as usize]);
@@ -124,6 +130,18 @@ impl Sweeper {
                 add_leaves(&self.values, std::array::from_ref(exits), slice);
             }
             scores.assign(&sums);
+        }
+    }
+
+    /// Writes each row's leaf in each tree.
+    pub fn find_leaves(&self, planes: &[Lane<i8>], mut leaves: ArrayViewMut2<'_, u32>) {
+        let mut exits = [0; BLOCK];
+        for (tree, mut leaves) in self.trees.iter().zip(leaves.columns_mut()) {
+            let pieces = &self.pieces[tree.clone()];
+            dispatch!(vector_level(), simd => self.route(simd, pieces, planes, &mut exits));
+            for (leaf, &exit) in leaves.iter_mut().zip(&exits) {
+                *leaf = self.leaves[exit as usize];
+            }
         }
     }
 

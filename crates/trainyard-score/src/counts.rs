@@ -25,6 +25,18 @@ pub enum Op {
 }
 
 impl Op {
+    /// Its name in lower case, as JSON has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Match => "match",
+            Self::Substitution => "substitution",
+            Self::Deletion => "deletion",
+            Self::Insertion => "insertion",
+            Self::Omission => "omission",
+            Self::Addition => "addition",
+        }
+    }
+
     /// Whether the step counts against the hypothesis.
     pub fn is_error(self) -> bool {
         !matches!(self, Self::Match | Self::Omission | Self::Addition)

@@ -66,6 +66,9 @@ pub enum Error {
     /// There would be no resamples, or too many.
     #[error("the number of resamples is {0}, but must be from 1 to {max}", max = Bootstrap::MAX_RESAMPLES)]
     InvalidResamples(usize),
+    /// The caller's [`Stop`](crate::Stop) asked for it.
+    #[error("stopped on request")]
+    Stopped,
     /// Saved totals contradict each other.
     #[error("the saved tally is not valid: {0}")]
     InvalidTally(&'static str),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use crate::{Bootstrap, Comparison, Error, Interval, OwnedReport, Report, Tally, Utterance};
+use crate::{Bootstrap, Comparison, Error, Interval, OwnedReport, Report, Stop, Tally, Utterance};
 
 /// All that is said about a scored corpus.
 ///
@@ -49,12 +49,18 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Sets the second system, and [compares](Report::compare) it with the first.
-    pub fn with_second(
+    pub fn with_second(self, name: impl Into<String>, report: Report<'a>) -> Result<Self, Error> {
+        self.with_second_until(name, report, Stop::NEVER)
+    }
+
+    /// Like [`with_second`](Self::with_second), for a caller who may lose patience.
+    pub fn with_second_until(
         mut self,
         name: impl Into<String>,
         report: Report<'a>,
+        stop: Stop,
     ) -> Result<Self, Error> {
-        self.comparison = self.systems[0].report().compare(&report, self.bootstrap)?;
+        self.comparison = self.systems[0].report().compare_until(&report, self.bootstrap, stop)?;
         self.systems.truncate(1);
         self.systems.push(System::new(name.into(), report, self.bootstrap));
         Ok(self)
@@ -155,7 +161,15 @@ impl<'a> System<'a> {
 
     /// The interval of its rate. That takes longer than the scoring, so it waits to be asked for.
     pub fn interval(&self) -> Option<Interval> {
-        let draw = || self.report().interval(self.bootstrap).expect("the settings were checked");
-        *self.interval.get_or_init(draw)
+        self.interval_until(Stop::NEVER).expect("the settings were checked")
+    }
+
+    /// Like [`interval`](Self::interval), which is free once this has succeeded.
+    pub fn interval_until(&self, stop: Stop) -> Result<Option<Interval>, Error> {
+        if let Some(&known) = self.interval.get() {
+            return Ok(known);
+        }
+        let drawn = self.report().interval_until(self.bootstrap, stop)?;
+        Ok(*self.interval.get_or_init(|| drawn))
     }
 }

@@ -23,10 +23,12 @@ mod corpus;
 mod counts;
 mod error;
 mod evaluation;
+pub mod jiwer;
 mod labels;
 mod options;
 mod order;
 mod rules;
+mod stop;
 mod tally;
 mod text;
 #[cfg(feature = "views")]
@@ -42,6 +44,7 @@ pub use evaluation::{Evaluation, System};
 pub use labels::{Classes, References};
 pub use options::{Missing, Options, Surplus, Syntax, Unit};
 pub use rules::{Costs, Rules};
+pub use stop::Stop;
 pub use tally::{Metric, Tally};
 pub use text::{Scorer, TextAlignment};
 #[cfg(feature = "views")]

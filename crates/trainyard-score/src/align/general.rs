@@ -13,7 +13,7 @@ use super::numbering::Numbering;
 use super::strips::{self, Fill, Goal};
 use super::walk::{Cell, Path, Table};
 use crate::order::Moves;
-use crate::{Costs, Op};
+use crate::{Costs, Error, Op};
 
 /// No stored value reaches this, and adding one edit to it does not overflow.
 pub(super) const COST_LIMIT: u32 = 4_000_000_000;
@@ -111,7 +111,7 @@ pub(super) fn align(
     tokens: &Numbering,
     scratch: &mut Scratch,
     path: &mut Path<'_>,
-) -> usize {
+) -> Result<usize, Error> {
     let cell = Cell { row: tokens.reference.len(), column: tokens.hypothesis.len() };
     scratch.visited.clear();
     scratch.lay_out(prices, &tokens.hypothesis, optional_columns);

@@ -24,7 +24,7 @@ use self::diagonals::Diagonals;
 use self::general::Prices;
 pub(super) use self::lattice::Node;
 use self::walk::{Cell, Nested, Path};
-use crate::{Costs, Counts, Error, Op, Rules};
+use crate::{Costs, Counts, Error, Op, Rules, Stop};
 
 /// Aligns sequences of any type of token, one pair after another.
 ///
@@ -71,15 +71,24 @@ impl Aligner {
         reference: &'a [T],
         hypothesis: &'a [T],
     ) -> Result<Alignment<'a, T>, Error> {
+        self.align_until(reference, hypothesis, Stop::NEVER)
+    }
+
+    pub(super) fn align_until<'a, T: Eq + Hash>(
+        &'a mut self,
+        reference: &'a [T],
+        hypothesis: &'a [T],
+        stop: Stop,
+    ) -> Result<Alignment<'a, T>, Error> {
         check_length(reference.len().saturating_add(hypothesis.len()), self.rules.costs)?;
         let (prefix, suffix) = self.rules.common_ends(reference, hypothesis);
         let [rows, columns] =
             [reference, hypothesis].map(|side| &side[prefix..side.len() - suffix]);
         self.ops.clear();
         self.ops.resize(suffix, Op::Match);
-        let edge = self.walk_to_edge(rows, columns);
+        let edge = self.walk_to_edge(rows, columns, stop)?;
 
-        let mut path = Path { order: &self.rules.order, ops: &mut self.ops };
+        let mut path = Path { order: &self.rules.order, ops: &mut self.ops, stop };
         if self.rules.strips_ends || edge.row == edge.column {
             path.repeat(Op::Deletion, edge.row);
             path.repeat(Op::Insertion, edge.column);
@@ -99,13 +108,18 @@ impl Aligner {
     }
 
     /// Fills the table and walks back until it meets the first row or column.
-    fn walk_to_edge<T: Eq + Hash>(&mut self, reference: &[T], hypothesis: &[T]) -> Cell {
+    fn walk_to_edge<T: Eq + Hash>(
+        &mut self,
+        reference: &[T],
+        hypothesis: &[T],
+        stop: Stop,
+    ) -> Result<Cell, Error> {
         let last = Cell { row: reference.len(), column: hypothesis.len() };
         if last.row == 0 || last.column == 0 {
-            return last;
+            return Ok(last);
         }
         let Self { level, rules: Rules { costs, ref order, .. }, .. } = *self;
-        let mut path = Path { order, ops: &mut self.ops };
+        let mut path = Path { order, ops: &mut self.ops, stop };
         let is_short = last.row.max(last.column) <= short::MAX_TOKENS;
         let column = if costs.are_equal()
             && let Some(mut table) = Diagonals::fill(&mut self.reach, reference, hypothesis)
@@ -117,7 +131,7 @@ impl Aligner {
         } else {
             self.numbering.assign(reference, hypothesis);
             if costs.are_equal() {
-                unit::align(level, &self.numbering, &mut self.unit, &mut path)
+                unit::align(level, &self.numbering, &mut self.unit, &mut path)?
             } else {
                 let prices = Prices::new(costs, &[], &[]);
                 general::align(
@@ -128,7 +142,7 @@ impl Aligner {
                     &self.numbering,
                     &mut self.general,
                     &mut path,
-                )
+                )?
             }
         };
         // Take back the deletions that only ran up the first column.
@@ -136,7 +150,7 @@ impl Aligner {
         while column == 0 && self.ops.pop_if(|op| *op == Op::Deletion).is_some() {
             row += 1;
         }
-        Cell { row, column }
+        Ok(Cell { row, column })
     }
 
     /// Aligns with the cheapest path through a lattice, which has a token for each of its nodes.
@@ -149,6 +163,7 @@ impl Aligner {
         tokens: &[T],
         hypothesis: &[T],
         optional: &[bool],
+        stop: Stop,
     ) -> Result<(Vec<Op>, Vec<usize>), Error> {
         if nodes.is_empty() {
             return Ok((all_inserted(hypothesis.len(), optional), Vec::new()));
@@ -157,7 +172,7 @@ impl Aligner {
         check_length(nodes.len() + hypothesis.len(), prices.edits)?;
         self.numbering.assign(tokens, hypothesis);
         self.ops.clear();
-        let mut path = Path { order: &self.rules.order, ops: &mut self.ops };
+        let mut path = Path { order: &self.rules.order, ops: &mut self.ops, stop };
         let column = general::align(
             self.level,
             prices,
@@ -166,7 +181,7 @@ impl Aligner {
             &self.numbering,
             &mut self.general,
             &mut path,
-        );
+        )?;
 
         let (mut ops, mut chosen) = (vec![Op::Insertion; column], Vec::new());
         for &op in self.ops.iter().rev() {

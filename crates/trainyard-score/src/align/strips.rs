@@ -10,7 +10,9 @@
 
 use std::ops::Range;
 
+use self::Unfinished::{GaveUpAt, Stopped};
 use super::walk::{Cell, Path, Table};
+use crate::Error;
 
 /// A cell to reach, at no more than a cost.
 #[derive(Clone, Copy)]
@@ -51,11 +53,12 @@ pub(super) fn align<F: Fill>(
     least: Goal,
     mut slack: u64,
     path: &mut Path<'_>,
-) -> usize {
+) -> Result<usize, Error> {
     let first_row = fill.first_row();
     loop {
         match trace(fill, cuts, &first_row, Goal { cost: least.cost + slack, ..least }, path) {
-            Ok(column) => return column,
+            Ok(column) => return Ok(column),
+            Err(Stopped) => return Err(Error::Stopped),
             // Errors tend to be spread evenly, so the row where the slack ran out foretells how
             // much is needed. The bounds keep the whole search within a multiple of its last try.
             Err(GaveUpAt(row)) => {
@@ -66,7 +69,10 @@ pub(super) fn align<F: Fill>(
     }
 }
 
-struct GaveUpAt(usize);
+enum Unfinished {
+    GaveUpAt(usize),
+    Stopped,
+}
 
 fn trace<F: Fill>(
     fill: &mut F,
@@ -74,12 +80,13 @@ fn trace<F: Fill>(
     first_row: &F::Row,
     goal: Goal,
     path: &mut Path<'_>,
-) -> Result<usize, GaveUpAt> {
+) -> Result<usize, Unfinished> {
     let strips = cuts.len() - 1;
     let stride = strips.div_ceil(F::CHECKPOINTS);
     let mut checkpoints = Vec::new();
     let mut row = first_row.clone();
     for (strip, ends) in cuts.windows(2).enumerate() {
+        path.stop.check().map_err(|_| Stopped)?;
         if strips > 1 && strip % stride == 0 {
             checkpoints.push((strip, row.clone()));
         }
@@ -97,7 +104,10 @@ fn trace<F: Fill>(
         let on_path = "a cell on a cheapest path is in the band";
         let cost = fill.cost(&row, column).expect(on_path);
         let goal = Goal { cell: Cell { row: cuts[end], column }, cost };
-        column = trace(fill, &cuts[start..=end], &checkpoint, goal, path).ok().expect(on_path);
+        column = match trace(fill, &cuts[start..=end], &checkpoint, goal, path) {
+            Err(GaveUpAt(_)) => unreachable!("{on_path}"),
+            traced => traced?,
+        };
         (end, row) = (start, checkpoint);
     }
     Ok(column)

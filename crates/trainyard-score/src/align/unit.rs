@@ -10,8 +10,8 @@ use super::numbering::Numbering;
 use super::occurrences::Occurrences;
 use super::strips::{self, Fill, Goal};
 use super::walk::{Cell, Path, Table};
-use crate::Op;
 use crate::order::Moves;
+use crate::{Error, Op};
 
 /// With the first guess of slack, a strip this high fills about one 512-bit vector a row.
 const STRIP_ROWS: usize = 256;
@@ -32,7 +32,7 @@ pub(super) fn align(
     tokens: &Numbering,
     scratch: &mut Scratch,
     path: &mut Path<'_>,
-) -> usize {
+) -> Result<usize, Error> {
     let cell = Cell { row: tokens.reference.len(), column: tokens.hypothesis.len() };
     scratch.occurrences.index(tokens);
     let cuts: Vec<usize> = (0..cell.row).step_by(STRIP_ROWS).chain([cell.row]).collect();

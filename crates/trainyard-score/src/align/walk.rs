@@ -3,8 +3,8 @@
 //! The cell at row `i` and column `j` holds the cheapest cost of turning the first `i` reference
 //! tokens into the first `j` hypothesis tokens.
 
-use crate::Op;
 use crate::order::{Moves, Order};
+use crate::{Op, Stop};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cell {
@@ -37,6 +37,7 @@ pub(super) trait Table {
 pub(super) struct Path<'a> {
     pub order: &'a Order,
     pub ops: &'a mut Vec<Op>,
+    pub stop: Stop<'a>,
 }
 
 impl Path<'_> {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use trainyard_base::random::{Generator, Rng, seeded};
 
-use crate::{Counts, Error};
+use crate::{Counts, Error, Stop};
 
 /// Fewer draws than this, over all resamples, stay on the calling thread.
 const PARALLEL_DRAWS: usize = 1 << 20;
@@ -71,8 +71,16 @@ impl Bootstrap {
         self,
         blocks: impl IntoIterator<Item = Counts>,
     ) -> Result<Option<Interval>, Error> {
+        self.interval_until(blocks, Stop::NEVER)
+    }
+
+    pub(crate) fn interval_until(
+        self,
+        blocks: impl IntoIterator<Item = Counts>,
+        stop: Stop,
+    ) -> Result<Option<Interval>, Error> {
         let blocks = self.prepare(blocks.into_iter().map(errors_and_length))?;
-        let rates = self.resample(&blocks, |[errors, length]| errors / length);
+        let rates = self.resample(&blocks, stop, |[errors, length]| errors / length)?;
         Ok(self.percentiles(&rates))
     }
 
@@ -83,11 +91,19 @@ impl Bootstrap {
         self,
         pairs: impl IntoIterator<Item = (Counts, Counts)>,
     ) -> Result<Option<Comparison>, Error> {
+        self.compare_until(pairs, Stop::NEVER)
+    }
+
+    pub(crate) fn compare_until(
+        self,
+        pairs: impl IntoIterator<Item = (Counts, Counts)>,
+        stop: Stop,
+    ) -> Result<Option<Comparison>, Error> {
         let blocks = self.prepare(pairs.into_iter().map(|(first, second)| {
             let ([a, b], [c, d]) = (errors_and_length(first), errors_and_length(second));
             [a, b, c, d]
         }))?;
-        let differences = self.resample(&blocks, difference);
+        let differences = self.resample(&blocks, stop, difference)?;
         let Some(interval) = self.percentiles(&differences) else { return Ok(None) };
         let improved = differences.partition_point(|&difference| difference < 0.0);
 
@@ -99,11 +115,11 @@ impl Bootstrap {
             .map(|([a, b, c, d], count)| ([c - a, d - b, a - c, b - d], count))
             .filter(|(swap, _)| *swap != [0.0; 4])
             .collect();
-        let swapped = self.repeat(self.resamples, swaps.len(), |random| {
+        let swapped = self.repeat(self.resamples, swaps.len(), stop, |random| {
             let mut totals = totals;
             swaps.iter().for_each(|(swap, count)| add(&mut totals, swap, heads(random, *count)));
             difference(totals)
-        });
+        })?;
         let observed = difference(totals);
         let as_large = swapped.iter().filter(|swapped| swapped.abs() >= observed.abs()).count();
         Ok(Some(Comparison {
@@ -141,18 +157,19 @@ impl Bootstrap {
     fn resample<const N: usize>(
         self,
         blocks: &[Block<N>],
+        stop: Stop,
         statistic: impl Fn(Block<N>) -> f64 + Sync,
-    ) -> Vec<f64> {
+    ) -> Result<Vec<f64>, Error> {
         if blocks.len() < 2 {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        let mut values = self.repeat(0, blocks.len(), |random| {
+        let mut values = self.repeat(0, blocks.len(), stop, |random| {
             let mut totals = [0.0; N];
             draw(random, blocks, blocks.len() as u64, &mut totals);
             statistic(totals)
-        });
+        })?;
         values.sort_unstable_by(f64::total_cmp);
-        values
+        Ok(values)
     }
 
     /// Runs trials on a stream each, and drops those that drew no reference tokens.
@@ -160,18 +177,22 @@ impl Bootstrap {
         self,
         first_stream: usize,
         draws: usize,
+        stop: Stop,
         trial: impl Fn(&mut Generator) -> f64 + Sync,
-    ) -> Vec<f64> {
+    ) -> Result<Vec<f64>, Error> {
         let run = |stream: usize| {
+            stop.check().ok()?;
             let mut random = seeded(self.seed, stream as u64);
             Some(trial(&mut random)).filter(|value| value.is_finite())
         };
         let streams = first_stream..first_stream + self.resamples;
-        if draws.saturating_mul(self.resamples) < PARALLEL_DRAWS {
+        let values = if draws.saturating_mul(self.resamples) < PARALLEL_DRAWS {
             streams.filter_map(run).collect()
         } else {
             streams.into_par_iter().filter_map(run).collect()
-        }
+        };
+        stop.check()?;
+        Ok(values)
     }
 
     fn percentiles(self, sorted: &[f64]) -> Option<Interval> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::matching::Ids;
 use super::{Bootstrap, Comparison, Interval, Transcript};
-use crate::{Counts, Error, Op, Options, Side, Syntax, Tally, TextAlignment};
+use crate::{Counts, Error, Op, Options, Side, Stop, Syntax, Tally, TextAlignment};
 
 /// A scored corpus. It prints as the three lines of Kaldi's `compute-wer`.
 #[derive(Clone, Debug)]
@@ -74,6 +74,14 @@ impl<'a> Report<'a> {
         Report { options, references, utterances, tally, ids: ids.map_texts(map) }
     }
 
+    /// Gives ids to the utterances, in their order, for a corpus that was scored by position.
+    pub fn with_ids(mut self, ids: impl IntoIterator<Item = &'a str>) -> Self {
+        for (utterance, id) in self.utterances.iter_mut().zip(ids) {
+            utterance.id = Some(id);
+        }
+        self
+    }
+
     /// The totals.
     pub fn tally(&self) -> Tally {
         self.tally
@@ -128,7 +136,15 @@ impl<'a> Report<'a> {
 
     /// [`Bootstrap::interval`] over the utterances.
     pub fn interval(&self, bootstrap: Bootstrap) -> Result<Option<Interval>, Error> {
-        bootstrap.interval(self.utterances.iter().map(|one| one.alignment.counts()))
+        self.interval_until(bootstrap, Stop::NEVER)
+    }
+
+    pub(crate) fn interval_until(
+        &self,
+        bootstrap: Bootstrap,
+        stop: Stop,
+    ) -> Result<Option<Interval>, Error> {
+        bootstrap.interval_until(self.utterances.iter().map(|one| one.alignment.counts()), stop)
     }
 
     /// [`Bootstrap::compare`] of this system with a second, on the utterances that both scored.
@@ -138,6 +154,15 @@ impl<'a> Report<'a> {
         &self,
         second: &Report<'_>,
         bootstrap: Bootstrap,
+    ) -> Result<Option<Comparison>, Error> {
+        self.compare_until(second, bootstrap, Stop::NEVER)
+    }
+
+    pub(crate) fn compare_until(
+        &self,
+        second: &Report<'_>,
+        bootstrap: Bootstrap,
+        stop: Stop,
     ) -> Result<Option<Comparison>, Error> {
         let yardstick = |options: Options| {
             let Options { rules, unit, ignore_case, optional_words, reference_syntax, .. } =
@@ -160,7 +185,11 @@ impl<'a> Report<'a> {
                 pairs.push((one.alignment.counts(), other.alignment.counts()));
             }
         }
-        if same_references { bootstrap.compare(pairs) } else { Err(Error::NotPaired("references")) }
+        if same_references {
+            bootstrap.compare_until(pairs, stop)
+        } else {
+            Err(Error::NotPaired("references"))
+        }
     }
 }
 

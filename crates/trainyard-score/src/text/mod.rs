@@ -3,15 +3,15 @@
 mod alternatives;
 mod markup;
 mod normalize;
-mod words;
+pub(super) mod words;
 
 use std::borrow::Cow;
 use std::iter;
 
 use self::markup::Marked;
-pub(super) use self::normalize::{Folding, normalize};
+pub(super) use self::normalize::{Folding, is_plain, normalize};
 use crate::align::pairs;
-use crate::{Aligner, Counts, Error, Op, Options, Pair, Side, Unit};
+use crate::{Aligner, Counts, Error, Op, Options, Pair, Side, Stop, Unit};
 
 /// Scores text: one pair with [`align`](Self::align), or a corpus with [`score`](Self::score)
 /// or [`score_by_id`](Self::score_by_id).
@@ -38,6 +38,16 @@ impl Scorer {
         reference: &'a str,
         hypothesis: &'a str,
     ) -> Result<TextAlignment<'a>, Error> {
+        self.align_until(reference, hypothesis, Stop::NEVER)
+    }
+
+    pub(super) fn align_until<'a>(
+        &mut self,
+        reference: &'a str,
+        hypothesis: &'a str,
+        stop: Stop,
+    ) -> Result<TextAlignment<'a>, Error> {
+        stop.check()?;
         let Options { unit, reference_syntax, optional_words, .. } = self.options;
         let mut reference = normalize(reference, Folding::of_text(&self.options));
         let (hypothesis, may_add) = self.read_hypothesis(hypothesis)?;
@@ -47,18 +57,22 @@ impl Scorer {
         let ops: Option<Box<[Op]>> = if let Some(marked) = marked {
             let (ops, chosen) = match unit {
                 Unit::Word => {
-                    alternatives::by_words(&mut self.aligner, &marked, &hypothesis, &may_add)?
+                    alternatives::by_words(&mut self.aligner, &marked, &hypothesis, &may_add, stop)?
                 }
-                Unit::Char => {
-                    alternatives::by_letters(&mut self.aligner, &marked, &hypothesis, &may_add)?
-                }
+                Unit::Char => alternatives::by_letters(
+                    &mut self.aligner,
+                    &marked,
+                    &hypothesis,
+                    &may_add,
+                    stop,
+                )?,
             };
             reference = Cow::Owned(chosen);
             Some(ops.into())
         } else if reference == hypothesis {
             None
         } else {
-            Some(self.align_plain([&reference, &hypothesis])?.into())
+            Some(self.align_plain([&reference, &hypothesis], stop)?.into())
         };
         let outcome = match (ops, unit) {
             (Some(ops), _) => {
@@ -89,18 +103,18 @@ impl Scorer {
         }
     }
 
-    fn align_plain(&mut self, texts: [&str; 2]) -> Result<&[Op], Error> {
+    fn align_plain(&mut self, texts: [&str; 2], stop: Stop) -> Result<&[Op], Error> {
         Ok(match self.options.unit {
             Unit::Word => {
                 words::encode(texts, &mut self.words);
-                self.aligner.align(&self.words[0], &self.words[1])?.ops()
+                self.aligner.align_until(&self.words[0], &self.words[1], stop)?.ops()
             }
             Unit::Char => {
                 for (letters, text) in self.letters.iter_mut().zip(texts) {
                     letters.clear();
                     letters.extend(text.chars());
                 }
-                self.aligner.align(&self.letters[0], &self.letters[1])?.ops()
+                self.aligner.align_until(&self.letters[0], &self.letters[1], stop)?.ops()
             }
         })
     }
@@ -180,7 +194,7 @@ impl<'a> TextAlignment<'a> {
 }
 
 /// Splits normalised text.
-fn tokens(mut text: &str, unit: Unit) -> impl Iterator<Item = &str> {
+pub(super) fn tokens(mut text: &str, unit: Unit) -> impl Iterator<Item = &str> {
     iter::from_fn(move || {
         let first = text.chars().next()?;
         let token;

@@ -57,7 +57,7 @@ pub(crate) fn normalize(text: &str, folding: Folding) -> Cow<'_, str> {
 }
 
 /// Whether trimmed text is ASCII with single spaces and no control characters.
-fn is_plain(text: &[u8]) -> bool {
+pub(crate) fn is_plain(text: &[u8]) -> bool {
     const LANES: usize = 16;
     let is_odd = |byte: u8| byte.cast_signed() < b' '.cast_signed();
     let has_odd = |bytes: &[u8]| {

@@ -11,7 +11,7 @@ const FIRST_LONG: u64 = u64::MAX << 56;
 const BLOCK_BYTES: usize = 64;
 
 /// Fills each list from its normalised text.
-pub(super) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
+pub(crate) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
     let expected = (texts[0].len() / 16).min(1024);
     let mut long_words = HashMap::with_capacity_and_hasher(expected, Default::default());
     for (text, words) in texts.map(str::as_bytes).into_iter().zip(lists) {
@@ -31,7 +31,7 @@ pub(super) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
 }
 
 /// The number of words in normalised text.
-pub(super) fn count(text: &str) -> usize {
+pub(crate) fn count(text: &str) -> usize {
     memchr::memchr_iter(b' ', text.as_bytes()).count() + usize::from(!text.is_empty())
 }
 

@@ -7,8 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::view::{self, Alignments, View};
 use crate::{
-    Comparison, Confusion, Counts, Evaluation, Interval, Op, System, Tally, TextAlignment,
-    Transcript,
+    Comparison, Confusion, Counts, Evaluation, Interval, System, Tally, TextAlignment, Transcript,
 };
 
 pub fn write(out: &mut impl Write, evaluation: &Evaluation, view: &View) -> io::Result<()> {
@@ -132,14 +131,7 @@ struct Step<'a> {
 /// Steps are made as they are written, since a corpus can have millions.
 fn steps<S: Serializer>(alignment: &TextAlignment, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(alignment.pairs().map(|pair| Step {
-        op: match pair.op {
-            Op::Match => "match",
-            Op::Substitution => "substitution",
-            Op::Deletion => "deletion",
-            Op::Insertion => "insertion",
-            Op::Omission => "omission",
-            Op::Addition => "addition",
-        },
+        op: pair.op.name(),
         reference: pair.reference,
         hypothesis: pair.hypothesis,
     }))

@@ -6,8 +6,10 @@ mod cases;
 mod corpus;
 mod data;
 mod evaluation;
+mod jiwer;
 mod oracle;
 mod statistics;
+mod stop;
 mod tally;
 mod text;
 #[cfg(feature = "views")]

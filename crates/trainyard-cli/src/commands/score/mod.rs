@@ -7,8 +7,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use trainyard_io::Output;
-use trainyard_io::transcript::{self, Format, Transcript};
-use trainyard_score::{Evaluation, Options, Report, Scorer, Syntax};
+use trainyard_io::transcript::{self, Transcript};
+use trainyard_score::{Evaluation, Options, Report, Scorer};
+use trainyard_speech::for_scoring;
 
 pub use self::args::Args;
 use crate::output;
@@ -62,16 +63,7 @@ fn score<'a>(
     hypothesis: &'a Transcript,
 ) -> Result<Report<'a>> {
     let files = [reference, hypothesis];
-    let [reference_syntax, hypothesis_syntax] =
-        files.map(|file| if file.format() == Format::Trn { Syntax::Trn } else { Syntax::Plain });
-    let [references, hypotheses] = files.map(|file| {
-        let utterances = file.utterances();
-        utterances.map(|one| trainyard_score::Transcript {
-            id: one.id,
-            text: one.text,
-            line: one.line,
-        })
-    });
+    let [(reference_syntax, references), (hypothesis_syntax, hypotheses)] = files.map(for_scoring);
     Scorer::new(Options { reference_syntax, hypothesis_syntax, ..options })
         .score_by_id(references, hypotheses)
         .map_err(|error| messages::place(error, files))

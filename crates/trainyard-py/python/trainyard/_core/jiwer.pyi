@@ -1,0 +1,19 @@
+from typing import Any, final
+
+from typing_extensions import Self
+
+__all__ = ["Pairs", "measure", "rewrite"]
+
+@final
+class Pairs:
+    def __new__(
+        cls, reference: Any, hypothesis: Any, reference_transform: Any, hypothesis_transform: Any
+    ) -> Self: ...
+    def measures(self) -> tuple[list[float], list[int]]: ...
+    def tokens(self, of_hypotheses: bool) -> list[list[str]]: ...
+    def chunks(self) -> list[list[tuple[str, int, int, int, int]]]: ...
+
+def measure(
+    name: str, reference: Any, hypothesis: Any, reference_transform: Any, hypothesis_transform: Any
+) -> float: ...
+def rewrite(kind: type, transform: object, texts: list[str]) -> list[str]: ...

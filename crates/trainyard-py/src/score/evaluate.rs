@@ -1,0 +1,197 @@
+//! From sources and options to an evaluation that borrows them.
+
+use std::fmt::Write;
+
+use pyo3::prelude::*;
+use trainyard_score::{
+    self as score, Alignments, Bootstrap, Costs, Evaluation, Options, Report, Rules, Scorer, Side,
+    Stop, View,
+};
+
+use super::effort::{by_size, on_pool};
+use super::source::Source;
+use crate::error::{Error, Result};
+use crate::threads;
+
+/// The options of `trainyard.score`, from a dict.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Settings {
+    unit: String,
+    rules: String,
+    costs: Option<[u32; 3]>,
+    missing: String,
+    extra: String,
+    ignore_case: bool,
+    optional_words: bool,
+    align: bool,
+    only_errors: bool,
+    confusions: Option<usize>,
+    speakers: bool,
+    speaker_names: Option<Vec<String>>,
+    interval: bool,
+    seed: u64,
+    resamples: usize,
+    confidence: f64,
+    pub n_jobs: Option<isize>,
+}
+
+impl Settings {
+    fn options(&self) -> Result<Options> {
+        let mut rules: Rules = self.rules.parse()?;
+        if let Some([substitution, deletion, insertion]) = self.costs {
+            rules = rules.with_costs(Costs { substitution, deletion, insertion })?;
+        }
+        Ok(Options {
+            rules,
+            unit: self.unit.parse()?,
+            ignore_case: self.ignore_case,
+            optional_words: self.optional_words,
+            missing: self.missing.parse()?,
+            extra: self.extra.parse()?,
+            ..Options::default()
+        })
+    }
+
+    pub fn view(&self) -> View {
+        View {
+            interval: self.interval,
+            speakers: self.speakers,
+            confusions: self.confusions,
+            alignments: match (self.align, self.only_errors) {
+                (false, _) => Alignments::None,
+                (true, true) => Alignments::Wrong,
+                (true, false) => Alignments::All,
+            },
+            costs: self.costs.is_some(),
+            ..View::default()
+        }
+    }
+}
+
+pub struct Inputs {
+    pub reference: Py<Source>,
+    pub systems: Vec<Py<Source>>,
+    /// `1 2 3`: the ids of texts that have none, as the lines of a file without ids have.
+    positions: String,
+}
+
+self_cell::self_cell!(
+    pub struct Evaluated {
+        owner: Inputs,
+        #[covariant]
+        dependent: Evaluation,
+    }
+);
+
+pub fn evaluate(
+    py: Python,
+    reference: Py<Source>,
+    systems: Vec<Py<Source>>,
+    settings: &Settings,
+) -> Result<Evaluated> {
+    let options = settings.options()?;
+    if settings.n_jobs.is_some() {
+        threads::count(settings.n_jobs)?;
+    }
+    if !matches!(systems.len(), 1 | 2) {
+        return Err(Error::value("there must be one system or two"));
+    }
+    let mut positions = String::new();
+    if !reference.get().has_ids() {
+        for position in 1..=reference.get().texts().len() {
+            write!(positions, "{position} ")?;
+        }
+    }
+    let size = Source::size_of([&reference].into_iter().chain(&systems).map(Py::get));
+    let has_paired_test = systems.len() > 1;
+    let inputs = Inputs { reference, systems, positions };
+    let work =
+        |stop: Stop| Evaluated::try_new(inputs, |inputs| inputs.run(options, settings, stop));
+    if has_paired_test {
+        on_pool(py, settings.n_jobs, work)
+    } else {
+        by_size(py, size, settings.n_jobs, work)
+    }
+}
+
+impl Inputs {
+    fn run(&self, options: Options, settings: &Settings, stop: Stop) -> Result<Evaluation<'_>> {
+        let &Settings { seed, resamples, confidence, .. } = settings;
+        let bootstrap = Bootstrap { seed, resamples, confidence };
+        let first = self.systems[0].get();
+        let report = self.score(first, options, stop)?;
+        let mut evaluation =
+            Evaluation::new(&self.reference.get().name, &first.name, report, bootstrap)?;
+        if let Some(second) = self.systems.get(1).map(Py::get) {
+            let report = self.score(second, options, stop)?;
+            evaluation = evaluation.with_second_until(&second.name, report, stop)?;
+        }
+        if let Some(names) = &settings.speaker_names {
+            evaluation = evaluation.with_speakers(names.clone())?;
+        }
+        Ok(evaluation)
+    }
+
+    fn score<'a>(&'a self, system: &'a Source, options: Options, stop: Stop) -> Result<Report<'a>> {
+        let reference = self.reference.get();
+        let scorer = Scorer::new(Options {
+            reference_syntax: reference.syntax(),
+            hypothesis_syntax: system.syntax(),
+            ..options
+        });
+        let report = match (reference.has_ids(), system.has_ids()) {
+            (true, true) => {
+                scorer.score_by_id_until(reference.transcripts(), system.transcripts(), stop)
+            }
+            (false, false) => scorer
+                .score_until(reference.texts(), system.texts(), stop)
+                .map(|report| report.with_ids(self.positions.split_ascii_whitespace())),
+            (has_ids, _) => {
+                let (with, without) =
+                    if has_ids { (reference, system) } else { (system, reference) };
+                return Err(Error::wrong_type(format!(
+                    "there are ids in {} but none in {}, so they cannot be paired",
+                    with.name, without.name
+                )));
+            }
+        };
+        report.map_err(|error| place(error, reference, system))
+    }
+}
+
+/// Gives an error the names of the sources, and the option that lets it through.
+fn place(error: score::Error, reference: &Source, system: &Source) -> Error {
+    let (side, id, line, cause) = match error {
+        score::Error::Transcript { side, id, line, cause } => (side, id, line, cause),
+        score::Error::CountMismatch { references, hypotheses } => {
+            let (left, right) = (&reference.name, &system.name);
+            return Error::value(format!(
+                "the lengths differ: {references} in {left}, but {hypotheses} in {right}"
+            ));
+        }
+        _ => return error.into(),
+    };
+    let (here, other) = match side {
+        Side::Reference => (reference, &system.name),
+        Side::Hypothesis => (system, &reference.name),
+    };
+    let cause = match *cause {
+        score::Error::MissingHypothesis { count } => format!(
+            "{id:?} has no hypothesis in {other} ({count} missing in all)\n\
+             missing=\"empty\" counts their words as deleted, and \"skip\" leaves them out."
+        ),
+        score::Error::ExtraHypothesis { count } => format!(
+            "{id:?} has no reference in {other} ({count} extra in all)\n\
+             extra=\"skip\" leaves them out."
+        ),
+        score::Error::DuplicateId { .. } if here.file().is_none() => {
+            format!("{id:?} is the same id as an earlier key")
+        }
+        cause => format!("{id:?}: {cause}"),
+    };
+    match here.file() {
+        Some(_) => Error::value(format!("{}, line {line}: {cause}", here.name)),
+        None => Error::value(format!("{}: {cause}", here.name)),
+    }
+}

@@ -113,6 +113,11 @@ def test_any_column_of_texts(convert):
     assert [one.error_rate for one in report.utterances] == [1 / 3, 1 / 3, None]
 
 
+def test_utterances_without_ids_are_numbered_from_one():
+    utterances = trainyard.score(["a"] * 1001, ["b"] * 1001).utterances
+    assert [(one.index, one.id) for one in utterances] == [(n, str(n + 1)) for n in range(1001)]
+
+
 def test_one_string_is_one_utterance():
     report = trainyard.score("café au lait", "cafe\u0301\xa0au")
     assert isinstance(report, trainyard.Report)

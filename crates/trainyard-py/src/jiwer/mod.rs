@@ -2,9 +2,10 @@
 
 mod pipeline;
 
-use pyo3::IntoPyObjectExt;
+use foldhash::HashMap;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyType};
+use pyo3::types::{PyList, PyString, PyType};
+use pyo3::{IntoPyObjectExt, intern};
 use trainyard_score::jiwer::{Chunk, Corpus, Rates};
 use trainyard_score::{Counts, Op, Side, Stop};
 
@@ -21,7 +22,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
 
 type Object<'py> = Bound<'py, PyAny>;
 /// The fields of an `AlignmentChunk`.
-type ChunkFields = (&'static str, usize, usize, usize, usize);
+type ChunkFields<'py> = (&'py Bound<'py, PyString>, usize, usize, usize, usize);
 
 /// References and hypotheses under their transforms. Tokens and chunks wait to be asked for.
 #[pyclass(frozen, module = "trainyard._core.jiwer")]
@@ -55,20 +56,26 @@ impl Pairs {
     fn tokens<'py>(&self, py: Python<'py>, of_hypotheses: bool) -> Result<Bound<'py, PyList>> {
         let sentences = py.detach(|| self.0[usize::from(of_hypotheses)].sentences(Stop::NEVER))?;
         let lists = PyList::empty(py);
+        // A corpus has few distinct tokens, so sharing their strings saves time and memory.
+        let mut strings = HashMap::default();
         for tokens in sentences.tokens() {
             py.check_signals()?;
-            lists.append(tokens.collect::<Vec<_>>())?;
+            let list = PyList::empty(py);
+            for token in tokens {
+                list.append(&*strings.entry(token).or_insert_with(|| PyString::new(py, token)))?;
+            }
+            lists.append(list)?;
         }
         Ok(lists)
     }
 
-    fn chunks(&self, py: Python) -> Result<Vec<Vec<ChunkFields>>> {
+    fn chunks<'py>(&self, py: Python<'py>) -> Result<Vec<Vec<ChunkFields<'py>>>> {
         let fields = |Chunk { op, reference, hypothesis }| {
             let kind = match op {
-                Op::Substitution => "substitute",
-                Op::Deletion => "delete",
-                Op::Insertion => "insert",
-                _ => "equal",
+                Op::Substitution => intern!(py, "substitute"),
+                Op::Deletion => intern!(py, "delete"),
+                Op::Insertion => intern!(py, "insert"),
+                _ => intern!(py, "equal"),
             };
             (kind, reference.start, reference.end, hypothesis.start, hypothesis.end)
         };

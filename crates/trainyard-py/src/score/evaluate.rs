@@ -1,7 +1,5 @@
 //! From sources and options to an evaluation that borrows them.
 
-use std::fmt::Write;
-
 use pyo3::prelude::*;
 use trainyard_score::{
     self as score, Alignments, Bootstrap, Costs, Evaluation, Options, Report, Rules, Scorer, Side,
@@ -72,8 +70,29 @@ impl Settings {
 pub struct Inputs {
     pub reference: Py<Source>,
     pub systems: Vec<Py<Source>>,
-    /// `1 2 3`: the ids of texts that have none, as the lines of a file without ids have.
-    positions: String,
+    positions: Positions,
+}
+
+/// Ids for texts that have none: 1, 2, 3 and so on, as in a file of bare lines.
+struct Positions {
+    digits: String,
+}
+
+impl Positions {
+    fn up_to(last: usize) -> Self {
+        let (mut digits, mut buffer) = (String::new(), itoa::Buffer::new());
+        (1..=last).for_each(|position| digits.push_str(buffer.format(position)));
+        Self { digits }
+    }
+
+    fn ids(&self) -> impl Iterator<Item = &str> {
+        let mut rest = self.digits.as_str();
+        (1_usize..).map_while(move |position| {
+            let id;
+            (id, rest) = rest.split_at_checked(position.ilog10() as usize + 1)?;
+            Some(id)
+        })
+    }
 }
 
 self_cell::self_cell!(
@@ -97,12 +116,8 @@ pub fn evaluate(
     if !matches!(systems.len(), 1 | 2) {
         return Err(Error::value("there must be one system or two"));
     }
-    let mut positions = String::new();
-    if !reference.get().has_ids() {
-        for position in 1..=reference.get().texts().len() {
-            write!(positions, "{position} ")?;
-        }
-    }
+    let unnamed = if reference.get().has_ids() { 0 } else { reference.get().texts().len() };
+    let positions = Positions::up_to(unnamed);
     let size = Source::size_of([&reference].into_iter().chain(&systems).map(Py::get));
     let has_paired_test = systems.len() > 1;
     let inputs = Inputs { reference, systems, positions };
@@ -146,7 +161,7 @@ impl Inputs {
             }
             (false, false) => scorer
                 .score_until(reference.texts(), system.texts(), stop)
-                .map(|report| report.with_ids(self.positions.split_ascii_whitespace())),
+                .map(|report| report.with_ids(self.positions.ids())),
             (has_ids, _) => {
                 let (with, without) =
                     if has_ids { (reference, system) } else { (system, reference) };

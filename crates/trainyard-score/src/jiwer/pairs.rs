@@ -86,7 +86,7 @@ fn align<'a, T: Eq + std::hash::Hash>(
         return Ok(aligner.align_until(reference, hypothesis, stop)?.ops());
     }
     ops.clear();
-    halving::align(aligner, [reference, hypothesis], usize::MAX, ops, stop)?;
+    halving::align(aligner, [reference, hypothesis], None, ops, stop)?;
     Ok(ops)
 }
 

@@ -21,6 +21,13 @@ impl Report<'_> {
     /// What the first utterances suggest was overlooked.
     pub fn hints(&self) -> Vec<Hint> {
         let sample = self.utterances().iter().take(SAMPLE);
+        // ASCII with under a quarter replaced, as most corpora are, needs no look at its tokens.
+        let counts = || sample.clone().map(|one| one.alignment.counts());
+        let replaced: u64 = counts().map(|one| one.substitutions).sum();
+        let seen: u64 = counts().map(|one| one.reference_length().min(SAMPLE as u64)).sum();
+        if replaced * 4 <= seen && sample.clone().all(|one| one.alignment.reference().is_ascii()) {
+            return Vec::new();
+        }
         let (mut tokens, mut recased, mut unspaced) = (0, 0, 0);
         for pair in sample.flat_map(|one| one.alignment.pairs().take(SAMPLE)) {
             let Some(reference) = pair.reference else { continue };

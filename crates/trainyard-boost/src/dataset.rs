@@ -7,6 +7,9 @@ use trainyard_hist::{
     BinMapper, BinParams, BinnedTable, Cluster, Error as InputError, Shape, Table,
 };
 
+use crate::exact::Weights;
+use crate::loss::{Labels, Loss, Targets};
+use crate::ranking::Queries;
 use crate::{Error, Model, memory};
 
 /// A table in any layout. Arrays, views, [`Table`]s and [`BinnedTable`]s convert into it.
@@ -51,18 +54,38 @@ impl Features<'_> {
     }
 }
 
-/// Rows with their labels, and perhaps weights.
+/// Rows with their labels, and perhaps weights, offsets and queries.
 #[derive(Clone, Copy, Debug)]
 pub struct Dataset<'a> {
     pub(crate) features: Features<'a>,
     pub(crate) labels: &'a [f64],
     pub(crate) weights: Option<&'a [f64]>,
+    pub(crate) offsets: Option<&'a [f64]>,
+    pub(crate) queries: Option<&'a [usize]>,
+}
+
+/// What checking a [`Dataset`] works out.
+pub(crate) struct Checked {
+    pub weights: Weights,
+    pub queries: Option<Queries>,
+}
+
+impl Checked {
+    pub fn targets<'a>(&'a self, labels: &'a [f64], cluster: &'a dyn Cluster) -> Targets<'a> {
+        Targets { labels, weights: &self.weights, queries: self.queries.as_ref(), cluster }
+    }
 }
 
 impl<'a> Dataset<'a> {
     /// One label for each row. Classes are numbered from 0.
     pub fn new(features: impl Into<Features<'a>>, labels: &'a [f64]) -> Self {
-        Self { features: features.into(), labels, weights: None }
+        Self { features: features.into(), labels, weights: None, offsets: None, queries: None }
+    }
+
+    /// Rows without features, for [`Params::measure`](crate::Params::measure).
+    pub fn of_labels(labels: &'a [f64]) -> Self {
+        let none = ArrayView2::<f64>::from_shape((labels.len(), 0), &[]).expect("it has no cells");
+        Self::new(none, labels)
     }
 
     /// One weight for each row, finite and not negative. A row of weight zero has no effect.
@@ -70,10 +93,42 @@ impl<'a> Dataset<'a> {
         Self { weights: Some(weights), ..self }
     }
 
-    pub(crate) fn check_lengths_and_weights(&self) -> Result<(), InputError> {
+    /// Raw scores that the model adds to, such as the logarithm of an exposure: the rows of output
+    /// 0, then of output 1, and so on. They replace the initial constant. They are no part of the
+    /// model, so add them to its raw scores when you predict.
+    pub fn with_offsets(self, offsets: &'a [f64]) -> Self {
+        Self { offsets: Some(offsets), ..self }
+    }
+
+    /// The number of rows in each query, in order. A query's rows are ranked among themselves.
+    pub fn with_queries(self, sizes: &'a [usize]) -> Self {
+        Self { queries: Some(sizes), ..self }
+    }
+
+    /// Checks all but the features. Every rank fails together.
+    pub(crate) fn check(&self, loss: &dyn Loss, cluster: &dyn Cluster) -> Result<Checked, Error> {
+        cluster.agree_on_count("weight columns", self.weights.iter().len())?;
+        cluster.agree_on_count("offset columns", self.offsets.iter().len())?;
+        cluster.agree_on_count("lists of queries", self.queries.iter().len())?;
+        let queries = cluster.agree(self.check_own_rows(loss))?;
+        let weights = Weights::new(self.weights, self.labels.len(), cluster);
+        InputError::check_not_empty(cluster.shard(self.labels.len()).total, weights.rows)?;
+        Ok(Checked { weights, queries })
+    }
+
+    fn check_own_rows(&self, loss: &dyn Loss) -> Result<Option<Queries>, Error> {
         let rows = self.features.shape().rows;
         InputError::check_length("labels", rows, self.labels.len())?;
-        self.weights.map_or(Ok(()), |weights| InputError::check_weights(rows, weights, 0))
+        self.weights.map_or(Ok(()), |weights| InputError::check_weights(rows, weights, 0))?;
+        loss.labels().check(self.labels)?;
+        if let Some(offsets) = self.offsets {
+            let expected = rows.saturating_mul(loss.output().width());
+            InputError::check_length("offsets", expected, offsets.len())?;
+            if let Err(Error::Label { row, label, .. }) = Labels::Numbers.check(offsets) {
+                return Err(Error::Offset { row: row % rows, offset: label });
+            }
+        }
+        self.queries.map(|sizes| Queries::new(sizes, rows)).transpose()
     }
 
     pub(crate) fn fit_bins(
@@ -105,17 +160,22 @@ impl<'a> Dataset<'a> {
         Ok(Cow::Owned(binned))
     }
 
-    /// The model's raw scores, output by output.
-    pub(crate) fn raw_scores(&self, model: &Model) -> Result<Vec<f64>, Error> {
+    /// The offsets, or zeros.
+    pub(crate) fn starting_scores(&self, outputs: usize) -> Result<Vec<f64>, Error> {
+        let count = outputs.saturating_mul(self.labels.len());
+        InputError::check_limit("scores, rows times outputs,", count, MAX_SCORES)?;
+        let mut scores = memory::zeros("scores", self.labels.len(), outputs)?;
+        if let Some(offsets) = self.offsets {
+            scores.copy_from_slice(offsets);
+        }
+        Ok(scores)
+    }
+
+    /// `scores` are output by output.
+    pub(crate) fn add_raw_scores(&self, model: &Model, scores: &mut [f64]) -> Result<(), Error> {
         let shape = (model.output().width(), self.labels.len());
-        InputError::check_limit(
-            "scores, rows times outputs,",
-            shape.0.saturating_mul(shape.1),
-            MAX_SCORES,
-        )?;
-        let mut scores = memory::zeros("scores", shape.1, shape.0)?;
         let by_row =
-            ArrayViewMut2::from_shape(shape, &mut scores).expect("the sizes agree").reversed_axes();
+            ArrayViewMut2::from_shape(shape, scores).expect("the sizes agree").reversed_axes();
         match self.features {
             _ if model.rounds() == 0 => {}
             Features::F32(table) => model.add_raw_scores(0..model.rounds(), table, by_row)?,
@@ -124,7 +184,7 @@ impl<'a> Dataset<'a> {
                 return Err(Error::Continue("its trees need raw values, not bins".into()));
             }
         }
-        Ok(scores)
+        Ok(())
     }
 }
 

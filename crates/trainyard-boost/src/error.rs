@@ -20,9 +20,25 @@ pub enum Error {
     ParameterTwice { first: String, second: String },
     #[error("{name} needs the objective {objective}")]
     ParameterNeeds { name: String, objective: &'static str },
+    #[error("{name} has no effect without {needs}")]
+    ParameterIdle { name: String, needs: &'static str },
+    #[error("{0} cannot be used with {1}")]
+    ParametersClash(&'static str, &'static str),
+    #[error("LightGBM's {name} is not implemented, and would change the model at {value}")]
+    ParameterLacking { name: String, value: String },
+    #[error("a random forest needs randomness: set row_fraction or feature_fraction below 1")]
+    ForestOfOneTree,
+    #[error("the offset of row {row} is {offset}, but must be from -1e30 to 1e30")]
+    Offset { row: usize, offset: f64 },
+    #[error(
+        "the queries hold {covered} rows, but there are {rows}; a query must be whole, and on one rank"
+    )]
+    QuerySizes { covered: usize, rows: usize },
+    #[error("{0} needs queries: say which rows are ranked together")]
+    NoQueries(String),
     #[error("the label of row {row} is {label}, but must be {expected}")]
     Label { row: usize, label: f64, expected: String },
-    #[error("every label is zero, which the Poisson objective cannot fit")]
+    #[error("every label is zero, which a model of their logarithm cannot fit")]
     AllLabelsZero,
     #[error("no label is larger than {largest:e}; scale them above 1e-30")]
     TinyLabels { largest: f64 },

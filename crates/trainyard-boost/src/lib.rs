@@ -24,22 +24,26 @@ mod dataset;
 mod error;
 mod exact;
 mod loss;
+mod measuring;
 mod memory;
 mod metric;
 pub mod model;
 mod params;
+mod ranking;
 mod training;
 
 pub use dataset::{Dataset, Features};
 pub use error::Error;
-pub use loss::{CustomObjective, Failure, Objective};
+pub use loss::{ClassWeights, CustomObjective, Failure, LossParams, Objective};
 pub use metric::Metric;
 pub use model::Model;
-pub use params::{Form, Group, Names, Parameter, Params};
+pub use params::{
+    Boosting, DartParams, Form, Group, Names, Parameter, Params, SamplingParams, Seeds, Strategy,
+};
 pub use training::{
     Beginning, Checkpoint, Ending, Evaluation, Progress, RowSet, Stepper, Trained, Training,
 };
-pub use trainyard_hist::{BinParams, Monotone, Shape, SplitParams, Table, TreeParams};
+pub use trainyard_hist::{BinParams, Monotone, NodeParams, Shape, SplitParams, Table, TreeParams};
 
 /// Rows in one task of a loop over rows. Fewer stay on the calling thread.
 const CHUNK: usize = 1 << 14;

@@ -25,7 +25,9 @@ impl<const ONLY_BINS: bool> ParameterFlags<ONLY_BINS> {
     /// The table gives the classes, and columns have flags that take their names.
     fn parameters() -> impl Iterator<Item = &'static Parameter> {
         let all = Parameter::ALL.iter().filter(|row| !ONLY_BINS || row.group == Group::Bins);
-        all.filter(|row| row.name != "classes" && row.form() != Form::Columns)
+        all.filter(|row| {
+            row.name != "classes" && !matches!(row.form(), Form::Columns | Form::Groups)
+        })
     }
 }
 
@@ -67,11 +69,17 @@ fn flag(parameter: &Parameter) -> Arg {
     let arg = match parameter.form() {
         Form::Count => arg.value_name("N").value_parser(value_parser!(u64)),
         Form::Number => arg.value_name("X").value_parser(value_parser!(f64)),
+        Form::Switch if parameter.get(&Params::default()) == "true" => {
+            arg.value_name("BOOL").value_parser(value_parser!(bool))
+        }
         Form::Switch => arg.action(ArgAction::SetTrue),
+        Form::Numbers | Form::Weights => arg.value_name("LIST"),
         Form::Choice(all) => arg.value_name("NAME").value_parser(one_of(all)),
         Form::Choices(all) => {
-            let list = arg.value_name("LIST").value_delimiter(',').action(ArgAction::Append);
-            list.value_parser(one_of(all))
+            // A name may end in a cutoff, so the table of parameters checks them.
+            let names: Vec<_> = all.iter().map(|names| names[0]).collect();
+            let arg = arg.long_help(format!("{}: {}", help(parameter), names.join(", ")));
+            arg.value_name("LIST").value_delimiter(',').action(ArgAction::Append)
         }
         _ => arg.value_name("VALUE"),
     };

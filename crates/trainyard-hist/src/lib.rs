@@ -52,7 +52,7 @@ pub use column::{Column, Storage};
 pub use error::Error;
 pub use gradients::Gradients;
 pub use histogram::Histogram;
-pub use leaves::{Leaves, Subset, TreeParams};
+pub use leaves::{Leaves, NodeParams, NodeSeeds, Subset, TreeParams};
 pub use ordered::OrderedColumn;
 pub use random::Draws;
 pub use search::{Monotone, Rule, Split, SplitParams, Test};

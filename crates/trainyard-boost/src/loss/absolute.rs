@@ -33,7 +33,7 @@ impl Loss for AbsoluteError {
         Ok(row_by_row(Slopes::new(1.0, 1.0, targets), targets))
     }
 
-    fn leaf_value(&self) -> LeafValue {
+    fn leaf_value(&self, _: usize) -> LeafValue {
         LeafValue::Quantile(0.5)
     }
 

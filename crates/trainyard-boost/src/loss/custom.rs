@@ -95,7 +95,7 @@ impl<P: Deref<Target: CustomObjective> + Send + Sync> Loss for Custom<P> {
         }))
     }
 
-    fn leaf_value(&self) -> LeafValue {
+    fn leaf_value(&self, _: usize) -> LeafValue {
         LeafValue::Newton
     }
 
@@ -112,7 +112,7 @@ struct AllOutputs<'a, O: ?Sized> {
 }
 
 impl<O: CustomObjective + ?Sized> Derivatives for AllOutputs<'_, O> {
-    fn start_round(&mut self, scores: &[f64]) -> Result<(), Error> {
+    fn start_round(&mut self, _: usize, scores: &[f64]) -> Result<(), Error> {
         let Self { objective, targets, gradients, hessians } = self;
         let outcome = objective.try_derivatives(targets.labels, scores, gradients, hessians);
         targets.cluster.agree(outcome.map_err(|cause| Error::Objective(cause.to_string())))

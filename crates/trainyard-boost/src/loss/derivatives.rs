@@ -14,7 +14,7 @@ pub(crate) type OfOutput<'a> = (&'a [f32], Option<&'a [f32]>);
 
 pub(crate) trait Derivatives: Send {
     /// Does what needs all outputs' scores, before any of the round's trees changes them.
-    fn start_round(&mut self, scores: &[f64]) -> Result<(), Error>;
+    fn start_round(&mut self, round: usize, scores: &[f64]) -> Result<(), Error>;
 
     /// `scores` are that output's.
     fn of_output(&mut self, output: usize, scores: &[f64]) -> OfOutput<'_>;
@@ -86,20 +86,28 @@ pub(super) fn row_by_row<'a>(
     formula: impl Formula + 'a,
     targets: Targets<'a>,
 ) -> Box<dyn Derivatives + 'a> {
-    Box::new(RowByRow { formula, buffers: Buffers::new(targets) })
+    each_output(vec![formula], targets)
+}
+
+/// The same with a formula for each output.
+pub(super) fn each_output<'a>(
+    formulas: Vec<impl Formula + 'a>,
+    targets: Targets<'a>,
+) -> Box<dyn Derivatives + 'a> {
+    Box::new(RowByRow { formulas, buffers: Buffers::new(targets) })
 }
 
 struct RowByRow<'a, F> {
-    formula: F,
+    formulas: Vec<F>,
     buffers: Buffers<'a>,
 }
 
 impl<F: Formula> Derivatives for RowByRow<'_, F> {
-    fn start_round(&mut self, _: &[f64]) -> Result<(), Error> {
+    fn start_round(&mut self, _: usize, _: &[f64]) -> Result<(), Error> {
         Ok(())
     }
 
-    fn of_output(&mut self, _: usize, scores: &[f64]) -> OfOutput<'_> {
-        self.buffers.fill(self.formula, scores)
+    fn of_output(&mut self, output: usize, scores: &[f64]) -> OfOutput<'_> {
+        self.buffers.fill(self.formulas[output], scores)
     }
 }

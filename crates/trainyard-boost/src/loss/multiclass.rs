@@ -8,9 +8,9 @@ use trainyard_base::exp::rough_exp;
 use trainyard_hist::vector_level;
 
 use super::derivatives::{Buffers, Formula, OfOutput};
-use super::{Derivatives, Labels, LeafValue, Loss, Targets, log_probability};
+use super::{Derivatives, Labels, LeafValue, Loss, Targets, labels, log_probability};
 use crate::model::Output;
-use crate::{CHUNK, Error, exact};
+use crate::{CHUNK, Error};
 
 pub(super) struct Multiclass {
     pub classes: usize,
@@ -34,13 +34,7 @@ impl Loss for Multiclass {
     }
 
     fn initial_scores(&self, targets: Targets) -> Result<Vec<f64>, Error> {
-        let Targets { labels, weights, cluster } = targets;
-        let mut members = vec![Vec::new(); self.classes];
-        for (row, &label) in labels.iter().enumerate() {
-            members[label as usize].push(weights.at(row));
-        }
-        let share = |members: &Vec<f64>| exact::sum(members, cluster) / weights.total;
-        Ok(members.iter().map(share).map(log_probability).collect())
+        Ok(labels::class_shares(targets, self.classes).into_iter().map(log_probability).collect())
     }
 
     fn derivatives<'a>(&'a self, targets: Targets<'a>) -> Result<Box<dyn Derivatives + 'a>, Error> {
@@ -53,7 +47,7 @@ impl Loss for Multiclass {
         }))
     }
 
-    fn leaf_value(&self) -> LeafValue {
+    fn leaf_value(&self, _: usize) -> LeafValue {
         LeafValue::LimitedNewton
     }
 
@@ -73,7 +67,7 @@ struct Softmax<'a> {
 }
 
 impl Derivatives for Softmax<'_> {
-    fn start_round(&mut self, scores: &[f64]) -> Result<(), Error> {
+    fn start_round(&mut self, _: usize, scores: &[f64]) -> Result<(), Error> {
         let rows = self.peaks.len();
         let chunks = self.peaks.par_chunks_mut(CHUNK).zip(self.normalisers.par_chunks_mut(CHUNK));
         chunks.enumerate().for_each(|(index, (peaks, sums))| {

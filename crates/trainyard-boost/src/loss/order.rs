@@ -44,6 +44,11 @@ impl Slopes {
     pub fn new(below: f64, above: f64, targets: Targets) -> Self {
         Self { below, above, tie: tie_distance(targets) }
     }
+
+    /// The slopes of the `alpha` quantile, on the same labels.
+    pub fn tilted(self, alpha: f64) -> Self {
+        Self { below: alpha, above: 1.0 - alpha, ..self }
+    }
 }
 
 impl Formula for Slopes {

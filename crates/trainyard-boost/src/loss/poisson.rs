@@ -7,11 +7,21 @@ use super::{Derivatives, Labels, LeafValue, Loss, Targets, labels};
 use crate::Error;
 use crate::model::Output;
 
-/// The hessian is `exp(score + 0.7)`, which shortens the first, overshooting steps.
-const DAMPING: f64 = 2.013_752_707_470_476_6;
+/// The hessian is `exp(score + damping)`, which shortens the first, overshooting steps.
+pub(crate) const USUAL_DAMPING: f64 = 0.7;
+const USUAL_FACTOR: f64 = 2.013_752_707_470_476_6;
 
 #[derive(Clone, Copy)]
-pub(super) struct Poisson;
+pub(crate) struct Poisson {
+    damping: f64,
+    factor: f64,
+}
+
+impl Poisson {
+    pub fn new(damping: f64) -> Self {
+        Self { damping, factor: USUAL_FACTOR * libm::exp(damping - USUAL_DAMPING) }
+    }
+}
 
 impl Loss for Poisson {
     fn names(&self) -> &'static [&'static str] {
@@ -23,7 +33,8 @@ impl Loss for Poisson {
     }
 
     fn parameters(&self) -> Vec<(&'static str, f64)> {
-        Vec::new()
+        let unusual = (self.damping != USUAL_DAMPING).then_some(self.damping);
+        unusual.map(|damping| ("poisson_max_delta_step", damping)).into_iter().collect()
     }
 
     fn labels(&self) -> Labels {
@@ -31,15 +42,14 @@ impl Loss for Poisson {
     }
 
     fn initial_scores(&self, targets: Targets) -> Result<Vec<f64>, Error> {
-        let mean = labels::mean(targets)?;
-        if mean == 0.0 { Err(Error::AllLabelsZero) } else { Ok(vec![libm::log(mean)]) }
+        Ok(vec![labels::log_mean(targets)?])
     }
 
     fn derivatives<'a>(&'a self, targets: Targets<'a>) -> Result<Box<dyn Derivatives + 'a>, Error> {
         Ok(row_by_row(*self, targets))
     }
 
-    fn leaf_value(&self) -> LeafValue {
+    fn leaf_value(&self, _: usize) -> LeafValue {
         LeafValue::LimitedNewton
     }
 
@@ -54,6 +64,6 @@ impl Formula for Poisson {
     #[inline(always)]
     fn derive(self, _: usize, score: f64, label: f64) -> (f64, f64) {
         let mean = rough_exp(score);
-        (mean - label, mean * DAMPING)
+        (mean - label, mean * self.factor)
     }
 }

@@ -6,7 +6,7 @@ use super::{Derivatives, Labels, LeafValue, Loss, Targets};
 use crate::Error;
 use crate::model::Output;
 
-pub(super) struct Quantile {
+pub(crate) struct Quantile {
     pub alpha: f64,
 }
 
@@ -35,7 +35,7 @@ impl Loss for Quantile {
         Ok(row_by_row(Slopes::new(self.alpha, 1.0 - self.alpha, targets), targets))
     }
 
-    fn leaf_value(&self) -> LeafValue {
+    fn leaf_value(&self, _: usize) -> LeafValue {
         LeafValue::Quantile(self.alpha)
     }
 

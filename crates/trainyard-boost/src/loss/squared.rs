@@ -42,7 +42,7 @@ impl Loss for SquaredError {
         Ok(row_by_row(*self, targets))
     }
 
-    fn leaf_value(&self) -> LeafValue {
+    fn leaf_value(&self, _: usize) -> LeafValue {
         LeafValue::Newton
     }
 

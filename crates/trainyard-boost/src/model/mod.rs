@@ -22,6 +22,7 @@ mod output;
 mod predict;
 mod reading;
 mod recipe;
+mod rounds;
 mod saved;
 mod schema;
 mod tree;
@@ -29,7 +30,7 @@ pub(crate) mod v1;
 
 pub use categories::{Categories, Encoder};
 pub use error::Error;
-pub use output::Output;
+pub use output::{Output, RootLoss};
 pub use reading::{Candidate, Content, Reading, UnplacedLists};
 pub use schema::Schema;
 pub use tree::{Child, Leaf, Node, Rule, Side, Tree};
@@ -91,6 +92,7 @@ impl Model {
         }
         self.check_features(self.trees.len(), &trees)?;
         trees.iter().for_each(|tree| self.engines.push(tree));
+        self.recipe.is_forest = false;
         self.trees.extend(trees);
         Ok(())
     }
@@ -121,13 +123,6 @@ impl Model {
         let model = Self { schema, ..self };
         model.check_features(0, &model.trees)?;
         Ok(model)
-    }
-
-    /// Keeps at most the first `rounds` rounds.
-    pub fn truncate(&mut self, rounds: usize) {
-        self.trees.truncate(rounds.saturating_mul(self.output.width()));
-        self.recipe.shrinkages.truncate(self.trees.len());
-        self.engines.truncate(self.trees.len());
     }
 
     /// The number of rounds.

@@ -51,10 +51,59 @@ pub enum Output {
         /// The number of classes, at most 100,000.
         classes: usize,
     },
+    /// `1 / (1 + exp(-raw))`.
+    CrossEntropy,
+    /// `ln(1 + exp(raw))`: LightGBM's `cross_entropy_lambda`.
+    Intensity,
+    /// For each class, `1 / (1 + exp(-sigmoid * raw))`.
+    OneAgainstAll {
+        /// The number of classes, at most 100,000.
+        classes: usize,
+        /// The slope, usually 1.
+        sigmoid: f64,
+    },
+    /// The raw score, which orders a query's rows.
+    LambdaRank,
+    /// The raw score, which orders a query's rows.
+    XeNdcg,
+    /// The raw scores in rising order, so that the quantiles never cross.
+    Quantiles {
+        /// How many there are, at most 100,000.
+        count: usize,
+    },
+    /// The raw score's square, with its sign: LightGBM's `reg_sqrt`.
+    OfRoot(RootLoss),
+}
+
+/// The loss with which a model was fitted to its labels' square roots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "they are those of `Output`")]
+pub enum RootLoss {
+    SquaredError,
+    AbsoluteError,
+    Quantile,
+    Fair,
+    Mape,
+}
+
+impl RootLoss {
+    const ALL: [Self; 5] =
+        [Self::SquaredError, Self::AbsoluteError, Self::Quantile, Self::Fair, Self::Mape];
+
+    fn plain(self) -> Output {
+        match self {
+            Self::SquaredError => Output::SquaredError,
+            Self::AbsoluteError => Output::AbsoluteError,
+            Self::Quantile => Output::Quantile,
+            Self::Fair => Output::Fair,
+            Self::Mape => Output::Mape,
+        }
+    }
 }
 
 /// Those that LightGBM's text gives by name alone.
-const PLAIN: [Output; 9] = [
+const PLAIN: [Output; 13] = [
     Output::SquaredError,
     Output::AbsoluteError,
     Output::Quantile,
@@ -64,6 +113,10 @@ const PLAIN: [Output; 9] = [
     Output::Poisson,
     Output::Gamma,
     Output::Tweedie,
+    Output::CrossEntropy,
+    Output::Intensity,
+    Output::LambdaRank,
+    Output::XeNdcg,
 ];
 
 /// The function from a row's raw scores to its predictions.
@@ -71,7 +124,10 @@ const PLAIN: [Output; 9] = [
 pub(crate) enum Link {
     Identity { outputs: usize },
     Exp,
-    Logistic { slope: f64 },
+    Logistic { slope: f64, outputs: usize },
+    Softplus,
+    SignedSquare,
+    Sorted { outputs: usize },
     Softmax { classes: usize },
 }
 
@@ -101,17 +157,59 @@ impl Output {
             Self::Poisson => newton("poisson", Link::Exp),
             Self::Gamma => newton("gamma", Link::Exp),
             Self::Tweedie => newton("tweedie", Link::Exp),
-            Self::Binary { sigmoid } => newton("binary", Link::Logistic { slope: sigmoid }),
+            Self::Binary { sigmoid } => {
+                newton("binary", Link::Logistic { slope: sigmoid, outputs: 1 })
+            }
             Self::Multiclass { classes } => newton("multiclass", Link::Softmax { classes }),
+            Self::CrossEntropy => {
+                newton("cross_entropy", Link::Logistic { slope: 1.0, outputs: 1 })
+            }
+            Self::Intensity => newton("cross_entropy_lambda", Link::Softplus),
+            Self::OneAgainstAll { classes, sigmoid } => {
+                newton("multiclassova", Link::Logistic { slope: sigmoid, outputs: classes })
+            }
+            Self::LambdaRank => newton("lambdarank", SCORE),
+            Self::XeNdcg => newton("rank_xendcg", SCORE),
+            Self::Quantiles { count } => {
+                Traits { link: Link::Sorted { outputs: count }, ..quantile("quantiles") }
+            }
+            Self::OfRoot(loss) => Traits { link: Link::SignedSquare, ..loss.plain().traits() },
         }
+    }
+
+    /// The number of classes, if it predicts their probabilities.
+    pub fn classes(self) -> Option<usize> {
+        match self {
+            Self::Binary { .. } => Some(2),
+            Self::Multiclass { classes } | Self::OneAgainstAll { classes, .. } => Some(classes),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn sigmoid(self) -> Option<f64> {
+        match self {
+            Self::Binary { sigmoid } | Self::OneAgainstAll { sigmoid, .. } => Some(sigmoid),
+            _ => None,
+        }
+    }
+
+    /// The same loss on the labels' square roots, if it allows them.
+    pub(crate) fn with_root(self) -> Option<Self> {
+        RootLoss::ALL.into_iter().find(|loss| loss.plain() == self).map(Self::OfRoot)
+    }
+
+    pub(crate) fn without_root(self) -> Self {
+        if let Self::OfRoot(loss) = self { loss.plain() } else { self }
     }
 
     /// The number of scores for each row, and so of trees in each round.
     pub fn width(self) -> usize {
         match self.traits().link {
-            Link::Identity { outputs } => outputs,
+            Link::Identity { outputs }
+            | Link::Logistic { outputs, .. }
+            | Link::Sorted { outputs } => outputs,
             Link::Softmax { classes } => classes,
-            Link::Exp | Link::Logistic { .. } => 1,
+            Link::Exp | Link::Softplus | Link::SignedSquare => 1,
         }
     }
 
@@ -121,18 +219,29 @@ impl Output {
         dispatch!(vector_level(), _ => match self.traits().link {
             Link::Identity { .. } => {}
             Link::Exp => exponentiate(scores),
-            Link::Logistic { slope } => {
+            Link::Logistic { slope, .. } => {
                 for score in scores {
                     *score = 1.0 / (1.0 + exp(-slope * *score));
                 }
             }
             Link::Softmax { classes } => softmax(scores, classes.max(1)),
+            Link::Softplus => {
+                for score in scores {
+                    *score = score.max(0.0) + libm::log1p(exp(-score.abs()));
+                }
+            }
+            Link::SignedSquare => scores.iter_mut().for_each(|score| *score *= score.abs()),
+            Link::Sorted { outputs } => {
+                for row in scores.chunks_mut(outputs.max(1)) {
+                    row.sort_unstable_by(f64::total_cmp);
+                }
+            }
         });
     }
 
     pub(super) fn check(self) -> Result<(), Error> {
-        let cause = match self {
-            Self::Binary { sigmoid } if !(sigmoid > 0.0 && sigmoid.is_finite()) => {
+        let cause = match self.sigmoid() {
+            Some(sigmoid) if !(sigmoid > 0.0 && sigmoid.is_finite()) => {
                 format!("sigmoid is {sigmoid}, but must be positive and finite")
             }
             _ if !(1..=MAX_OUTPUTS).contains(&self.width()) => {
@@ -166,11 +275,16 @@ fn softmax(scores: &mut [f64], classes: usize) {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Traits { name, link, .. } = self.traits();
-        match link {
-            Link::Logistic { slope } => write!(f, "{name} sigmoid:{slope}"),
-            Link::Softmax { classes } => write!(f, "{name} num_class:{classes}"),
-            Link::Identity { .. } | Link::Exp => f.write_str(name),
+        f.write_str(self.traits().name)?;
+        match *self {
+            Self::Binary { sigmoid } => write!(f, " sigmoid:{sigmoid}"),
+            Self::Multiclass { classes } => write!(f, " num_class:{classes}"),
+            Self::OneAgainstAll { classes, sigmoid } => {
+                write!(f, " num_class:{classes} sigmoid:{sigmoid}")
+            }
+            Self::Quantiles { count } => write!(f, " count:{count}"),
+            Self::OfRoot(_) => f.write_str(" sqrt"),
+            _ => Ok(()),
         }
     }
 }
@@ -191,10 +305,21 @@ impl FromStr for Output {
         let output = match name {
             "binary" => Self::Binary { sigmoid: parameter(name, suffix, "sigmoid:")? },
             "multiclass" => Self::Multiclass { classes: parameter(name, suffix, "num_class:")? },
-            _ => match PLAIN.into_iter().find(|output| output.traits().name == text) {
-                Some(output) => output,
-                None => return Err(Error::Unsupported(format!("objective `{text}`"))),
-            },
+            "multiclassova" => {
+                let (classes, sigmoid) = suffix.trim().split_once(' ').unwrap_or((suffix, ""));
+                let classes = parameter(name, classes, "num_class:")?;
+                Self::OneAgainstAll { classes, sigmoid: parameter(name, sigmoid, "sigmoid:")? }
+            }
+            "quantiles" => Self::Quantiles { count: parameter(name, suffix, "count:")? },
+            _ => {
+                let plain = PLAIN.into_iter().find(|output| output.traits().name == name);
+                let found = match suffix.trim() {
+                    "" => plain,
+                    "sqrt" => plain.and_then(Self::with_root),
+                    _ => None,
+                };
+                found.ok_or_else(|| Error::Unsupported(format!("objective `{text}`")))?
+            }
         };
         output.check().map(|()| output)
     }

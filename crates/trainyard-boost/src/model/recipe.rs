@@ -17,13 +17,52 @@ pub(super) struct Recipe {
     pub parameters: Parameters,
     /// For each of the first trees, the share of its step that its leaves hold, where it is known.
     pub shrinkages: Vec<Option<f64>>,
+    /// Whether the rounds are a random forest's, each divided by their number.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_forest: bool,
+    /// Of a model of several quantiles.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quantiles: Vec<f64>,
+    /// Of a ranker that was given them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub label_gains: Vec<f64>,
 }
 
 impl Model {
     /// The quantile that a quantile model predicts. `None` for other models, and for one that was
     /// built by hand or saved by release 0.1.0.
     pub fn alpha(&self) -> Option<f64> {
-        self.recipe.parameters.get("alpha").copied().filter(|_| self.output == Output::Quantile)
+        self.recorded("alpha").filter(|_| self.output.without_root() == Output::Quantile)
+    }
+
+    /// The quantiles that a model of several predicts, in rising order. Empty for other models, and
+    /// for one that was built by hand.
+    pub fn quantiles(&self) -> &[f64] {
+        &self.recipe.quantiles
+    }
+
+    /// Whether the model is a random forest. Its leaves are already divided by its rounds.
+    pub fn is_forest(&self) -> bool {
+        self.recipe.is_forest
+    }
+
+    pub(crate) fn recorded(&self, name: &str) -> Option<f64> {
+        self.recipe.parameters.get(name).copied()
+    }
+
+    pub(crate) fn label_gains(&self) -> &[f64] {
+        &self.recipe.label_gains
+    }
+
+    pub(crate) fn record_lists(&mut self, quantiles: &[f64], label_gains: &[f64]) {
+        let kept = |list: &[f64], is_used| if is_used { list.to_vec() } else { Vec::new() };
+        self.recipe.quantiles = kept(quantiles, matches!(self.output, Output::Quantiles { .. }));
+        self.recipe.label_gains =
+            kept(label_gains, matches!(self.output, Output::LambdaRank | Output::XeNdcg));
+    }
+
+    pub(crate) fn record_forest(&mut self) {
+        self.recipe.is_forest = true;
     }
 
     pub(super) fn with_recipe(self, recipe: Recipe) -> Result<Self, Error> {
@@ -38,6 +77,9 @@ impl Model {
         if let Some((name, value)) = recipe.parameters.iter().find(|(_, value)| !value.is_finite())
         {
             return Err(Error::InvalidOutput(format!("{name} is {value}, but must be finite")));
+        }
+        if ![0, self.output.width()].contains(&recipe.quantiles.len()) {
+            return Err(Error::InvalidOutput("its quantiles are not one for each output".into()));
         }
         Ok(Self { recipe, ..self })
     }

@@ -176,6 +176,16 @@ impl Tree {
         &self.leaves
     }
 
+    /// The same tree with other values in its leaves and nodes.
+    pub(crate) fn map_values(&self, change: impl Fn(f64) -> f64) -> Self {
+        let mut tree = self.clone();
+        let unsplit = tree.nodes.iter_mut().map(|node| &mut node.unsplit);
+        for leaf in tree.leaves.iter_mut().chain(unsplit) {
+            leaf.value = change(leaf.value).clamp(f64::MIN, f64::MAX);
+        }
+        tree
+    }
+
     pub(super) fn root(&self) -> Child {
         if self.nodes.is_empty() { Child::Leaf(0) } else { Child::Node(0) }
     }

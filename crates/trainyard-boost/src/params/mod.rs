@@ -1,21 +1,27 @@
 //! Settings for training.
 
+mod access;
+mod growing;
+mod lightgbm;
+mod lightgbm_only;
 mod parameter;
+mod saved;
 mod table;
+pub(crate) mod v1;
 mod value;
 
-use serde::{Deserialize, Serialize};
-use trainyard_hist::{BinParams, TreeParams};
+use trainyard_hist::{BinParams, NodeParams, TreeParams};
 
+pub(crate) use growing::Purpose;
+pub use growing::{Boosting, DartParams, SamplingParams, Seeds, Strategy};
 pub use parameter::{Group, Parameter};
 pub use value::{Form, Names};
 
-use crate::{Dataset, Error, Metric, Model, Objective, Training};
+use crate::{Dataset, Error, LossParams, Metric, Model, Objective, Training};
 
 /// Everything that decides the model besides the data. The defaults are LightGBM's, but for a
 /// limit on the step of classifiers (see `tree`).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Params {
     /// The loss to minimise. Default squared error.
     pub objective: Objective,
@@ -26,20 +32,34 @@ pub struct Params {
     /// How columns are binned, and which hold categories.
     pub bins: BinParams,
     /// The size of the trees, and their splits. Where the mean weight is below 1, `min_hessian`,
-    /// `category_smoothing` and `category_l2` shrink with it. For the Poisson, binary and
-    /// multiclass objectives, no `max_step` means 4 over the learning rate.
+    /// `category_smoothing` and `category_l2` shrink with it. Where scores are
+    /// logarithms, as for Poisson and classes, no `max_step` means 4 over the learning rate.
     pub tree: TreeParams,
     /// Each row's chance to be used in a round. Default 1.
     pub row_fraction: f64,
     /// The share of the features that each tree may use. Default 1.
     pub feature_fraction: f64,
-    /// Seed of those two draws. Default 0.
+    /// Seed of all draws but those of the bins. Default 0.
     pub seed: u64,
     /// What is measured on the validation set. Default the objective's own loss.
     pub metrics: Vec<Metric>,
     /// Stops once the first metric has not improved for this many rounds, and keeps the best
     /// round. Default never.
     pub early_stopping: Option<usize>,
+    /// A round is better only by more than this. Default 0.
+    pub min_improvement: f64,
+    /// The objective's and the metrics' own settings.
+    pub loss: LossParams,
+    /// Sampling, smoothing and constraints at each split.
+    pub nodes: NodeParams,
+    /// Plain boosting, DART or a random forest.
+    pub boosting: Boosting,
+    /// DART's settings.
+    pub dart: DartParams,
+    /// More on how rows are drawn.
+    pub sampling: SamplingParams,
+    /// Seeds for single kinds of draws.
+    pub seeds: Seeds,
 }
 
 impl Default for Params {
@@ -55,6 +75,13 @@ impl Default for Params {
             seed: 0,
             metrics: vec![Metric::Loss],
             early_stopping: None,
+            min_improvement: 0.0,
+            loss: LossParams::default(),
+            nodes: NodeParams::default(),
+            boosting: Boosting::Gradient,
+            dart: DartParams::default(),
+            sampling: SamplingParams::default(),
+            seeds: Seeds::default(),
         }
     }
 }
@@ -94,13 +121,63 @@ impl Params {
                 earlier = Some((name, now));
             }
         }
+        for &(name, _) in &settings {
+            Parameter::named(name)
+                .map_or(Ok(()), |parameter| parameter.check_use(&params, name))?;
+        }
         Ok(params)
     }
 
     /// Fails on settings that no data allows. Training calls this itself.
     pub fn check(&self) -> Result<(), Error> {
         Parameter::ALL.iter().try_for_each(|parameter| parameter.check(self, parameter.name))?;
-        Error::check_at_least_one("the number of metrics", self.metrics.len())
+        self.loss.check()?;
+        if self.early_stopping.is_some() {
+            Error::check_at_least_one("the number of metrics", self.metrics.len())?;
+        }
+        let SamplingParams { top_fraction, other_fraction, .. } = self.sampling;
+        if top_fraction + other_fraction > 1.0 {
+            let sum = (top_fraction + other_fraction).to_string();
+            return Err(Error::parameter("top_rate plus other_rate", "at most 1", sum));
+        }
+        match self.boosting {
+            _ if self.uses_goss() && self.uses_bags() => {
+                Err(Error::ParametersClash("GOSS", "bagging"))
+            }
+            // The best round's trees are shrunk by the later ones.
+            Boosting::Dart if self.early_stopping.is_some() => {
+                Err(Error::ParametersClash("DART", "early stopping"))
+            }
+            Boosting::Forest if !self.is_random() => Err(Error::ForestOfOneTree),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn uses_goss(&self) -> bool {
+        self.sampling.strategy == Strategy::Goss
+    }
+
+    pub(crate) fn uses_bags(&self) -> bool {
+        self.row_fraction < 1.0 || self.sampling.is_by_class()
+    }
+
+    fn uses_logistic(&self) -> bool {
+        matches!(self.objective, Objective::Binary | Objective::OneAgainstAll { .. })
+    }
+
+    /// Whether two rounds may grow different trees from the same scores.
+    pub(crate) fn is_random(&self) -> bool {
+        let samples_features = self.feature_fraction < 1.0 || self.nodes.feature_fraction < 1.0;
+        let samples_rows = self.uses_bags() || self.uses_goss();
+        samples_rows
+            || samples_features
+            || self.nodes.random_thresholds
+            || self.objective == Objective::XeNdcg
+    }
+
+    /// The share of a tree's step that is taken, before DART's part.
+    pub(crate) fn rate(&self) -> f64 {
+        if self.boosting == Boosting::Forest { 1.0 } else { self.learning_rate }
     }
 
     /// Whether a run that began with these may go on with `other`.
@@ -115,14 +192,12 @@ impl Params {
 
 /// Accepts a name that has no row only where ignoring it leaves the model as LightGBM's user expects.
 fn check_other(name: &str, value: &str) -> Result<(), Error> {
-    if table::WITHOUT_EFFECT.contains(&name) {
+    if lightgbm_only::WITHOUT_EFFECT.contains(&name) {
         return Ok(());
     }
-    match table::FIXED.iter().find(|(names, _)| names.contains(&name)) {
-        Some(&(_, only)) if value.trim().eq_ignore_ascii_case(only) => Ok(()),
-        Some(&(_, only)) => Err(Error::parameter(name, only, value)),
-        None => {
-            Err(Error::UnknownParameter { name: name.into(), nearest: Parameter::nearest(name) })
-        }
+    match name {
+        "first_metric_only" if value.trim().eq_ignore_ascii_case("true") => Ok(()),
+        "first_metric_only" => Err(Error::parameter(name, "true", value)),
+        _ => Err(Error::UnknownParameter { name: name.into(), nearest: Parameter::nearest(name) }),
     }
 }

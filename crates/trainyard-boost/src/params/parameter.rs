@@ -15,6 +15,10 @@ pub enum Group {
     Categories,
     /// Binning, which can be done without training.
     Bins,
+    /// The settings of single losses.
+    Losses,
+    /// Bagging, GOSS and DART.
+    Sampling,
 }
 
 impl Group {
@@ -25,6 +29,8 @@ impl Group {
             Self::Trees => "Trees",
             Self::Categories => "Splits on categories",
             Self::Bins => "Bins",
+            Self::Losses => "Losses",
+            Self::Sampling => "Sampling and DART",
         }
     }
 }
@@ -46,6 +52,7 @@ pub struct Parameter {
     pub(super) convert: Option<fn(f64) -> String>,
     /// Whether a run may resume with another value, because it changes no tree.
     pub(super) may_change: bool,
+    pub(super) needs: Option<Need>,
 }
 
 /// How a parameter is reached in [`Params`].
@@ -65,6 +72,9 @@ pub(super) enum Refusal {
 
 /// The numbers that a parameter takes, in words and as a test.
 pub(super) type Range = (&'static str, fn(f64) -> bool);
+
+/// The other settings without which a parameter does nothing, in words and as a test.
+pub(super) type Need = (&'static str, fn(&Params) -> bool);
 
 impl Parameter {
     /// The parameter of this name, ours or LightGBM's.
@@ -93,9 +103,19 @@ impl Parameter {
 
     /// Messages use the `name` that the user gave.
     pub(super) fn set(&self, params: &mut Params, name: &str, text: &str) -> Result<(), Error> {
+        self.set_as(params, name, text, self.lightgbm.contains(&name))
+    }
+
+    pub(super) fn set_as(
+        &self,
+        params: &mut Params,
+        name: &str,
+        text: &str,
+        is_lightgbms: bool,
+    ) -> Result<(), Error> {
         let text = text.trim();
         let converted = match (self.convert, text.parse()) {
-            (Some(convert), Ok(number)) if self.lightgbm.contains(&name) => convert(number),
+            (Some(convert), Ok(number)) if is_lightgbms => convert(number),
             _ => text.to_owned(),
         };
         match (self.access.set)(params, &converted) {
@@ -110,8 +130,21 @@ impl Parameter {
     pub(super) fn check(&self, params: &Params, name: &str) -> Result<(), Error> {
         let Some((expected, is_valid)) = self.range else { return Ok(()) };
         let value = self.get(params);
-        match value.parse() {
-            Ok(number) if !is_valid(number) => Err(Error::parameter(name, expected, value)),
+        if value.split(',').filter_map(|item| item.parse().ok()).all(is_valid) {
+            Ok(())
+        } else {
+            Err(Error::parameter(name, expected, value))
+        }
+    }
+
+    /// Fails if it was changed to no effect, which its user would not notice.
+    pub(super) fn check_use(&self, params: &Params, name: &str) -> Result<(), Error> {
+        match self.needs {
+            Some((needs, is_met))
+                if !is_met(params) && self.get(params) != self.get(&Params::default()) =>
+            {
+                Err(Error::ParameterIdle { name: name.into(), needs })
+            }
             _ => Ok(()),
         }
     }
@@ -123,11 +156,19 @@ impl Parameter {
 
     /// The known name that `name` is most likely a slip for.
     pub(super) fn nearest(name: &str) -> Option<&'static str> {
-        const LEAST_LIKENESS: f64 = 0.7;
-        let known = Self::ALL.iter().flat_map(|row| row.lightgbm.iter().chain([&row.name]));
-        let scored =
-            known.map(|&known| (strsim::normalized_damerau_levenshtein(name, known), known));
-        let (likeness, nearest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        (likeness >= LEAST_LIKENESS).then_some(nearest)
+        nearest(
+            name,
+            Self::ALL.iter().flat_map(|row| row.lightgbm.iter().chain([&row.name])).copied(),
+        )
     }
+}
+
+pub(super) fn nearest(
+    name: &str,
+    known: impl Iterator<Item = &'static str>,
+) -> Option<&'static str> {
+    const LEAST_LIKENESS: f64 = 0.7;
+    let scored = known.map(|known| (strsim::normalized_damerau_levenshtein(name, known), known));
+    let (likeness, nearest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness >= LEAST_LIKENESS).then_some(nearest)
 }

@@ -1,42 +1,10 @@
 //! Every parameter, as one row. Flags, settings by name, checks, resuming and the manual's table
 //! all follow from these.
 
-use trainyard_hist::MAX_LEAVES;
-
-use super::parameter::Group::{Bins, Boosting, Categories, Trees};
-use super::parameter::{Access, Group, Parameter, Range, Refusal};
-use super::value::{Form, NONE, Names, Value};
-use crate::{Objective, Params};
-
-/// Reaches a field of [`Params`] by its path.
-macro_rules! field {
-    ($($path:ident).+) => {
-        Access {
-            field: stringify!($($path).+),
-            form: || form_of(|params| &params.$($path).+),
-            get: |params| params.$($path).+.print(),
-            set: |params, text| parse(text).map(|value| params.$($path).+ = value),
-        }
-    };
-}
-
-/// Reaches a field of one variant of [`Objective`].
-macro_rules! of_objective {
-    ($name:literal, $variant:ident.$field:ident, $form:expr) => {
-        Access {
-            field: "objective",
-            form: || $form,
-            get: |params| match params.objective {
-                Objective::$variant { $field } => $field.print(),
-                _ => NONE.into(),
-            },
-            set: |params, text| match &mut params.objective {
-                Objective::$variant { $field } => parse(text).map(|value| *$field = value),
-                _ => Err(Refusal::Needs($name)),
-            },
-        }
-    };
-}
+use super::access::*;
+use super::parameter::Group::{Bins, Boosting, Categories, Losses, Sampling, Trees};
+use super::parameter::{Access, Parameter};
+use super::value::Value;
 
 impl Parameter {
     /// Every parameter. Settings take effect in this order, so a row may refine an earlier one.
@@ -48,7 +16,7 @@ impl Parameter {
             "application",
             "loss",
         ]),
-        row("alpha", Boosting, ALPHA, "The quantile to predict, 0.9 unless given")
+        row("alpha", Boosting, ALPHA, "The quantile to predict, 0.9 unless given, or several")
             .lightgbm(&["alpha"])
             .within(OPEN_UNIT),
         row("classes", Boosting, CLASSES, "The number of classes")
@@ -105,6 +73,223 @@ impl Parameter {
         .lightgbm(&["early_stopping_round", "early_stopping_rounds", "n_iter_no_change"])
         .converted(none_unless_positive)
         .within(AT_LEAST_ONE),
+        row(
+            "min_improvement",
+            Boosting,
+            field!(min_improvement),
+            "A round is better only by more than this",
+        )
+        .lightgbm(&["early_stopping_min_delta"])
+        .within(PENALTY),
+        row("boosting", Boosting, BOOSTING, "Plain boosting, DART or a random forest").lightgbm(&[
+            "boosting",
+            "boosting_type",
+            "boost",
+        ]),
+        row(
+            "starts_from_constant",
+            Losses,
+            field!(loss.starts_from_constant),
+            "Start from the best constant score",
+        )
+        .lightgbm(&["boost_from_average"]),
+        row(
+            "class_weights",
+            Losses,
+            field!(loss.class_weights),
+            "balanced, or a weight for each class",
+        )
+        .within(PENALTY),
+        row(
+            "positive_weight",
+            Losses,
+            field!(loss.positive_weight),
+            "Multiplies the positive class's derivatives",
+        )
+        .lightgbm(&["scale_pos_weight"])
+        .within(MODERATE)
+        .needs(LOGISTIC),
+        row(
+            "boosts_minority",
+            Losses,
+            field!(loss.boosts_minority),
+            "Multiply the rarer class's derivatives by the ratio of the two",
+        )
+        .lightgbm(&["is_unbalance", "unbalance", "unbalanced_sets"])
+        .needs(LOGISTIC),
+        row("sigmoid", Losses, field!(loss.sigmoid), "The slope of the logistic function")
+            .lightgbm(&["sigmoid"])
+            .within(MODERATE)
+            .needs(SLOPE),
+        row("tweedie_power", Losses, field!(loss.tweedie_power), "Tweedie's variance power")
+            .lightgbm(&["tweedie_variance_power"])
+            .within(POWER)
+            .needs(TWEEDIE),
+        row(
+            "huber_delta",
+            Losses,
+            field!(loss.huber_delta),
+            "The error at which Huber's loss turns from squared to absolute",
+        )
+        .within(SIZE)
+        .needs(HUBER),
+        row("fair_c", Losses, field!(loss.fair_c), "The same for the fair loss")
+            .lightgbm(&["fair_c"])
+            .within(SIZE)
+            .needs(FAIR),
+        row(
+            "poisson_damping",
+            Losses,
+            field!(loss.poisson_damping),
+            "Poisson's steps are divided by its exponential",
+        )
+        .lightgbm(&["poisson_max_delta_step"])
+        .within(DAMPING)
+        .needs(POISSON),
+        row(
+            "quantiles",
+            Losses,
+            field!(loss.quantiles),
+            "The rising quantiles of a model of several",
+        )
+        .within(OPEN_UNIT)
+        .needs(QUANTILES),
+        row(
+            "metric_alpha",
+            Losses,
+            field!(loss.metric_alpha),
+            "The quantile of the quantile metric, where the objective has none",
+        )
+        .within(OPEN_UNIT)
+        .needs(PINBALL),
+        row("fits_root", Losses, field!(loss.fits_root), "Fit the labels' square roots")
+            .lightgbm(&["reg_sqrt"])
+            .needs(ROOT),
+        row(
+            "label_gains",
+            Losses,
+            field!(loss.label_gains),
+            "Each label's gain in ranking, in place of 2^label - 1",
+        )
+        .lightgbm(&["label_gain"])
+        .within(PENALTY)
+        .needs(GAINS),
+        row(
+            "truncation",
+            Losses,
+            field!(loss.truncation),
+            "Lambdarank takes the pairs with a row among so many of the first",
+        )
+        .lightgbm(&["lambdarank_truncation_level"])
+        .within(AT_LEAST_ONE)
+        .needs(PAIRS),
+        row(
+            "normalises_queries",
+            Losses,
+            field!(loss.normalises_queries),
+            "Even out the pulls of lambdarank's queries",
+        )
+        .lightgbm(&["lambdarank_norm"])
+        .needs(PAIRS),
+        row("sampling", Sampling, field!(sampling.strategy), "How rows are drawn")
+            .lightgbm(&["data_sample_strategy"]),
+        row(
+            "bag_rounds",
+            Sampling,
+            field!(sampling.period),
+            "Rounds for which a bag of rows is kept",
+        )
+        .lightgbm(&["bagging_freq", "subsample_freq"])
+        .within(AT_LEAST_ONE)
+        .needs(BAGS),
+        row(
+            "positive_fraction",
+            Sampling,
+            field!(sampling.positive_fraction),
+            "The chance of a row of class 1, in place of row_fraction",
+        )
+        .lightgbm(&["pos_bagging_fraction", "pos_sub_row", "pos_subsample", "pos_bagging"])
+        .within(SHARE)
+        .needs(BINARY),
+        row(
+            "negative_fraction",
+            Sampling,
+            field!(sampling.negative_fraction),
+            "The same for class 0",
+        )
+        .lightgbm(&["neg_bagging_fraction", "neg_sub_row", "neg_subsample", "neg_bagging"])
+        .within(SHARE)
+        .needs(BINARY),
+        row("bags_by_query", Sampling, field!(sampling.by_query), "Draw whole queries")
+            .lightgbm(&["bagging_by_query"])
+            .needs(BAGS),
+        row(
+            "top_fraction",
+            Sampling,
+            field!(sampling.top_fraction),
+            "The share of the rows that GOSS keeps for their gradients",
+        )
+        .lightgbm(&["top_rate"])
+        .within(SHARE)
+        .needs(GOSS),
+        row(
+            "other_fraction",
+            Sampling,
+            field!(sampling.other_fraction),
+            "The share of the rows that GOSS draws from the others",
+        )
+        .lightgbm(&["other_rate"])
+        .within(SHARE)
+        .needs(GOSS),
+        row(
+            "drop_rate",
+            Sampling,
+            field!(dart.drop_rate),
+            "The share of the earlier rounds that DART drops",
+        )
+        .lightgbm(&["drop_rate", "rate_drop"])
+        .within(UNIT)
+        .needs(DART),
+        row("max_drop", Sampling, field!(dart.max_drop), "Most rounds dropped at once")
+            .lightgbm(&["max_drop"])
+            .converted(none_unless_positive)
+            .within(AT_LEAST_ONE)
+            .needs(DART),
+        row("skip_drop", Sampling, field!(dart.skip_rate), "The chance that a round drops none")
+            .lightgbm(&["skip_drop"])
+            .within(UNIT)
+            .needs(DART),
+        row(
+            "uniform_drop",
+            Sampling,
+            field!(dart.is_uniform),
+            "Drop rounds evenly, and not by their weights",
+        )
+        .lightgbm(&["uniform_drop"])
+        .needs(DART),
+        row(
+            "xgboost_dart",
+            Sampling,
+            field!(dart.is_xgboost),
+            "Weigh new and dropped rounds as XGBoost does",
+        )
+        .lightgbm(&["xgboost_dart_mode"])
+        .needs(DART),
+        row(
+            "row_seed",
+            Sampling,
+            field!(seeds.rows),
+            "Seed of bagging and GOSS, if it is to differ",
+        )
+        .lightgbm(&["bagging_seed", "bagging_fraction_seed"]),
+        row("feature_seed", Sampling, field!(seeds.features), "The same for features")
+            .lightgbm(&["feature_fraction_seed"]),
+        row("threshold_seed", Sampling, field!(seeds.thresholds), "The same for random thresholds")
+            .lightgbm(&["extra_seed"]),
+        row("drop_seed", Sampling, field!(seeds.drops), "The same for DART")
+            .lightgbm(&["drop_seed"]),
+        row("objective_seed", Sampling, field!(seeds.objective), "The same for XE-NDCG")
+            .lightgbm(&["objective_seed"]),
         row("leaves", Trees, field!(tree.max_leaves), "Most leaves in a tree")
             .lightgbm(&["num_leaves", "num_leaf", "max_leaves", "max_leaf", "max_leaf_nodes"])
             .within(LEAVES),
@@ -152,6 +337,36 @@ impl Parameter {
             "For each column, 1 if predictions never fall with it, -1 if they never rise",
         )
         .lightgbm(&["monotone_constraints", "monotone_constraint", "monotonic_cst", "mc"]),
+        row(
+            "node_fraction",
+            Trees,
+            field!(nodes.feature_fraction),
+            "The share of its tree's features that each split may use",
+        )
+        .lightgbm(&["feature_fraction_bynode", "sub_feature_bynode", "colsample_bynode"])
+        .within(SHARE),
+        row(
+            "extra_trees",
+            Trees,
+            field!(nodes.random_thresholds),
+            "Try one random threshold for each feature",
+        )
+        .lightgbm(&["extra_trees", "extra_tree"]),
+        row(
+            "path_smoothing",
+            Trees,
+            field!(nodes.path_smoothing),
+            "A leaf's value is averaged with its parent's, which counts as so many rows",
+        )
+        .lightgbm(&["path_smooth"])
+        .within(PENALTY),
+        row(
+            "interactions",
+            Trees,
+            field!(nodes.interactions),
+            "Groups of columns, as in [0,1],[2]; a path stays within one",
+        )
+        .lightgbm(&["interaction_constraints"]),
         row(
             "histogram_bytes",
             Trees,
@@ -254,89 +469,4 @@ impl Parameter {
         )
         .lightgbm(&["data_random_seed", "data_seed"]),
     ];
-}
-
-/// LightGBM's parameters that only tune its speed or its messages.
-pub(super) const WITHOUT_EFFECT: Names = &[
-    "verbosity",
-    "verbose",
-    "num_threads",
-    "num_thread",
-    "nthread",
-    "nthreads",
-    "n_jobs",
-    "force_col_wise",
-    "force_row_wise",
-    "deterministic",
-];
-
-/// LightGBM's parameters of which we have one value only.
-pub(super) const FIXED: &[(Names, &str)] = &[
-    (&["boosting", "boosting_type", "boost"], "gbdt"),
-    (&["bagging_freq", "subsample_freq"], "1"),
-    (&["first_metric_only"], "true"),
-];
-
-const ALPHA: Access = of_objective!("quantile", Quantile.alpha, Form::Number);
-const CLASSES: Access = of_objective!("multiclass", Multiclass.classes, Form::Count);
-const SEED: Access = Access {
-    set: |params, text| parse(text).map(|seed| (params.seed, params.bins.seed) = (seed, seed)),
-    ..field!(seed)
-};
-
-const AT_LEAST_ONE: Range = ("at least 1", |value| value >= 1.0);
-const AT_LEAST_TWO: Range = ("at least 2", |value| value >= 2.0);
-const LEAVES: Range =
-    ("at least 2 and at most 131072", |value| (2.0..=MAX_LEAVES as f64).contains(&value));
-const POSITIVE: Range = ("positive", |value| value > 0.0);
-const FINITE_POSITIVE: Range = ("positive and finite", |value| value > 0.0 && value.is_finite());
-const OPEN_UNIT: Range = ("between 0 and 1", |value| value > 0.0 && value < 1.0);
-const SHARE: Range = ("above 0 and at most 1", |value| value > 0.0 && value <= 1.0);
-const PENALTY: Range = ("between 0 and 1e100", |value| (0.0..=1e100).contains(&value));
-
-fn none_unless_positive(number: f64) -> String {
-    if number <= 0.0 { NONE.into() } else { number.print() }
-}
-
-fn infinite_unless_positive(number: f64) -> String {
-    if number <= 0.0 { f64::INFINITY } else { number }.print()
-}
-
-fn bytes_of_megabytes(megabytes: f64) -> String {
-    if megabytes <= 0.0 { usize::MAX.print() } else { rounded_up(megabytes * f64::from(1 << 20)) }
-}
-
-fn rounded_up(number: f64) -> String {
-    number.ceil().print()
-}
-
-fn form_of<T: Value>(_: fn(&Params) -> &T) -> Form {
-    T::form()
-}
-
-fn parse<T: Value>(text: &str) -> Result<T, Refusal> {
-    T::parse(text).ok_or(Refusal::Form)
-}
-
-const fn row(name: &'static str, group: Group, access: Access, help: &'static str) -> Parameter {
-    let (lightgbm, range, convert) = (&[], None, None);
-    Parameter { name, lightgbm, group, help, access, range, convert, may_change: false }
-}
-
-impl Parameter {
-    const fn lightgbm(self, lightgbm: Names) -> Self {
-        Self { lightgbm, ..self }
-    }
-
-    const fn converted(self, convert: fn(f64) -> String) -> Self {
-        Self { convert: Some(convert), ..self }
-    }
-
-    const fn within(self, range: Range) -> Self {
-        Self { range: Some(range), ..self }
-    }
-
-    const fn may_change(self) -> Self {
-        Self { may_change: true, ..self }
-    }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use trainyard_hist::{Monotone, SparseLayout};
 
-use crate::{Metric, Objective};
+use crate::{Boosting, ClassWeights, Metric, Objective, Strategy};
 
 /// A choice's name, and then the others that it goes by.
 pub type Names = &'static [&'static str];
@@ -21,10 +21,16 @@ pub enum Form {
     Switch,
     /// One of these.
     Choice(Vec<Names>),
-    /// Some of these, with commas between.
+    /// Some of these, with commas between. One may end in a cutoff, as `ndcg@5` does.
     Choices(Vec<Names>),
     /// Whole numbers with commas between, which refer to columns by position.
     Columns,
+    /// Numbers with commas between.
+    Numbers,
+    /// `balanced`, or numbers with commas between.
+    Weights,
+    /// Lists of columns in brackets, with commas between.
+    Groups,
 }
 
 impl Form {
@@ -37,6 +43,9 @@ impl Form {
             Self::Choice(all) => format!("one of {}", list(all)),
             Self::Choices(all) => format!("some of {}", list(all)),
             Self::Columns => "a list of whole numbers".into(),
+            Self::Numbers => "a number, or several with commas between".into(),
+            Self::Weights => "balanced, or a number for each class".into(),
+            Self::Groups => "lists of columns, as in [0,1],[2]".into(),
         }
     }
 }
@@ -114,13 +123,30 @@ impl Choice for Objective {
     }
 }
 
-impl Choice for Metric {
+impl Choice for Boosting {
     fn all() -> Vec<Self> {
-        Self::ALL.into()
+        vec![Self::Gradient, Self::Dart, Self::Forest]
     }
 
     fn names(self) -> Names {
-        Metric::names(self)
+        match self {
+            Self::Gradient => &["gbdt", "gbrt", "goss"],
+            Self::Dart => &["dart"],
+            Self::Forest => &["rf", "random_forest"],
+        }
+    }
+}
+
+impl Choice for Strategy {
+    fn all() -> Vec<Self> {
+        vec![Self::Bagging, Self::Goss]
+    }
+
+    fn names(self) -> Names {
+        match self {
+            Self::Bagging => &["bagging"],
+            Self::Goss => &["goss"],
+        }
     }
 }
 
@@ -144,7 +170,7 @@ impl Value for Vec<Metric> {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        items(text).map(Metric::parse).collect()
+        items(text).map(Metric::named).collect()
     }
 
     fn print(&self) -> String {
@@ -163,6 +189,61 @@ impl Value for Vec<usize> {
 
     fn print(&self) -> String {
         join(self)
+    }
+}
+
+impl Value for Vec<f64> {
+    fn form() -> Form {
+        Form::Numbers
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        items(text).map(f64::parse).collect()
+    }
+
+    fn print(&self) -> String {
+        join(self)
+    }
+}
+
+impl Value for ClassWeights {
+    fn form() -> Form {
+        Form::Weights
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        if text.eq_ignore_ascii_case("balanced") {
+            return Some(Self::Balanced);
+        }
+        Vec::parse(text).map(|list| if list.is_empty() { Self::Equal } else { Self::List(list) })
+    }
+
+    fn print(&self) -> String {
+        match self {
+            Self::Equal => NONE.into(),
+            Self::Balanced => "balanced".into(),
+            Self::List(weights) => join(weights),
+        }
+    }
+}
+
+impl Value for Vec<Vec<usize>> {
+    fn form() -> Form {
+        Form::Groups
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let text = text.replace(' ', "");
+        if text.is_empty() || text.eq_ignore_ascii_case(NONE) || text == "[]" {
+            return Some(Vec::new());
+        }
+        let whole = text.strip_prefix("[[").and_then(|text| text.strip_suffix("]]"));
+        let inner = whole.or_else(|| text.strip_prefix('[')?.strip_suffix(']'))?;
+        inner.split("],[").map(Vec::parse).collect()
+    }
+
+    fn print(&self) -> String {
+        join(&self.iter().map(|group| format!("[{}]", join(group))).collect::<Vec<_>>())
     }
 }
 

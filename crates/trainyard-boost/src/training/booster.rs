@@ -1,15 +1,17 @@
 //! One round: derivatives, a tree for each output, and new scores.
 
 use rayon::prelude::*;
-use trainyard_hist::{Cluster, Leaves, TreeParams};
+use trainyard_hist::{Cluster, Leaves, NodeSeeds, TreeParams};
 
+use super::fitting::Fitting;
 use super::grow::{Units, grow};
 use super::rows::{Rows, Scored};
 use super::sampling::Sampler;
-use crate::loss::{Derivatives, Given, LeafValue, Loss, weighted_quantile};
+use super::scores::Grid;
+use crate::loss::{Derivatives, Given, LeafValue, Loss, Targets, weighted_quantile};
 use crate::memory::Growth;
 use crate::model::{Parameters, Tree};
-use crate::{CHUNK, Error, Model, Params};
+use crate::{CHUNK, Error, Params};
 
 /// The most that one tree adds to a logarithm by default. Newton's step for a leaf of a rare class
 /// is about one over its probability, and would send it to 0 or 1 for good.
@@ -23,6 +25,20 @@ pub(super) struct Prepared<'a> {
     pub loss: Box<dyn Loss + 'a>,
     pub cluster: &'a dyn Cluster,
     pub training: Rows<'a>,
+    pub fitting: Fitting,
+}
+
+/// How one round is grown.
+pub(super) struct Step<'a> {
+    pub round: usize,
+    pub rate: f64,
+    pub grid: Option<Grid>,
+    /// What goes into every leaf of each output's tree, if anything.
+    pub constants: Option<&'a [f64]>,
+    /// The scores that the trees are to correct, if not those that they are added to.
+    pub basis: Option<&'a [f64]>,
+    /// Takes the place of the loss's own derivatives.
+    pub given: Option<Given>,
 }
 
 pub(super) struct Round {
@@ -32,118 +48,84 @@ pub(super) struct Round {
 
 pub(super) struct Booster<'a> {
     prepared: &'a Prepared<'a>,
-    learning_rate: f64,
     leaves: Leaves<'a>,
     derivatives: Box<dyn Derivatives + 'a>,
     sampler: Sampler<'a>,
-    /// Zero once they are in the first round's trees.
-    initial_scores: Vec<f64>,
-    /// Output by output. They have the bits of the model's predictions, so resuming is exact.
-    scores: Vec<f64>,
     growth: Growth,
 }
 
 impl<'a> Booster<'a> {
-    /// `scores` are the `model`'s.
     pub fn new(
         prepared: &'a Prepared<'a>,
         params: &Params,
-        model: &Model,
-        mut scores: Vec<f64>,
+        earlier: &[Tree],
     ) -> Result<Self, Error> {
-        let Prepared { loss, cluster, training } = prepared;
-        let targets = training.targets(*cluster);
-        let derivatives = cluster.agree(loss.derivatives(targets))?;
-        let mut initial_scores = vec![0.0; model.output().width()];
-        if model.rounds() == 0 {
-            initial_scores = loss.initial_scores(targets)?;
-            let outputs = scores.chunks_mut(training.binned.rows().max(1));
-            outputs.zip(&initial_scores).for_each(|(scores, &initial)| scores.fill(initial));
-        }
         Ok(Self {
             prepared,
-            learning_rate: params.learning_rate,
+            derivatives: prepared.cluster.agree(prepared.loss.derivatives(prepared.targets()))?,
             leaves: prepared.leaves(params)?,
-            derivatives,
-            sampler: prepared.sampler(params),
-            initial_scores,
-            scores,
-            growth: Growth::new(model.trees()),
+            sampler: prepared.sampler(params)?,
+            growth: Growth::new(earlier),
         })
     }
 
     pub fn set_params(&mut self, params: &Params) -> Result<(), Error> {
-        self.leaves = self.prepared.leaves(params)?;
-        self.sampler = self.prepared.sampler(params);
-        self.learning_rate = params.learning_rate;
+        (self.leaves, self.sampler) =
+            (self.prepared.leaves(params)?, self.prepared.sampler(params)?);
         Ok(())
     }
 
-    pub fn scores(&self) -> &[f64] {
-        &self.scores
-    }
-
-    /// Derivatives that are `given` take the place of the loss's own.
+    /// Grows a tree for each output, and adds it to the training `scores` and the other sets'.
     pub fn round(
         &mut self,
-        round: usize,
-        given: Option<Given>,
+        step: &Step,
+        scores: &mut [f64],
         validation: &mut [Scored],
     ) -> Result<Round, Error> {
-        let binned = &self.prepared.training.binned;
-        // A tree forks hundreds of times, which is far cheaper from inside the pool.
-        let values = binned.rows().saturating_mul(binned.mappers().len());
-        if (binned.rows() > CHUNK || values > SMALL_TABLE) && rayon::current_num_threads() > 1 {
-            rayon::scope(|_| self.grow_round(round, given, validation))
-        } else {
-            self.grow_round(round, given, validation)
+        if step.given.is_none() {
+            self.derivatives.start_round(step.round, step.basis.unwrap_or(scores))?;
         }
-    }
-
-    fn grow_round(
-        &mut self,
-        round: usize,
-        given: Option<Given>,
-        validation: &mut [Scored],
-    ) -> Result<Round, Error> {
-        if given.is_none() {
-            self.derivatives.start_round(&self.scores)?;
-        }
-        self.sampler.start_round(round);
-        let outputs = self.initial_scores.len();
-        let grow =
-            |output| self.grow_tree(output, round * outputs + output, given.as_ref(), validation);
-        let trees = (0..outputs).map(grow).collect::<Result<Vec<_>, _>>()?;
+        self.sampler.start_round(step.round);
+        let outputs = 0..self.prepared.loss.output().width();
+        let trees = outputs.map(|output| self.grow_tree(output, step, scores, validation));
+        let trees = trees.collect::<Result<Vec<_>, _>>()?;
         Ok(Round { has_split: trees.iter().any(|tree| !tree.nodes().is_empty()), trees })
     }
 
     fn grow_tree(
         &mut self,
         output: usize,
-        tree: usize,
-        given: Option<&Given>,
+        step: &Step,
+        scores: &mut [f64],
         validation: &mut [Scored],
     ) -> Result<Tree, Error> {
         let Prepared { loss, training, .. } = self.prepared;
-        let scores = of_output(&mut self.scores, output, training);
-        let (gradients, hessians) = match given {
+        let Targets { labels, weights, .. } = self.prepared.targets();
+        let tree = step.round * loss.output().width() + output;
+        let scores = of_output(scores, output, training);
+        let basis =
+            step.basis.map_or(&*scores, |all| &all[output * labels.len()..][..labels.len()]);
+        let derivatives = match &step.given {
             Some(given) => given.of_output(output),
-            None => self.derivatives.of_output(output, scores),
+            None => self.derivatives.of_output(output, basis),
         };
-        self.leaves.start(gradients, hessians, self.sampler.subset(tree))?;
-        let initial_score = std::mem::take(&mut self.initial_scores[output]);
+        let ((gradients, hessians), subset) = self.sampler.sample(tree, derivatives);
+        self.leaves.start(gradients, hessians, subset)?;
+        let initial_score = step.constants.map_or(0.0, |constants| constants[output]);
         let units = Units {
-            learning_rate: self.learning_rate,
+            learning_rate: step.rate,
             initial_score,
-            weight_scale: training.weights.scale,
+            weight_scale: weights.scale,
+            grid: step.grid,
         };
         let grown = grow(&mut self.leaves, training.binned.mappers(), units)?;
 
-        let (leaves, alpha) = (&self.leaves, loss.leaf_value().quantile());
+        let (leaves, kind) = (&self.leaves, loss.leaf_value(output));
         let value = |leaf: usize| -> Result<f64, Error> {
-            let residual =
-                |row: usize| (training.labels[row] - scores[row], training.weights.at(row));
-            Ok(units.value(match alpha {
+            let residual = |row: usize| {
+                (labels[row] - basis[row], weights.at(row) * kind.emphasis(labels[row]))
+            };
+            Ok(units.value(match kind.quantile() {
                 _ if grown.splits.is_empty() => 0.0,
                 Some(alpha) => weighted_quantile(
                     &mut leaves.rows(leaf)?.map(residual).collect::<Vec<_>>(),
@@ -152,17 +134,18 @@ impl<'a> Booster<'a> {
                 None => leaves.value(leaf)?,
             }))
         };
-        let is_slow = alpha.is_some() && scores.len() > CHUNK;
+        let is_slow = kind.quantile().is_some() && basis.len() > CHUNK;
         let all =
             (0..leaves.count()).into_par_iter().with_min_len(if is_slow { 1 } else { usize::MAX });
         let values = all.map(value).collect::<Result<Vec<_>, _>>()?;
 
-        if initial_score != 0.0 {
+        // The scores began as the constant, which is now in the leaves.
+        if initial_score != 0.0 && step.basis.is_none() {
             scores.fill(0.0);
         }
         leaves.add_to_scores(&values, scores)?;
         for Scored { rows, scores } in validation {
-            let scores = of_output(scores, output, rows);
+            let scores = of_output(scores.growing(), output, rows);
             rows.binned.add_to_scores(&grown.splits, &values, scores)?;
         }
         let finished = grown.finish(leaves, &values, units)?;
@@ -174,14 +157,28 @@ impl<'a> Booster<'a> {
 }
 
 impl Prepared<'_> {
-    fn leaves(&self, params: &Params) -> Result<Leaves<'_>, Error> {
-        Ok(Leaves::on_shard(&self.training.binned, &tree_params(self, params), self.cluster)?)
+    /// What the loss is minimised on.
+    pub fn targets(&self) -> Targets<'_> {
+        self.fitting.apply(self.training.targets(self.cluster))
     }
 
-    fn sampler(&self, params: &Params) -> Sampler<'_> {
-        let Rows { binned, weights, .. } = &self.training;
-        let rows = self.cluster.shard(binned.rows()).rows;
-        Sampler::new(params, binned.mappers(), rows, weights.values.as_deref())
+    /// Whether a round forks so often that it is far cheaper from inside the pool.
+    pub fn repays_threads(&self) -> bool {
+        let binned = &self.training.binned;
+        let values = binned.rows().saturating_mul(binned.mappers().len());
+        (binned.rows() > CHUNK || values > SMALL_TABLE) && rayon::current_num_threads() > 1
+    }
+
+    fn leaves(&self, params: &Params) -> Result<Leaves<'_>, Error> {
+        let [features, thresholds] =
+            [params.seeds.features, params.seeds.thresholds].map(|own| own.unwrap_or(params.seed));
+        let leaves =
+            Leaves::on_shard(&self.training.binned, &tree_params(self, params), self.cluster)?;
+        Ok(leaves.with_nodes(&params.nodes, NodeSeeds { features, thresholds })?)
+    }
+
+    fn sampler(&self, params: &Params) -> Result<Sampler<'_>, Error> {
+        Sampler::new(params, self.training.binned.mappers(), self.targets())
     }
 }
 
@@ -190,9 +187,9 @@ fn of_output<'a>(scores: &'a mut [f64], output: usize, rows: &Rows) -> &'a mut [
 }
 
 fn max_step(params: &Params, loss: &dyn Loss) -> Option<f64> {
-    let default = match loss.leaf_value() {
-        LeafValue::LimitedNewton => Some(MAX_LOGARITHMIC_CHANGE / params.learning_rate),
-        LeafValue::Newton | LeafValue::Quantile(_) => None,
+    let default = match loss.leaf_value(0) {
+        LeafValue::LimitedNewton => Some(MAX_LOGARITHMIC_CHANGE / params.rate()),
+        LeafValue::Newton | LeafValue::Quantile(_) | LeafValue::RelativeMedian => None,
     };
     params.tree.split.max_step.or(default)
 }
@@ -200,7 +197,7 @@ fn max_step(params: &Params, loss: &dyn Loss) -> Option<f64> {
 /// What decides a leaf's value besides its rows, for the model's record.
 pub(super) fn leaf_parameters(params: &Params, loss: &dyn Loss) -> Parameters {
     let mut all = loss.parameters();
-    all.push(("learning_rate", params.learning_rate));
+    all.push(("learning_rate", params.rate()));
     all.push(("lambda_l1", params.tree.split.l1));
     all.push(("lambda_l2", params.tree.split.l2));
     let limit = max_step(params, loss).filter(|step| step.is_finite());
@@ -210,7 +207,7 @@ pub(super) fn leaf_parameters(params: &Params, loss: &dyn Loss) -> Parameters {
 
 /// The tree parameters with their defaults filled in, in the unit of the scaled weights.
 fn tree_params(prepared: &Prepared, params: &Params) -> TreeParams {
-    let weights = &prepared.training.weights;
+    let weights = prepared.targets().weights;
     let mut tree = params.tree.clone();
     let split = &mut tree.split;
     split.max_step = max_step(params, &*prepared.loss);

@@ -4,9 +4,9 @@ use trainyard_hist::Cluster;
 
 use super::rows::Rows;
 
-/// A hash of the binned rows, their labels and their weights, however they are sharded.
+/// A hash of the binned rows, their labels, weights, offsets and queries, however they are sharded.
 pub(super) fn digest(rows: &Rows, cluster: &dyn Cluster) -> u64 {
-    let Rows { labels, given_weights, binned, .. } = rows;
+    let Rows { labels, given_weights, offsets, binned, checked } = rows;
     let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let hash = |list: usize, position: usize, value: u64| {
         mix(mix(mix((list as u64) << 32 | position as u64) ^ value))
@@ -21,6 +21,13 @@ pub(super) fn digest(rows: &Rows, cluster: &dyn Cluster) -> u64 {
         first,
         given_weights.as_deref().unwrap_or_default(),
     ));
+    for query in checked.queries.iter().flat_map(|queries| queries.each()) {
+        ours = ours.wrapping_add(hash(2 * columns + 2, first + query.start, query.len() as u64));
+    }
+    let outputs = offsets.iter().flat_map(|offsets| offsets.chunks(labels.len().max(1)));
+    for (list, offsets) in (2 * columns + 3..).zip(outputs) {
+        ours = ours.wrapping_add(of_numbers(list, first, offsets));
+    }
     let mut shared = 0u64;
     for (index, (column, mapper)) in binned.columns().iter().zip(binned.mappers()).enumerate() {
         column.for_each_entry(|row, bin| {

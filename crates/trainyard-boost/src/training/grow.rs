@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use trainyard_hist::{BinMapper, Leaves, Rule as BinRule, Test};
 
+use super::scores::Grid;
 use crate::Error;
 use crate::model::{Child, Leaf, Node, Rule, Side, Tree};
 
@@ -15,11 +16,13 @@ pub(super) struct Units {
     /// Goes into every leaf of an output's first tree.
     pub initial_score: f64,
     pub weight_scale: f64,
+    pub grid: Option<Grid>,
 }
 
 impl Units {
     pub fn value(self, step: f64) -> f64 {
-        self.initial_score + self.learning_rate * step
+        let change = self.learning_rate * step;
+        self.initial_score + self.grid.map_or(change, |grid| grid.round(change))
     }
 
     fn leaf(self, leaves: &Leaves, leaf: usize) -> Result<Leaf, Error> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Metric;
+use crate::{Metric, Params};
 
 /// The validation metrics after one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,23 +18,30 @@ pub struct Evaluation {
 pub(super) struct History {
     /// The first metric, which decides what is best.
     metric: Metric,
+    min_improvement: f64,
     evaluations: Vec<Evaluation>,
     /// The position of the earliest best.
     best: usize,
 }
 
 impl History {
-    pub fn new(metric: Metric) -> Self {
-        Self { metric, evaluations: Vec::new(), best: 0 }
+    pub fn new(params: &Params) -> Self {
+        let metric = params.metrics.first().copied().unwrap_or(Metric::Loss);
+        Self { metric, min_improvement: params.min_improvement, evaluations: Vec::new(), best: 0 }
     }
 
     /// Ignores a round that measured nothing.
     pub fn push(&mut self, evaluation: Evaluation) {
         let Some(&value) = evaluation.metrics.first() else { return };
+        let handicap = if self.metric.is_higher_better() {
+            -self.min_improvement
+        } else {
+            self.min_improvement
+        };
         if self
             .evaluations
             .get(self.best)
-            .is_some_and(|best| self.metric.prefers(value, best.metrics[0]))
+            .is_some_and(|best| self.metric.prefers(value + handicap, best.metrics[0]))
         {
             self.best = self.evaluations.len();
         }

@@ -2,30 +2,33 @@
 
 mod booster;
 mod checkpoint;
+mod dart;
 mod digest;
+mod ensemble;
+mod fitting;
+mod goss;
 mod grow;
 mod history;
+mod rounds;
 mod rows;
 mod run;
 mod sampling;
+mod scores;
 mod setup;
 mod stepper;
 
-use std::cell::OnceCell;
 use std::fmt;
 use std::ops::ControlFlow;
 
 use trainyard_hist::{Alone, Cluster};
 
 pub use checkpoint::Checkpoint;
+pub(crate) use fitting::Fitting;
 pub use history::Evaluation;
 pub use run::RowSet;
 pub use stepper::{Beginning, Stepper};
 
 use self::checkpoint::Schedule;
-use self::history::History;
-use self::run::{Outcome, Run};
-use crate::loss::{Custom, Loss};
 use crate::model::Schema;
 use crate::{CustomObjective, Dataset, Error, Model, Params};
 
@@ -37,8 +40,10 @@ pub struct Progress<'a> {
     pub model: &'a Model,
     /// How many rounds it will have unless training ends early.
     pub planned_rounds: usize,
-    /// One value for each of [`Params::metrics`]; none without a validation set.
+    /// One value for each of [`Params::metrics`], on the first validation set; none without one.
     pub metrics: &'a [f64],
+    /// The same for every set that is measured, the training rows last.
+    pub sets: &'a [(RowSet, Vec<f64>)],
 }
 
 /// Why training ended.
@@ -73,8 +78,12 @@ impl Ending {
 pub struct Trained {
     /// With early stopping, it ends at the best round, however training ended.
     pub model: Model,
-    /// The validation metrics after each round, dropped rounds included.
+    /// The first validation set's metrics after each round, dropped rounds included.
     pub history: Vec<Evaluation>,
+    /// The same for every set that was measured, the training rows last.
+    pub histories: Vec<(RowSet, Vec<Evaluation>)>,
+    /// The earliest round with the best first metric on the first validation set.
+    pub best_round: Option<usize>,
     /// Why training ended.
     pub ending: Ending,
 }
@@ -111,7 +120,8 @@ pub struct Training<'a> {
     params: &'a Params,
     custom: Option<&'a dyn CustomObjective>,
     schema: Option<Schema>,
-    validation: Option<Dataset<'a>>,
+    validation: Vec<Dataset<'a>>,
+    measures_training: bool,
     start: Start,
     cluster: &'a dyn Cluster,
     on_round: Option<OnRound<'a>>,
@@ -131,7 +141,8 @@ impl<'a> Training<'a> {
             params,
             custom: None,
             schema: None,
-            validation: None,
+            validation: Vec::new(),
+            measures_training: false,
             start: Start::Fresh,
             cluster: &Alone,
             on_round: None,
@@ -149,9 +160,16 @@ impl<'a> Training<'a> {
         Self { schema: Some(schema), ..self }
     }
 
-    /// Measures [`Params::metrics`] on these rows after each round.
-    pub fn validation(self, data: Dataset<'a>) -> Self {
-        Self { validation: Some(data), ..self }
+    /// Measures [`Params::metrics`] on these rows after each round. Each call adds a set, and the
+    /// first decides early stopping.
+    pub fn validation(mut self, data: Dataset<'a>) -> Self {
+        self.validation.push(data);
+        self
+    }
+
+    /// Measures [`Params::metrics`] on the training rows too.
+    pub fn training_metrics(self) -> Self {
+        Self { measures_training: true, ..self }
     }
 
     /// Calls `callback` after each round. `Break` ends training with the model so far.
@@ -209,86 +227,5 @@ impl<'a> Training<'a> {
     /// training and validation sets, and all get the same model or the same error.
     pub fn cluster(self, cluster: &'a dyn Cluster) -> Self {
         Self { cluster, ..self }
-    }
-
-    /// Trains.
-    pub fn fit(mut self, data: Dataset) -> Result<Trained, Error> {
-        let (params, cluster) = (self.params, self.cluster);
-        let loss: Box<dyn Loss + 'a> = match self.custom {
-            Some(objective) => Box::new(Custom(objective)),
-            None => params.objective.loss(),
-        };
-        let (rows, model, origin) = self.prepare(&*loss, data)?;
-        let mut run = Run::new(params, loss, cluster, rows, model)?;
-        if let Some(data) = self.validation {
-            let rows = run.prepare_validation(data)?;
-            run.add_validation(rows);
-        }
-        let known_digests = OnceCell::new();
-        let digests = |run: &Run| *known_digests.get_or_init(|| run.digests());
-        let evaluate = |run: &Run| {
-            let measure = |&metric| run.measure(RowSet::Validation(0), metric).ok();
-            let metrics = params.metrics.iter().filter_map(measure).collect();
-            Evaluation { rounds: run.model().rounds(), metrics }
-        };
-        let mut history = History::new(params.metrics[0]);
-        let mut first_round = run.model().rounds();
-        if let Some(origin) = origin {
-            origin.check(params, digests(&run))?;
-            origin.history.into_iter().for_each(|evaluation| history.push(evaluation));
-            first_round = origin.first_round;
-        } else if first_round > 0 {
-            history.push(evaluate(&run));
-        }
-        run.record_since(first_round);
-
-        let save = |schedule: &mut Schedule, run: &Run, rounds, history: &History| {
-            let (model, digests) = (run.model(), digests(run));
-            let make = || Checkpoint::new(model, rounds, params, first_round, history, digests);
-            schedule.save(make, cluster)
-        };
-
-        let planned_rounds = first_round.saturating_add(params.rounds);
-        let ending = loop {
-            if params.early_stopping.is_some_and(|patience| history.rounds_since_best() >= patience)
-            {
-                break Ending::StoppedEarly;
-            }
-            if run.model().rounds() >= planned_rounds {
-                break Ending::Finished;
-            }
-            let outcome = run.round(None)?;
-            if outcome == Outcome::NothingAdded {
-                break Ending::NoSplit;
-            }
-            let Evaluation { rounds, metrics } = evaluate(&run);
-            history.push(Evaluation { rounds, metrics: metrics.clone() });
-            if let Some(schedule) = &mut self.checkpoints
-                && schedule.is_due(first_round, rounds, cluster)
-            {
-                save(schedule, &run, rounds, &history)?;
-            }
-            let progress = Progress { model: run.model(), planned_rounds, metrics: &metrics };
-            let mut cancelled =
-                [self.on_round.as_mut().is_some_and(|call| call(progress).is_break()).into()];
-            cluster.sum(&mut cancelled);
-            if cancelled[0] > 0 {
-                break Ending::Cancelled;
-            }
-            if outcome == Outcome::AddedLast {
-                break Ending::NoSplit;
-            }
-        };
-        if let Some(schedule) = &mut self.checkpoints
-            && let Some(rounds) = schedule.skipped()
-        {
-            save(schedule, &run, rounds, &history)?;
-        }
-        let mut model = run.into_model();
-        model.truncate(planned_rounds);
-        if let Some(best) = params.early_stopping.and(history.best_round()) {
-            model.truncate(best);
-        }
-        Ok(Trained { model, history: history.into_evaluations(), ending })
     }
 }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use trainyard_hist::{BinnedTable, Cluster, Error as InputError};
+use trainyard_hist::{BinnedTable, Cluster};
 
-use crate::exact::Weights;
+use super::scores::Scores;
+use crate::dataset::Checked;
 use crate::loss::{Loss, Targets};
 use crate::{Dataset, Error};
 
@@ -12,14 +13,15 @@ pub(super) struct Rows<'a> {
     pub labels: Cow<'a, [f64]>,
     /// As the user gave them, for the digest.
     pub given_weights: Option<Cow<'a, [f64]>>,
+    pub offsets: Option<Cow<'a, [f64]>>,
     pub binned: Cow<'a, BinnedTable>,
-    pub weights: Weights,
+    pub checked: Checked,
 }
 
-/// Rows with the raw scores that the model so far gives them, output by output.
+/// Rows with the raw scores that the model so far gives them.
 pub(super) struct Scored<'a> {
     pub rows: Rows<'a>,
-    pub scores: Vec<f64>,
+    pub scores: Scores,
 }
 
 impl<'a> Rows<'a> {
@@ -30,28 +32,27 @@ impl<'a> Rows<'a> {
         cluster: &dyn Cluster,
         bin: impl FnOnce() -> Result<Cow<'a, BinnedTable>, Error>,
     ) -> Result<Self, Error> {
-        cluster.agree_on_count("weight columns", data.weights.iter().len())?;
-        let checked = data.check_lengths_and_weights().map_err(Error::from);
-        cluster.agree(checked.and_then(|()| loss.labels().check(data.labels)))?;
-        let weights = Weights::new(data.weights, data.labels.len(), cluster);
-        InputError::check_not_empty(cluster.shard(data.labels.len()).total, weights.rows)?;
-        let given_weights = data.weights.map(Cow::Borrowed);
-        Ok(Self { labels: data.labels.into(), given_weights, binned: bin()?, weights })
+        let checked = data.check(loss, cluster)?;
+        let [given_weights, offsets] =
+            [data.weights, data.offsets].map(|list| list.map(Cow::Borrowed));
+        Ok(Self { labels: data.labels.into(), given_weights, offsets, binned: bin()?, checked })
     }
 
     pub fn targets<'b>(&'b self, cluster: &'b dyn Cluster) -> Targets<'b> {
-        Targets { labels: &self.labels, weights: &self.weights, cluster }
+        self.checked.targets(&self.labels, cluster)
     }
 }
 
 impl Scored<'_> {
     pub fn into_owned(self) -> Scored<'static> {
-        let Rows { labels, given_weights, binned, weights } = self.rows;
+        let Rows { labels, given_weights, offsets, binned, checked } = self.rows;
+        let own = |list: Cow<[f64]>| Cow::Owned(list.into_owned());
         let rows = Rows {
-            labels: labels.into_owned().into(),
-            given_weights: given_weights.map(|given| given.into_owned().into()),
+            labels: own(labels),
+            given_weights: given_weights.map(own),
+            offsets: offsets.map(own),
             binned: Cow::Owned(binned.into_owned()),
-            weights,
+            checked,
         };
         Scored { rows, scores: self.scores }
     }

@@ -4,17 +4,24 @@
 use rayon::prelude::*;
 use trainyard_hist::{BinMapper, Draws, Subset};
 
-use crate::{CHUNK, Params};
+use super::goss::Goss;
+use crate::loss::{OfOutput, Targets};
+use crate::params::Purpose;
+use crate::{Boosting, CHUNK, Error, Params};
 
 pub(super) struct Sampler<'a> {
-    seed: u64,
-    row_fraction: f64,
-    feature_fraction: f64,
+    params: Params,
+    targets: Targets<'a>,
+    /// Present if any is zero.
     weights: Option<&'a [f64]>,
     /// This rank's first row among all.
     first_row: usize,
+    round: usize,
+    /// The round at which `rows` were drawn.
+    drawn: Option<usize>,
     /// Absent while all are used.
     rows: Option<Vec<bool>>,
+    goss: Option<Goss>,
     features: Option<Vec<bool>>,
     /// The features that can split at all.
     useful: Vec<usize>,
@@ -24,46 +31,76 @@ impl<'a> Sampler<'a> {
     pub fn new(
         params: &Params,
         mappers: &[BinMapper],
-        rows: std::ops::Range<usize>,
-        weights: Option<&'a [f64]>,
-    ) -> Self {
-        let weights = weights.filter(|weights| weights.contains(&0.0));
-        Self {
-            seed: params.seed,
-            row_fraction: params.row_fraction,
-            feature_fraction: params.feature_fraction,
+        targets: Targets<'a>,
+    ) -> Result<Self, Error> {
+        if params.uses_bags() && params.sampling.by_query && targets.queries.is_none() {
+            return Err(Error::NoQueries("bagging by query".into()));
+        }
+        let rows = targets.labels.len();
+        let weights = targets.weights.values.as_deref().filter(|weights| weights.contains(&0.0));
+        Ok(Self {
+            params: params.clone(),
+            targets,
             weights,
-            first_row: rows.start,
+            first_row: targets.cluster.shard(rows).rows.start,
+            round: 0,
+            drawn: None,
             rows: match weights {
                 Some(weights) => Some(weights.iter().map(|&weight| weight > 0.0).collect()),
-                None => (params.row_fraction < 1.0).then(|| vec![true; rows.len()]),
+                None => params.uses_bags().then(|| vec![true; rows]),
             },
+            goss: params.uses_goss().then(|| Goss::new(&params.sampling, rows)),
             features: (params.feature_fraction < 1.0).then(|| vec![false; mappers.len()]),
             useful: (0..mappers.len()).filter(|&column| !mappers[column].is_trivial()).collect(),
-        }
+        })
+    }
+
+    fn row_draws(&self, stream: u64) -> Draws {
+        Draws { seed: self.params.seeds.rows.unwrap_or(self.params.seed), stream }
     }
 
     pub fn start_round(&mut self, round: usize) {
-        let Some(flags) = self.rows.as_mut().filter(|_| self.row_fraction < 1.0) else {
+        self.round = round;
+        let sampling = &self.params.sampling;
+        let first_round = round - round % sampling.period;
+        if !self.params.uses_bags() || self.drawn.replace(first_round) == Some(first_round) {
             return;
-        };
-        let draws = Draws { seed: self.seed, stream: 2 * round as u64 + 1 };
-        let limit = (self.row_fraction * f64::from(u32::MAX)) as u32;
+        }
+        let draws = self.row_draws(2 * first_round as u64 + 1);
+        let Some(flags) = &mut self.rows else { return };
+        let by_class = [sampling.negative_fraction, sampling.positive_fraction];
+        let chances = if sampling.is_by_class() { by_class } else { [self.params.row_fraction; 2] };
+        let limits = chances.map(|chance| (chance * f64::from(u32::MAX)) as u32);
+        let labels = sampling.is_by_class().then_some(self.targets.labels);
         flags.par_chunks_mut(CHUNK).enumerate().for_each(|(index, flags)| {
             let first = index * CHUNK;
-            for ((flag, draw), row) in
-                flags.iter_mut().zip(draws.starting_at(self.first_row + first)).zip(first..)
-            {
-                *flag = (draw <= limit) & self.weights.is_none_or(|weights| weights[row] > 0.0);
+            let draws = draws.starting_at(self.first_row + first);
+            for ((flag, draw), row) in flags.iter_mut().zip(draws).zip(first..) {
+                *flag = draw <= limits[usize::from(labels.is_some_and(|labels| labels[row] > 0.0))];
             }
         });
+        if let Some(queries) = self.targets.queries.filter(|_| sampling.by_query) {
+            for rows in queries.each() {
+                let of_first = flags[rows.start];
+                flags[rows].fill(of_first);
+            }
+        }
+        if let Some(weights) = self.weights {
+            flags.iter_mut().zip(weights).for_each(|(flag, &weight)| *flag &= weight > 0.0);
+        }
     }
 
-    pub fn subset(&mut self, tree: usize) -> Subset<'_> {
+    /// What a tree learns from: GOSS changes the derivatives too.
+    pub fn sample<'b>(
+        &'b mut self,
+        tree: usize,
+        derivatives: OfOutput<'b>,
+    ) -> (OfOutput<'b>, Subset<'b>) {
         if let Some(flags) = &mut self.features {
-            let draws = Draws { seed: self.seed, stream: 2 * tree as u64 + 2 }.starting_at(0);
+            let seed = self.params.seeds.features.unwrap_or(self.params.seed);
+            let draws = Draws { seed, stream: 2 * tree as u64 + 2 }.starting_at(0);
             let mut wanted =
-                ((self.feature_fraction * self.useful.len() as f64).round() as u64).max(1);
+                ((self.params.feature_fraction * self.useful.len() as f64).round() as u64).max(1);
             // Each is taken with the chance that leaves exactly the wanted number.
             for ((&column, left), draw) in
                 self.useful.iter().zip((1..=self.useful.len() as u64).rev()).zip(draws)
@@ -72,6 +109,16 @@ impl<'a> Sampler<'a> {
                 wanted -= u64::from(flags[column]);
             }
         }
-        Subset { rows: self.rows.as_deref(), features: self.features.as_deref(), tree }
+        let draws = self.row_draws(Purpose::Goss.stream(tree));
+        let subset =
+            Subset { rows: self.rows.as_deref(), features: self.features.as_deref(), tree };
+        // Until the model has taken about one full step, gradients say little about a row.
+        let is_warm = self.params.boosting == Boosting::Forest
+            || self.round >= self.params.learning_rate.recip() as usize;
+        let Some(goss) = self.goss.as_mut().filter(|_| is_warm) else {
+            return (derivatives, subset);
+        };
+        goss.draw(derivatives, subset.rows, (draws, self.first_row), self.targets.cluster);
+        ((&goss.gradients, Some(&goss.hessians)), Subset { rows: Some(&goss.flags), ..subset })
     }
 }

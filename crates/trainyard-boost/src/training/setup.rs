@@ -3,9 +3,11 @@
 use trainyard_hist::{BinParams, Error as InputError};
 
 use super::checkpoint::Origin;
+use super::ensemble::Ensemble;
 use super::rows::{Rows, Scored};
+use super::scores::Grid;
 use super::{Start, Training};
-use crate::loss::Loss;
+use crate::loss::{Labels, Loss};
 use crate::model::{Categories, Output, Schema};
 use crate::{Dataset, Error, Features, Model};
 
@@ -15,14 +17,14 @@ impl Training<'_> {
         &mut self,
         loss: &dyn Loss,
         data: Dataset<'d>,
-    ) -> Result<(Scored<'d>, Model, Option<Origin>), Error> {
+    ) -> Result<(Scored<'d>, Ensemble, Option<Origin>), Error> {
         let Self { params, cluster, .. } = *self;
         cluster.agree(self.check_settings(loss))?;
         cluster.agree_on_count("columns", data.features.shape().columns)?;
         let (model, origin) = cluster.agree(self.starting_point(data.features, loss.output()))?;
         if cluster.size() > 1 {
             let every = self.checkpoints.as_ref().map(|saves| (saves.every, saves.is_paced));
-            let plan = (params, every, self.validation.is_some(), &origin);
+            let plan = (params, every, self.validation.len(), self.measures_training, &origin);
             let ours =
                 format!("{plan:?} {:?} {:?} {}", model.schema(), model.output(), model.rounds());
             let is_same = cluster.gather(ours.as_bytes())[0] == ours.as_bytes();
@@ -32,22 +34,37 @@ impl Training<'_> {
         let categorical = model.schema().categorical.keys().copied().collect();
         let bins = BinParams { categorical, ..params.bins.clone() };
         let rows = Rows::new(data, loss, cluster, || data.fit_bins(&bins, cluster))?;
-        let scores = cluster.agree(data.raw_scores(&model))?;
-        Ok((Scored { rows, scores }, model, origin))
+        let first_round = origin.as_ref().map_or(model.rounds(), |origin| origin.first_round);
+        let grid = || Grid::new(loss.output(), &rows, cluster);
+        let ensemble = Ensemble::new(params.boosting, model, first_round, grid);
+        let scores = cluster.agree(ensemble.score(data))?;
+        Ok((Scored { rows, scores }, ensemble, origin))
     }
 
     pub(super) fn check_settings(&self, loss: &dyn Loss) -> Result<(), Error> {
         let params = self.params;
         params.check()?;
-        params.metrics.iter().try_for_each(|metric| metric.check(loss))?;
+        for metric in &params.metrics {
+            metric.check(loss)?;
+            // Where the labels are amounts, a metric of classes is a slip.
+            let is_regression = !matches!(loss.output(), Output::Raw { .. })
+                && matches!(
+                    loss.labels(),
+                    Labels::Numbers | Labels::NotNegative | Labels::Positive
+                );
+            let has_amounts = |data: &Dataset| Labels::Classes(2).check(data.labels).is_err();
+            if metric.is_of_classes() && is_regression && self.validation.iter().any(has_amounts) {
+                return Err(metric.unsuited(loss));
+            }
+        }
         if let Some(schedule) = &self.checkpoints {
             Error::check_at_least_one("rounds between checkpoints", schedule.every)?;
         }
-        if params.early_stopping.is_some() && self.validation.is_none() {
+        if params.early_stopping.is_some() && self.validation.is_empty() {
             return Err(Error::NoValidation);
         }
         // A leaf's quantile needs all of its rows, and would overrule the constraints.
-        let with = match loss.leaf_value().quantile() {
+        let with = match loss.leaf_value(0).quantile() {
             Some(_) if self.cluster.size() > 1 => "several ranks",
             Some(_) if !params.tree.split.monotone.is_empty() => "monotone constraints",
             _ => return Ok(()),
@@ -94,6 +111,12 @@ impl Training<'_> {
                 "its objective is `{}`, not `{output}`",
                 model.output()
             ))),
+            Some(model)
+                if !model.quantiles().is_empty()
+                    && model.quantiles() != self.params.loss.quantiles =>
+            {
+                Err(Error::Continue(format!("its quantiles are {:?}", model.quantiles())))
+            }
             Some(model) if *model.schema() != schema => {
                 Err(Error::Continue("its columns, categories or classes are different".into()))
             }

@@ -54,13 +54,13 @@ impl Stepper {
         let params = &without_stopping(params);
         let loss: Box<dyn Loss> = match beginning.custom_outputs {
             Some(outputs) => Box::new(Custom(Box::new(CallersLoss { outputs }))),
-            None => params.objective.loss(),
+            None => params.make_loss(),
         };
         let start = beginning.model.map_or(Start::Fresh, |model| Start::Model(model.into()));
         let mut training = Training { schema: beginning.schema, start, ..Training::new(params) };
-        let (rows, model, _) = training.prepare(&*loss, data)?;
-        let mut run = Run::new(params, loss, &Alone, rows.into_owned(), model)?;
-        run.record_since(run.model().rounds());
+        let (rows, ensemble, _) = training.prepare(&*loss, data)?;
+        let mut run = Run::new(params, loss, &Alone, rows.into_owned(), ensemble)?;
+        run.record_since(run.ensemble().rounds());
         Ok(Self(run))
     }
 
@@ -75,20 +75,30 @@ impl Stepper {
         Ok(self.0.round(None)? == Outcome::Added)
     }
 
-    /// As [`step`](Self::step), with your derivatives of the loss by [`scores`](Self::scores).
+    /// As [`step`](Self::step), with your derivatives of the loss by [`basis`](Self::basis).
     /// The rows' weights must be in them already.
     pub fn step_with(&mut self, gradients: &[f32], hessians: &[f32]) -> Result<bool, Error> {
-        let training = &self.0.prepared().training;
-        let shape = (training.labels.len(), self.model().output().width());
-        let given = Given::new(gradients, hessians, shape, training.weights.scale)?;
+        let (prepared, targets) = (self.0.prepared(), self.0.prepared().targets());
+        let shape = (targets.labels.len(), prepared.loss.output().width());
+        let given = Given::new(gradients, hessians, shape, targets.weights.scale)?;
         Ok(self.0.round(Some(given))? == Outcome::Added)
     }
 
-    /// Changes the parameters of the rounds to come. The objective and the bins must stay.
+    /// The training rows' raw scores that the next round is to correct. They are
+    /// [`scores`](Self::scores), but without the rounds that DART drops, or those of a forest.
+    pub fn basis(&mut self) -> Result<&[f64], Error> {
+        self.0.basis()
+    }
+
+    /// Changes the parameters of the rounds to come. The loss, the boosting and the bins must stay.
     pub fn set_params(&mut self, params: &Params) -> Result<(), Error> {
         let params = &without_stopping(params);
-        if params.objective != self.0.params().objective {
+        let before = self.0.params();
+        if (params.objective, &params.loss) != (before.objective, &before.loss) {
             return Err(Error::Settled("objective"));
+        }
+        if params.boosting != before.boosting {
+            return Err(Error::Settled("kind of boosting"));
         }
         if params.bins != self.0.params().bins {
             return Err(Error::Settled("bins"));
@@ -104,17 +114,23 @@ impl Stepper {
 
     /// A metric of the model so far.
     pub fn measure(&self, set: RowSet, metric: Metric) -> Result<f64, Error> {
+        self.0.check_metric(set, metric)?;
         self.0.measure(set, metric)
     }
 
-    /// The model so far.
+    /// The number of rounds so far.
+    pub fn rounds(&self) -> usize {
+        self.0.ensemble().rounds()
+    }
+
+    /// The model so far. For DART and forests, the first call after a round builds it anew.
     pub fn model(&self) -> &Model {
-        self.0.model()
+        self.0.ensemble().model()
     }
 
     /// Ends training.
     pub fn into_model(self) -> Model {
-        self.0.into_model()
+        self.0.into_ensemble().into_first(usize::MAX)
     }
 }
 

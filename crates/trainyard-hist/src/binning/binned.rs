@@ -104,8 +104,20 @@ impl BinnedTable {
         values: &[f64],
         scores: &mut [f64],
     ) -> Result<(), Error> {
-        Error::check_length("leaf values", splits.len() + 1, values.len())?;
-        Error::check_length("scores", self.rows, scores.len())?;
+        self.add_to_each(splits, [(values, scores)])
+    }
+
+    /// As [`add_to_scores`](Self::add_to_scores) for several pairs of values and scores, with one
+    /// descent of the tree.
+    pub fn add_to_each<const N: usize>(
+        &self,
+        splits: &[(usize, Rule)],
+        additions: [(&[f64], &mut [f64]); N],
+    ) -> Result<(), Error> {
+        for (values, scores) in &additions {
+            Error::check_length("leaf values", splits.len() + 1, values.len())?;
+            Error::check_length("scores", self.rows, scores.len())?;
+        }
         let (mut partition, mut sides) = (Partition::new(self.rows), Vec::new());
         partition.reset(None);
         for (leaves, (leaf, rule)) in (1..).zip(splits) {
@@ -113,8 +125,24 @@ impl BinnedTable {
             rule.fill_sides(&self.mappers, &mut sides)?;
             partition.split(*leaf, &self.columns[rule.feature], &sides);
         }
-        partition.add_to_scores(values, scores);
+        for (values, scores) in additions {
+            partition.add_to_scores(values, scores);
+        }
         Ok(())
+    }
+
+    /// The rows whose flag is set, with the same mappers.
+    pub fn select(&self, flags: &[bool]) -> Result<Self, Error> {
+        Error::check_length("row flags", self.rows, flags.len())?;
+        let mut rows = 0;
+        let mut count = |&flag: &bool| {
+            rows += u32::from(flag);
+            rows
+        };
+        let counts: Vec<_> = flags.iter().map(&mut count).collect();
+        let select = |column: &Column| column.select(flags, &counts);
+        let columns = crate::parallel::map(&self.columns, self.rows * self.columns.len(), select);
+        Ok(Self { rows: rows as usize, mappers: self.mappers.clone(), columns })
     }
 
     /// Number of rows.

@@ -159,6 +159,23 @@ impl Column {
         }
     }
 
+    /// The flagged rows. `counts` has the number of them up to and including each row.
+    pub(crate) fn select(&self, flags: &[bool], counts: &[u32]) -> Self {
+        let mut selected = Self::empty(self.bin_count, self.omitted_bin);
+        selected.rows = counts.last().map_or(0, |&count| count as usize);
+        let is_sparse = self.omitted_bin.is_some();
+        with_bins!(&mut selected.bins, bins => {
+            bins.reserve(if is_sparse { 0 } else { selected.rows });
+            self.for_each_entry(|row, bin| {
+                if flags[row] {
+                    bins.push(Bin::narrow(bin));
+                    selected.entry_rows.extend(is_sparse.then(|| counts[row] - 1));
+                }
+            });
+        });
+        selected
+    }
+
     /// Number of rows.
     pub fn rows(&self) -> usize {
         self.rows

@@ -2,6 +2,7 @@
 
 use fearless_simd::dispatch;
 
+use super::Look;
 use crate::bands::{Band, Context, Planes, Request};
 use crate::pool::Pool;
 use crate::search::{Candidate, Criteria, Limits, Ranking, Search};
@@ -32,6 +33,8 @@ pub(super) struct Examination<'a> {
     pub parent: usize,
     pub smaller: Newcomer,
     pub larger: Option<Newcomer>,
+    /// Of those two, by column. Empty where every feature is searched in full.
+    pub looks: [Vec<Look>; 2],
     pub context: Context<'a>,
     pub criteria: Criteria<'a>,
     pub constraints: &'a [Option<Monotone>],
@@ -100,21 +103,24 @@ impl Examination<'_> {
             }
             larger = Some(rest);
         }
-        [(Some(self.smaller), smaller), (self.larger, larger)].map(|(leaf, histogram)| {
-            let (leaf, histogram) = leaf.zip(histogram)?;
-            let (mut live, mut best) = (Vec::new(), None);
-            if leaf.is_searched {
-                live.clone_from(&parent.live);
-                best = self.search_leaf(band, leaf, &histogram, &mut live);
-            }
-            if leaf.is_kept && !live.is_empty() {
-                memories[leaf.leaf].histogram = Some(histogram);
-            } else {
-                self.context.planes.give(histogram);
-            }
-            memories[leaf.leaf].live = live;
-            best
-        })
+        let [first, second] = &self.looks;
+        [(Some(self.smaller), smaller, first), (self.larger, larger, second)].map(
+            |(leaf, histogram, looks)| {
+                let (leaf, histogram) = leaf.zip(histogram)?;
+                let (mut live, mut best) = (Vec::new(), None);
+                if leaf.is_searched {
+                    live.clone_from(&parent.live);
+                    best = self.search_leaf(band, leaf, looks, &histogram, &mut live);
+                }
+                if leaf.is_kept && !live.is_empty() {
+                    memories[leaf.leaf].histogram = Some(histogram);
+                } else {
+                    self.context.planes.give(histogram);
+                }
+                memories[leaf.leaf].live = live;
+                best
+            },
+        )
     }
 
     /// Also drops from `live` the features that are of no more use.
@@ -122,6 +128,7 @@ impl Examination<'_> {
         &self,
         band: &Band,
         leaf: Newcomer,
+        looks: &[Look],
         histogram: &Planes,
         live: &mut Vec<u32>,
     ) -> Option<Candidate> {
@@ -132,7 +139,8 @@ impl Examination<'_> {
                 let feature = &band.features[live[index] as usize];
                 let (sums, direction) = (histogram.feature(feature), self.constraints[feature.column]);
                 live[kept] = live[index];
-                kept += usize::from(search.try_feature(simd, feature, sums, direction, &mut ranking));
+                let look = looks.get(feature.column).copied().unwrap_or(Look::Everywhere);
+                kept += usize::from(search.try_feature(simd, feature, sums, direction, look, &mut ranking));
             }
         });
         live.truncate(kept);

@@ -1,11 +1,15 @@
 //! The leaves of a growing tree: their rows, sums and best splits.
 
 mod examine;
+mod nodes;
 mod params;
 
+pub(crate) use nodes::Look;
+pub use nodes::{NodeParams, NodeSeeds};
 pub use params::{Subset, TreeParams};
 
 use self::examine::{Examination, Memory, Newcomer, sum_over_ranks};
+use self::nodes::Nodes;
 use crate::bands::{Band, Context, PlanesPool, Request, Scratch, lay_out};
 use crate::partition::Partition;
 use crate::pool::Pool;
@@ -35,6 +39,7 @@ pub struct Leaves<'a> {
     table: &'a BinnedTable,
     params: TreeParams,
     constraints: Vec<Option<Monotone>>,
+    nodes: Nodes,
     cluster: &'a dyn Cluster,
     shard: Shard,
     bands: Vec<Band<'a>>,
@@ -86,6 +91,7 @@ impl<'a> Leaves<'a> {
             table,
             params: params.clone(),
             constraints,
+            nodes: Nodes::default(),
             cluster,
             shard,
             cells,
@@ -103,6 +109,14 @@ impl<'a> Leaves<'a> {
             scratch: Pool::default(),
             rankings: Pool::default(),
         })
+    }
+
+    /// Grows its trees with these settings too. A tree that was started is forgotten.
+    pub fn with_nodes(mut self, params: &NodeParams, seeds: NodeSeeds) -> Result<Self, Error> {
+        self.nodes = self.cluster.agree(Nodes::new(params, seeds, self.table.mappers().len()))?;
+        (0..self.leaves.len()).for_each(|leaf| self.forget_histogram(leaf));
+        self.leaves.clear();
+        Ok(self)
     }
 
     /// Starts a tree from each row's gradient and hessian. Without hessians, each counts as 1.
@@ -143,6 +157,10 @@ impl<'a> Leaves<'a> {
             let live = (0..band.features.len() as u32).filter(is_used).collect();
             *memories = vec![Memory { live, histogram: None }];
         }
+        let is_usable = |(column, mapper): (usize, &crate::BinMapper)| {
+            !mapper.is_trivial() && subset.features.is_none_or(|flags| flags[column])
+        };
+        self.nodes.start(subset.tree, self.table.mappers().iter().enumerate().map(is_usable));
         let max_leaves = self.params.max_leaves;
         self.for_ordered_columns(rows, |column| column.start(max_leaves, subset.rows))?;
 
@@ -151,8 +169,7 @@ impl<'a> Leaves<'a> {
         } else {
             self.gradients.total()
         });
-        let limits = self.criteria().root_limits();
-        let (value, _) = self.criteria().fit(total, limits);
+        let (value, limits) = self.criteria().root(total);
         self.leaves.clear();
         self.leaves.push(Leaf { total, value, limits, depth: 0, best: None, has_histogram: false });
         self.examine(0, 0, None);
@@ -167,6 +184,7 @@ impl<'a> Leaves<'a> {
         Error::check_limit("leaves", right + 1, self.params.max_leaves)?;
         rule.fill_sides(self.table.mappers(), &mut self.sides)?;
         self.move_rows(leaf, right, rule.feature)?;
+        self.nodes.split(leaf, rule.feature);
 
         let Leaf { total, limits, depth, .. } = self.leaves[leaf];
         let (left, values) =
@@ -232,7 +250,14 @@ impl<'a> Leaves<'a> {
         let smaller = self.admit(smaller);
         let work = self.partition.count(smaller.leaf) * self.row_work + 4 * self.cells;
         let mut memories = std::mem::take(&mut self.memories);
+        let looks = |leaf: Option<Newcomer>| match leaf {
+            Some(Newcomer { leaf, is_searched: true, .. }) => {
+                self.nodes.looks(leaf, leaf != parent)
+            }
+            _ => Vec::new(),
+        };
         let examination = Examination {
+            looks: [Some(smaller), larger].map(looks),
             parent,
             smaller,
             larger,
@@ -288,7 +313,7 @@ impl<'a> Leaves<'a> {
     }
 
     fn criteria(&self) -> Criteria<'_> {
-        Criteria::new(&self.params.split, &self.gradients)
+        Criteria::new(&self.params.split, self.nodes.params.path_smoothing, &self.gradients)
     }
 
     fn context(&self) -> Context<'_> {

@@ -3,6 +3,7 @@
 use super::{Rule, Search, Test};
 use crate::Sum;
 use crate::bands::{Cumulative, Feature};
+use crate::leaves::Look;
 
 /// Bins with their gradient per hessian.
 pub(crate) type Ranking = Vec<(f64, u32)>;
@@ -12,13 +13,14 @@ impl Search<'_> {
         &mut self,
         feature: &Feature,
         sums: Cumulative,
+        look: Look,
         ranking: &mut Ranking,
     ) {
         let categories = feature.bins - 1;
         let found = if feature.bins <= self.criteria.params.max_one_hot_bins {
-            self.try_each_alone(categories, sums)
+            self.try_each_alone(look.places(categories), sums)
         } else {
-            self.try_sets(categories, sums, ranking)
+            self.try_sets(categories, sums, look, ranking)
         };
         if let Some(mut bins) = found {
             bins.sort_unstable();
@@ -26,9 +28,13 @@ impl Search<'_> {
         }
     }
 
-    fn try_each_alone(&mut self, categories: usize, sums: Cumulative) -> Option<Vec<u32>> {
+    fn try_each_alone(
+        &mut self,
+        bins: std::ops::Range<usize>,
+        sums: Cumulative,
+    ) -> Option<Vec<u32>> {
         let (criteria, mut best) = (self.criteria, None);
-        for bin in 0..categories {
+        for bin in bins {
             if self.consider(&criteria, sums.bin(bin), None, false) {
                 best = Some(bin as u32);
             }
@@ -41,6 +47,7 @@ impl Search<'_> {
         &mut self,
         categories: usize,
         sums: Cumulative,
+        look: Look,
         ranking: &mut Ranking,
     ) -> Option<Vec<u32>> {
         let criteria = self.criteria.for_sets();
@@ -60,7 +67,7 @@ impl Search<'_> {
             ranking[if from_top { ranking.len() - 1 - place } else { place }].1
         };
 
-        let mut best = None;
+        let (mut best, sizes) = (None, look.places(largest));
         for from_top in [false, true] {
             let (mut left, mut tried_rows) = (Sum::default(), 0);
             for place in 0..largest {
@@ -68,7 +75,8 @@ impl Search<'_> {
                 if scale.count(self.total - left) < params.min_category_group {
                     break;
                 }
-                if criteria.suffices(left, 1)
+                if sizes.contains(&place)
+                    && criteria.suffices(left, 1)
                     && scale.count(left) - tried_rows >= params.min_category_group
                 {
                     tried_rows = scale.count(left);

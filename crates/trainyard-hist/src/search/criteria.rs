@@ -8,6 +8,8 @@ use crate::{Gradients, Scale, Sum};
 pub(crate) struct Limits {
     low: f64,
     high: f64,
+    /// The leaf's own value, towards which its children are smoothed.
+    anchor: f64,
 }
 
 impl Limits {
@@ -15,11 +17,12 @@ impl Limits {
     pub fn divide(self, direction: Option<Monotone>, values: [f64; 2]) -> [Self; 2] {
         let wall = values[0].midpoint(values[1]);
         let (below, above) = (Self { high: wall, ..self }, Self { low: wall, ..self });
-        match direction {
+        let [left, right] = match direction {
             None => [self, self],
             Some(Monotone::Increasing) => [below, above],
             Some(Monotone::Decreasing) => [above, below],
-        }
+        };
+        [Self { anchor: values[0], ..left }, Self { anchor: values[1], ..right }]
     }
 }
 
@@ -31,17 +34,20 @@ pub(crate) struct Criteria<'a> {
     pub min_rows: usize,
     pub l2: f64,
     l1: f64,
+    /// In rows.
+    smoothing: f64,
     min_hessian: f64,
     /// Below this a hessian sum is mostly rounding.
     least_hessian: f64,
 }
 
 impl<'a> Criteria<'a> {
-    pub fn new(params: &'a SplitParams, gradients: &Gradients) -> Self {
+    pub fn new(params: &'a SplitParams, smoothing: f64, gradients: &Gradients) -> Self {
         let (scale, least_hessian) = (gradients.scale(), gradients.least_hessian_steps());
         Self {
             params,
             scale,
+            smoothing,
             min_rows: params.min_rows.clamp(1, crate::MAX_ROWS),
             l1: params.l1 / scale.gradient_unit,
             l2: params.l2 / scale.hessian_unit,
@@ -55,9 +61,12 @@ impl<'a> Criteria<'a> {
         Self { l2: self.l2 + self.params.category_l2 / self.scale.hessian_unit, ..self }
     }
 
-    pub fn root_limits(&self) -> Limits {
+    /// The value and the limits of a root with these sums.
+    pub fn root(&self, total: Sum) -> (f64, Limits) {
         let high = self.params.max_step.map_or(f64::INFINITY, |step| step / self.value_unit());
-        Limits { low: -high, high }
+        let limits = Limits { low: -high, high, anchor: 0.0 };
+        let (anchor, _) = Self { smoothing: 0.0, ..*self }.fit(total, limits);
+        (anchor, Limits { anchor, ..limits })
     }
 
     /// What one step of a leaf value is worth.
@@ -89,7 +98,12 @@ impl<'a> Criteria<'a> {
         let pull = (gradient.abs() - self.l1).max(0.0).copysign(-gradient);
         let hessian = self.hessian(sum) + self.l2;
         let free = if hessian < self.least_hessian { 0.0 } else { pull / hessian };
-        let value = free.max(limits.low).min(limits.high);
+        let mut value = free.max(limits.low).min(limits.high);
+        if self.smoothing > 0.0 {
+            let rows = self.scale.count(sum) as f64;
+            let mean = (value * rows + limits.anchor * self.smoothing) / (rows + self.smoothing);
+            value = mean.max(limits.low).min(limits.high);
+        }
         (value, value * (2.0 * pull - hessian * value))
     }
 }

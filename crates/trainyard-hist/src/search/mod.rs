@@ -15,6 +15,7 @@ pub use rule::{Rule, Split, Test};
 
 use crate::Sum;
 use crate::bands::{Cumulative, Feature};
+use crate::leaves::Look;
 
 /// A gain below this share of the leaf's score is the noise of floating point.
 const NOISE: f64 = 1e-14;
@@ -79,17 +80,21 @@ impl<'a> Search<'a> {
         feature: &Feature,
         sums: Cumulative,
         direction: Option<Monotone>,
+        look: Look,
         ranking: &mut Ranking,
     ) -> bool {
         // One side of any split lacks the common bin.
         let uncommon = self.criteria.scale.count(self.total - sums.bin(feature.common_bin));
-        if uncommon < self.criteria.min_rows {
+        if uncommon < self.criteria.min_rows || look == Look::Never {
             return false;
         }
+        if look == Look::NotHere {
+            return true;
+        }
         if feature.is_categorical {
-            self.try_categories(feature, sums, ranking);
+            self.try_categories(feature, sums, look, ranking);
         } else {
-            self.try_thresholds(simd, feature, sums, direction);
+            self.try_thresholds(simd, feature, sums, direction, look);
         }
         true
     }

@@ -8,6 +8,7 @@ use trainyard_base::vector::ROUNDER;
 use super::{Monotone, Rule, Search, Test};
 use crate::Sum;
 use crate::bands::{Cumulative, Feature};
+use crate::leaves::Look;
 
 /// The sieve passes scores this close to the best, which is more than its rounding errors. So it
 /// never changes the result, whatever the vector width.
@@ -21,6 +22,7 @@ impl Search<'_> {
         feature: &Feature,
         sums: Cumulative,
         direction: Option<Monotone>,
+        look: Look,
     ) {
         let scale = self.criteria.scale;
         let numbers = feature.bins - usize::from(feature.has_missing_bin);
@@ -30,7 +32,16 @@ impl Search<'_> {
             // With missing values on the right, the last bin parts them from all the numbers.
             let thresholds = numbers - usize::from(missing_left || !has_missing);
             let extra = if missing_left { missing } else { Sum::default() };
-            if let Some(bin) = self.scan(simd, sums, thresholds, extra, direction) {
+            let found = if look == Look::Everywhere {
+                self.scan(simd, sums, thresholds, extra, direction)
+            } else {
+                let criteria = self.criteria;
+                look.places(numbers - usize::from(!has_missing)).find(|&bin| {
+                    bin < thresholds
+                        && self.consider(&criteria, sums.through(bin) + extra, direction, false)
+                })
+            };
+            if let Some(bin) = found {
                 // With none to learn from, missing values follow the majority.
                 let left_is_larger = scale.count(self.left) > scale.count(self.total - self.left);
                 let missing_left = missing_left || (!has_missing && left_is_larger);
@@ -43,7 +54,7 @@ impl Search<'_> {
     /// The highest best of the first `thresholds`, with `extra` on the left, if it is a record.
     ///
     /// With the penalty in the hessians `a` and `b`, and `t = a + b`, the children's score without
-    /// L1 or constraints, which can only lower it, is `G²/t + (G_left - a G/t)² t/(a b)`.
+    /// L1, smoothing or constraints, which can only lower it, is `G²/t + (G_left - a G/t)² t/(a b)`.
     #[inline(always)]
     fn scan<S: Simd>(
         &mut self,

@@ -52,6 +52,11 @@ impl<'a> Lists<'a> {
     /// The text's last lines. With an empty list of lists, as opposed to `null`, LightGBM refuses
     /// a frame that has category columns, whose codes it would otherwise make up.
     pub fn footer(&self) -> String {
+        let extras = Extras { schema: Some(ByName(self.schema.clone())), ..Extras::default() };
+        format!("{EXTRAS}{}\n\n{CATEGORY_LISTS}{}\n", json(&extras), self.as_json())
+    }
+
+    pub fn as_json(&self) -> String {
         let listed = self.schema.categorical.iter().filter(|(_, held)| held.list().is_some());
         let lists: Vec<String> = match &self.schema.unplaced {
             Some(unplaced) => unplaced.lists.iter().map(|list| as_json(list, &[])).collect(),
@@ -60,8 +65,7 @@ impl<'a> Lists<'a> {
                 listed.map(|(feature, list)| as_json(list, others(feature))).collect()
             }
         };
-        let extras = Extras { schema: Some(ByName(self.schema.clone())), ..Extras::default() };
-        format!("{EXTRAS}{}\n\n{CATEGORY_LISTS}[{}]\n", json(&extras), lists.join(","))
+        format!("[{}]", lists.join(","))
     }
 }
 

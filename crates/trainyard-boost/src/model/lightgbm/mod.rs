@@ -1,6 +1,7 @@
 //! LightGBM's text format, version 4.
 
 mod columns;
+mod json;
 mod lists;
 mod names;
 mod parameters;

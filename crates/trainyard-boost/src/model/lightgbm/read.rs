@@ -10,7 +10,7 @@ use crate::model::{Child, Error, Leaf, Model, Node, Output, Recipe, Rule, Side, 
 impl Model {
     /// Reads a model that LightGBM, or [`Model::to_lightgbm`], saved as text.
     ///
-    /// Linear trees, random forests and objectives that [`Output`] lacks are refused by name.
+    /// Linear trees are refused by name. A random forest's leaves are divided by its rounds.
     pub fn from_lightgbm(text: &str) -> Result<Self, Error> {
         let numbered = (1..).zip(text.trim_start_matches('\u{feff}').lines());
         // Not all white space: the last feature's name may end in some.
@@ -35,8 +35,14 @@ impl Model {
         let footer: Vec<_> = lines.collect();
         let schema = columns::read_schema(&header, &trees, footer.iter().copied())?;
         // Release 0.1.0 wrote no parameters, and a shrinkage of 1 whatever it was.
-        let recipe = parameters::read(&footer).map(|parameters| Recipe { parameters, shrinkages });
-        Self::from_trees(schema, output, trees)?.with_recipe(recipe.unwrap_or_default())
+        let recorded = parameters::read(&footer).map(|recipe| Recipe { shrinkages, ..recipe });
+        let is_forest = header.text("average_output").is_some();
+        if is_forest {
+            let rounds = (trees.len() / output.width().max(1)).max(1) as f64;
+            trees.iter_mut().for_each(|tree| *tree = tree.map_values(|value| value / rounds));
+        }
+        let recipe = Recipe { is_forest, ..recorded.unwrap_or_default() };
+        Self::from_trees(schema, output, trees)?.with_recipe(recipe)
     }
 }
 
@@ -57,9 +63,6 @@ fn read_section<'a>(
 }
 
 fn read_output(header: &Section) -> Result<Output, Error> {
-    if header.text("average_output").is_some() {
-        return Err(Error::Unsupported("average_output (random forest)".into()));
-    }
     let per_round = "num_tree_per_iteration";
     let key = if header.text(per_round).is_some() { per_round } else { "num_class" };
     let outputs = header.number(key)?;

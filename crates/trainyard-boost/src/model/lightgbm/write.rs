@@ -9,7 +9,7 @@ use super::{
 };
 use crate::memory;
 use crate::model::tree::ZERO_BAND;
-use crate::model::{Child, Error, Leaf, Model, Node, Output, Rule, Side, Tree};
+use crate::model::{Categories, Child, Error, Leaf, Model, Node, Output, Rule, Side, Tree};
 
 /// A set takes a bit for every code up to its largest. These are half a gigabyte of text.
 const MAX_SET_WORDS: usize = 1 << 28;
@@ -23,7 +23,7 @@ impl Model {
     /// White space in feature names becomes underscores, as in LightGBM. So do quotes and
     /// backslashes. [`Model::from_lightgbm`] puts them all back.
     pub fn to_lightgbm(&self) -> Result<String, Error> {
-        check_rules(&self.trees)?;
+        self.check_writable()?;
         memory::check_room(|| "the model as text".into(), 2 * memory::bytes_of(&self.trees))?;
         let (names, lists) = (names::words(&self.schema)?, Lists::new(&self.schema)?);
         let shrunk = self.trees.iter().zip(self.shrinkages());
@@ -43,6 +43,13 @@ impl Model {
         text.push('\n');
         text.extend(trees);
         Ok(text + END_OF_TREES + "\n\n" + &parameters::write(self) + &lists.footer())
+    }
+
+    pub(super) fn check_writable(&self) -> Result<(), Error> {
+        if let Output::Quantiles { .. } = self.output {
+            return Err(Error::Unwritable("several quantiles in one model".into()));
+        }
+        check_rules(&self.trees)
     }
 }
 
@@ -70,27 +77,38 @@ fn check_rules(trees: &[Tree]) -> Result<(), Error> {
     Ok(())
 }
 
+/// LightGBM's zero is a band, and all of it must go right of a threshold below zero.
+pub(super) fn outside_zero_band(threshold: f64) -> f64 {
+    if threshold == BELOW_ZERO { (-ZERO_BAND).next_down() } else { threshold }
+}
+
 fn word_count(codes: &[u32]) -> usize {
     codes.last().map_or(0, |&code| code as usize / 32) + 1
 }
 
-/// A model does not know its features' ranges, and LightGBM's prediction does not use them.
-fn feature_infos(model: &Model) -> Vec<String> {
+/// The known codes of each category column.
+pub(super) fn category_codes(model: &Model) -> BTreeMap<usize, Vec<u32>> {
     let mut tested = BTreeMap::<usize, BTreeSet<u32>>::new();
     for node in model.trees.iter().flat_map(Tree::nodes) {
         if let Rule::Categories(codes) = &node.rule {
             tested.entry(node.feature).or_default().extend(codes);
         }
     }
-    let info = |feature| {
-        let Some(categories) = model.schema.categorical.get(&feature) else {
-            return "[-inf:inf]".into();
-        };
-        let codes = match categories.list() {
-            Some(list) => (0..list.len() as u32).collect(),
-            None => tested.remove(&feature).unwrap_or_default(),
-        };
-        codes.iter().fold("-1".into(), |info: String, code| info + ":" + &code.to_string())
+    let codes = |(&feature, categories): (&usize, &Categories)| match categories.list() {
+        Some(list) => (feature, (0..list.len() as u32).collect()),
+        None => (feature, tested.remove(&feature).into_iter().flatten().collect()),
+    };
+    model.schema.categorical.iter().map(codes).collect()
+}
+
+/// A model does not know its features' ranges, and LightGBM's prediction does not use them.
+fn feature_infos(model: &Model) -> Vec<String> {
+    let codes = category_codes(model);
+    let info = |feature| match codes.get(&feature) {
+        Some(codes) => {
+            codes.iter().fold("-1".into(), |info: String, code| info + ":" + &code.to_string())
+        }
+        None => "[-inf:inf]".into(),
     };
     (0..model.schema.feature_count).map(info).collect()
 }
@@ -101,10 +119,7 @@ fn tree_text((index, (tree, shrinkage)): (usize, (&Tree, f64)), lists: &Lists) -
     let missing_bit = |side| if side == Side::Left { MISSING_LEFT } else { 0 };
     let tests = nodes.iter().map(|node| match node.rule {
         Rule::Threshold { threshold, missing } => {
-            // LightGBM's zero is a band, and all of it must go right.
-            let is_below_zero = threshold == BELOW_ZERO;
-            let threshold = if is_below_zero { (-ZERO_BAND).next_down() } else { threshold };
-            (threshold, NAN_IS_MISSING | missing_bit(missing))
+            (outside_zero_band(threshold), NAN_IS_MISSING | missing_bit(missing))
         }
         Rule::ThresholdOfNonzero { threshold, missing } => {
             (threshold, ZERO_IS_MISSING | missing_bit(missing))

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use schedule::Schedule;
 
+use super::ensemble::Ensemble;
 use super::history::{Evaluation, History};
 use crate::{Error, Model, Params, memory};
 
@@ -26,6 +27,9 @@ pub(super) struct Origin {
     /// The rounds that the model had when the run began.
     pub first_round: usize,
     pub history: Vec<Evaluation>,
+    /// Of the further validation sets, and then of the training rows if they are measured.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<Vec<Evaluation>>,
     /// Of the training rows and the validation rows.
     digests: [u64; 2],
 }
@@ -33,19 +37,22 @@ pub(super) struct Origin {
 impl Checkpoint {
     /// The state that the run had when its model had `rounds` rounds.
     pub(super) fn new(
-        model: &Model,
+        ensemble: &Ensemble,
         rounds: usize,
         params: &Params,
         first_round: usize,
-        history: &History,
+        histories: &[History],
         digests: [u64; 2],
     ) -> Result<Self, Error> {
-        memory::check_room(|| "a checkpoint".into(), memory::bytes_of(model.trees()))?;
-        let mut model = model.clone();
-        model.truncate(rounds);
-        let measured = history.evaluations().iter().take_while(|past| past.rounds <= rounds);
-        let history = measured.cloned().collect();
-        Ok(Self { model, origin: Origin { params: params.clone(), first_round, history, digests } })
+        let bytes = memory::bytes_of(ensemble.settled().trees());
+        let open = ensemble.open.iter().map(|trees| memory::bytes_of(trees));
+        memory::check_room(|| "a checkpoint".into(), bytes + open.sum::<usize>())?;
+        let mut so_far = histories.iter().map(|history| {
+            history.evaluations().iter().take_while(|past| past.rounds <= rounds).cloned().collect()
+        });
+        let (history, others) = (so_far.next().unwrap_or_default(), so_far.collect());
+        let origin = Origin { params: params.clone(), first_round, history, others, digests };
+        Ok(Self { model: ensemble.first(rounds), origin })
     }
 
     /// The model so far.
@@ -57,7 +64,12 @@ impl Checkpoint {
     pub(super) fn is_consistent(&self) -> bool {
         let rounds = self.origin.first_round..=self.model.rounds();
         !rounds.is_empty()
-            && self.origin.history.iter().all(|evaluation| rounds.contains(&evaluation.rounds))
+            && self
+                .origin
+                .history
+                .iter()
+                .chain(self.origin.others.iter().flatten())
+                .all(|evaluation| rounds.contains(&evaluation.rounds))
     }
 }
 

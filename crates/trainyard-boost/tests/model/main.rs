@@ -5,7 +5,7 @@ mod data;
 mod explain;
 mod lightgbm;
 mod predict;
-mod real_explanations;
 mod real_lightgbm;
+mod real_lightgbm_explanations;
 mod structure;
 mod support;

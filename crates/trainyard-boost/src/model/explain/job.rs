@@ -22,6 +22,14 @@ const CYCLES_IN_GROUP: usize = 3;
 /// So that threads finish at about the same time.
 const TASKS_PER_THREAD: usize = 4;
 
+/// What the memory for the results holds at the start.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Memory {
+    /// Fresh zeros. Where a wide model tests no feature, their pages need never be touched.
+    Zeros,
+    Anything,
+}
+
 /// Whole rounds of a model, checked to have row counts.
 pub(super) struct Job<'m> {
     pub model: &'m Model,
@@ -72,13 +80,13 @@ impl Job<'_> {
         row[start + features] = expected;
     }
 
+    /// The `values` must hold zeros.
     pub fn explain_row(
         &self,
         value_of: impl Fn(usize) -> f64,
         mut values: ArrayViewMut1<'_, f64>,
         RowScratch { walk, sums }: &mut RowScratch,
     ) {
-        values.fill(0.0);
         for output in 0..self.model.output.width() {
             sums.clear();
             sums.resize(self.plan.features.len(), 0.0);
@@ -93,7 +101,12 @@ impl Job<'_> {
         }
     }
 
-    pub fn explain<T: Value>(&self, table: Table<'_, T>, values: ArrayViewMut2<'_, f64>) {
+    pub fn explain<T: Value>(
+        &self,
+        table: Table<'_, T>,
+        values: ArrayViewMut2<'_, f64>,
+        memory: Memory,
+    ) {
         let rows = values.nrows();
         if rows <= FEW_ROWS {
             return share_rows(
@@ -101,6 +114,9 @@ impl Job<'_> {
                 1,
                 self.cycles(rows, CYCLES_ALONE),
                 |scratch, row, mut values| {
+                    if memory == Memory::Anything {
+                        values.fill(0.0);
+                    }
                     self.explain_row(
                         |column| value_at(&table, row, column),
                         values.row_mut(0),
@@ -120,7 +136,7 @@ impl Job<'_> {
                     let expected = self.expected(output);
                     for (row, mut values) in values.rows_mut().into_iter().enumerate() {
                         // Here, a wide row is still in the cache when its values are written.
-                        if output == 0 {
+                        if output == 0 && memory == Memory::Anything {
                             values.fill(0.0);
                         }
                         let sums = group.sums.iter().map(|sums| sums.0[row]);
@@ -131,7 +147,12 @@ impl Job<'_> {
         });
     }
 
-    pub fn explain_pairs<T: Value>(&self, table: Table<'_, T>, values: ArrayViewMut4<'_, f64>) {
+    pub fn explain_pairs<T: Value>(
+        &self,
+        table: Table<'_, T>,
+        values: ArrayViewMut4<'_, f64>,
+        memory: Memory,
+    ) {
         let rows = values.len_of(Axis(0));
         let blocks = self.model.blocks_of(0..self.model.trees.len());
         let cycles = self.cycles(rows, CYCLES_ALONE);
@@ -139,7 +160,9 @@ impl Job<'_> {
             let (block, group, buffer): &mut (blocks::Scratch<T>, GroupScratch, _) = scratch;
             let coded = blocks.code(&table, first..first + values.len_of(Axis(0)), block);
             for (index, mut values) in values.axis_chunks_iter_mut(Axis(0), GROUP).enumerate() {
-                values.fill(0.0);
+                if memory == Memory::Anything {
+                    values.fill(0.0);
+                }
                 for (output, matrices) in values.axis_iter_mut(Axis(1)).enumerate() {
                     let mut matrices = Matrices::new(matrices, &self.plan.features, buffer);
                     self.walk_group(output, (coded, index * GROUP), group, &mut matrices);

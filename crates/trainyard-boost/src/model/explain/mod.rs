@@ -30,7 +30,7 @@ use trainyard_hist::{Table, Value};
 use super::predict::check_shape;
 use super::{Error, Model};
 use crate::memory;
-use job::Job;
+use job::{Job, Memory};
 pub(super) use plan::Plan;
 
 const VALUES: &str = "SHAP values";
@@ -63,7 +63,7 @@ impl Model {
         let (rows, columns) = (table.shape().rows, self.shap_columns());
         let zeros = memory::zeros(VALUES, rows, columns)?;
         let mut values = Array2::from_shape_vec((rows, columns), zeros).expect("the sizes agree");
-        job.explain(table, values.view_mut());
+        job.explain(table, values.view_mut(), Memory::Zeros);
         Ok(values)
     }
 
@@ -77,7 +77,7 @@ impl Model {
         let table = table.into();
         self.schema.check_width(table.shape().columns)?;
         check_shape(VALUES, values.shape(), &[table.shape().rows, self.shap_columns()])?;
-        self.explaining(rounds)?.explain(table, values);
+        self.explaining(rounds)?.explain(table, values, Memory::Anything);
         Ok(())
     }
 
@@ -91,6 +91,7 @@ impl Model {
         self.schema.check_width(row.len())?;
         check_shape(VALUES, &[values.len()], &[self.shap_columns()])?;
         let job = self.explaining(rounds)?;
+        values.fill(0.0);
         job.explain_row(|column| row[column].into(), values.into(), &mut Default::default());
         Ok(())
     }
@@ -125,7 +126,7 @@ impl Model {
         let too_large =
             |_| Error::OutOfMemory { what: format!("the {INTERACTIONS}"), bytes: usize::MAX };
         let mut values = Array4::from_shape_vec(shape, zeros).map_err(too_large)?;
-        job.explain_pairs(table, values.view_mut());
+        job.explain_pairs(table, values.view_mut(), Memory::Zeros);
         Ok(values)
     }
 
@@ -139,7 +140,7 @@ impl Model {
         let table = table.into();
         self.schema.check_width(table.shape().columns)?;
         check_shape(INTERACTIONS, values.shape(), &self.interaction_shape(table.shape().rows))?;
-        self.explaining(rounds)?.explain_pairs(table, values);
+        self.explaining(rounds)?.explain_pairs(table, values, Memory::Anything);
         Ok(())
     }
 

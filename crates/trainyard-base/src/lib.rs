@@ -8,6 +8,8 @@ pub mod exp;
 pub mod prefetch;
 #[cfg(feature = "random")]
 pub mod random;
+#[cfg(feature = "report")]
+pub mod report;
 #[cfg(feature = "saved")]
 pub mod saved;
 #[cfg(feature = "spelling")]

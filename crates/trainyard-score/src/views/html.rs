@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use std::iter;
 
 use askama::Template;
+use trainyard_base::report::{Chart, STYLE};
 
 use super::alignment::visible;
-use super::plot::{self, HEIGHT, Plot, WIDTH};
+use super::plot;
 use super::view::{self, Confusions, View};
 use super::wording::percent;
 use crate::{Evaluation, Op, System, Tally, Unit, Utterance};
@@ -40,7 +41,7 @@ struct Page<'a> {
 
 struct Section<'a> {
     system: &'a System<'a>,
-    plots: [Plot; 2],
+    plots: [Chart; 2],
     confusions: Confusions<'a>,
     speakers: BTreeMap<&'a str, Tally>,
     listed: Vec<&'a Utterance<'a>>,

@@ -2,10 +2,10 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use trainyard_io::{Output, check_not_replacing};
 use trainyard_tabular::load_model;
-use trainyard_tabular::predict::{Request, to_csv};
+use trainyard_tabular::predict::{Extras, Request, to_csv};
 
 use crate::tables::{ReadFlags, advise, tell};
 use crate::{output, progress};
@@ -24,6 +24,15 @@ pub struct Args {
     /// Write the trees' sums, before they become probabilities or counts
     #[arg(long)]
     raw: bool,
+    /// Add each feature's part in the raw score (its SHAP value), and the expected score
+    #[arg(long)]
+    explain: bool,
+    /// Add the part of each feature alone, and of each pair together
+    #[arg(long)]
+    interactions: bool,
+    /// Add the leaf that the row reaches in each tree
+    #[arg(long)]
+    leaf_indices: bool,
     /// Use only the first N rounds
     #[arg(long, value_name = "N")]
     rounds: Option<NonZeroUsize>,
@@ -50,10 +59,19 @@ pub fn run(args: Args) -> Result<()> {
         ensure!(rounds.get() <= all, "{path}: --rounds is {rounds}, but the model has {all}");
         model.truncate(rounds.get());
     }
+    let extras = Extras {
+        shap_values: args.explain,
+        interactions: args.interactions,
+        leaves: args.leaf_indices,
+    };
+    if args.explain || args.interactions {
+        // The fault is the model's, so the message names its file and not the table.
+        model.expected_values(..).with_context(|| args.model.display().to_string())?;
+    }
     let Args { ignore, keep, categorical, raw, .. } = args;
     let options = args.reading.options(Request::default().options.empty_rows);
     let (request, out) =
-        (Request { options, ignore, keep, categorical, raw }, Output::create(&args.out)?);
+        (Request { options, ignore, keep, categorical, raw, extras }, Output::create(&args.out)?);
     // On a terminal, the rows themselves show progress.
     let is_shown = out.is_standard_output() && io::stdout().is_terminal();
     let counter = (!is_shown).then(|| progress::counter("rows"));

@@ -4,6 +4,7 @@ mod align;
 mod bins;
 mod columns;
 mod decode;
+mod explain;
 mod export;
 mod frame;
 mod golden;

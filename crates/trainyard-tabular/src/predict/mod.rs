@@ -1,24 +1,27 @@
 //! Predictions for a table of any length, a chunk at a time.
 
+mod columns;
 mod writer;
 
 use std::sync::Arc;
 
-use ndarray::Array2;
+use ndarray::{Array2, Array4};
 use rayon::prelude::*;
-use trainyard_boost::model::Output as Link;
-use trainyard_boost::{Features, Model};
-use trainyard_io::Output;
+use trainyard_boost::model::{Error as ModelError, Output as Link};
+use trainyard_boost::{Features, Model, Table};
+use trainyard_hist::Value;
 use trainyard_io::table::{self, Column, EmptyRows, Opened, Options, Source, Type};
+use trainyard_io::{Output, Place, Position};
 
+pub(crate) use self::columns::{class_names, feature_name};
 use self::writer::Writer;
 use crate::coder::Coder;
 use crate::sparse::Aligner;
 use crate::values::Values;
 use crate::{Coded, Error, Notes, Result, Roles};
 
-/// Most scores in a chunk, which would otherwise grow with the number of classes.
-const CHUNK_SCORES: usize = 1 << 20;
+/// Most results in a chunk, which would otherwise grow with the classes, features and trees.
+const CHUNK_VALUES: usize = 1 << 20;
 
 /// How to read a table for a model. Columns are named as in [`Roles`].
 ///
@@ -38,13 +41,39 @@ pub struct Request {
     pub categorical: Vec<String>,
     /// Whether [`to_csv`] writes the trees' sums, and not what they predict.
     pub raw: bool,
+    /// What [`to_csv`] writes after the predictions.
+    pub extras: Extras,
+}
+
+/// Results beyond the predictions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extras {
+    /// [`Model::shap_values`].
+    pub shap_values: bool,
+    /// [`Model::shap_interactions`].
+    pub interactions: bool,
+    /// [`Model::leaf_indices`].
+    pub leaves: bool,
+}
+
+impl Extras {
+    fn rows_in_chunk(self, model: &Model) -> usize {
+        let (outputs, features) = (model.output().width(), model.schema().feature_count);
+        let sizes = [
+            (self.shap_values, model.shap_columns()),
+            (self.interactions, outputs.saturating_mul(features).saturating_mul(features)),
+            (self.leaves, model.trees().len()),
+        ];
+        let wanted = sizes.into_iter().filter_map(|(is_wanted, size)| is_wanted.then_some(size));
+        CHUNK_VALUES.div_ceil(wanted.fold(outputs, usize::saturating_add))
+    }
 }
 
 impl Default for Request {
     fn default() -> Self {
         let options = Options { empty_rows: EmptyRows::Refuse, ..Options::default() };
         let (ignore, keep, categorical) = Default::default();
-        Self { options, ignore, keep, categorical, raw: false }
+        Self { options, ignore, keep, categorical, raw: false, extras: Extras::default() }
     }
 }
 
@@ -54,6 +83,10 @@ impl Default for Request {
 pub struct Scores {
     /// The raw scores, rows by outputs.
     pub raw: Array2<f64>,
+    /// Each of these is there if [`Request::extras`] asks for it.
+    pub(crate) shap_values: Option<Array2<f64>>,
+    pub(crate) interactions: Option<Array4<f64>>,
+    pub(crate) leaves: Option<Array2<u32>>,
     /// The columns of [`Request::keep`], as the texts that they held.
     pub kept: Vec<Column>,
     /// What there is to say of these rows.
@@ -78,6 +111,8 @@ pub fn raw_scores<'a>(
 ///
 /// The kept columns come first, and then `prediction`. For a classifier that is the likeliest
 /// class, and `p_CLASS` follows for each class. Raw scores are `raw`, or `raw_CLASS` for several.
+///
+/// [`Extras`] add `shap_FEATURE` and `expected`, `pair_FEATURE:FEATURE`, and `leaf_TREE`.
 pub fn to_csv(
     model: &Model,
     table: impl Into<Source>,
@@ -86,10 +121,12 @@ pub fn to_csv(
     mut on_rows: impl FnMut(usize),
 ) -> Result<Notes> {
     let (kept, mut chunks) = open(model, Coder::for_model(model).into(), table.into(), request)?;
+    let names = columns::all(model, &kept, request).map_err(|cause| {
+        Error::unfit(Place { path: output.path().into(), position: Position::File }, cause)
+    })?;
     // A short table that fails leaves no header behind.
     let first = chunks.next().transpose()?;
-    let (mut writer, mut notes) =
-        (Writer::new(output, model, &kept, request.raw)?, Notes::default());
+    let (mut writer, mut notes) = (Writer::new(output, model, &names, request)?, Notes::default());
     for scores in first.map(Ok).into_iter().chain(chunks) {
         let mut scores = scores?;
         let rows = scores.raw.nrows();
@@ -113,9 +150,16 @@ pub(crate) fn open<'a>(
     request: &Request,
 ) -> Result<(Vec<String>, Chunks<'a>)> {
     let (names, chunks) = open_coded(model, coder, table, request)?;
-    let chunks = chunks.map(|chunk| {
+    let extras = request.extras;
+    let chunks = chunks.map(move |chunk| {
         let (coded, kept) = chunk?;
-        Ok(Scores { raw: score(model, &coded)?, kept, notes: coded.notes })
+        let scores = match coded.view().features()? {
+            Features::F32(table) => score(model, table, extras),
+            Features::F64(table) => score(model, table, extras),
+            Features::Binned(_) => unreachable!("chunks are never binned"),
+        };
+        let scores = scores.map_err(|cause| Error::Model { place: coded.rows.file(), cause })?;
+        Ok(Scores { kept, notes: coded.notes, ..scores })
     });
     Ok((names, Box::new(chunks)))
 }
@@ -130,7 +174,7 @@ pub(crate) fn open_coded<'a>(
     let Request { options, ignore, keep, categorical, .. } = request;
     let roles =
         Roles { ignore: ignore.clone(), categorical: categorical.clone(), ..Roles::default() };
-    let (schema, rows) = (model.schema(), CHUNK_SCORES.div_ceil(model.output().width()));
+    let (schema, rows) = (model.schema(), request.extras.rows_in_chunk(model));
     let reader = match table::open(table, &coder.expecting(schema, options))? {
         Opened::Columns(reader) => reader.verbatim(),
         Opened::Sparse(reader) => {
@@ -163,13 +207,18 @@ pub(crate) fn open_coded<'a>(
     Ok((names, Box::new(chunks)))
 }
 
-fn score(model: &Model, coded: &Coded) -> Result<Array2<f64>> {
-    let scores = match coded.values.slices().features()? {
-        Features::F32(table) => model.predict_raw(table),
-        Features::F64(table) => model.predict_raw(table),
-        Features::Binned(_) => unreachable!("chunks are never binned"),
-    };
-    scores.map_err(|cause| Error::Model { place: coded.rows.file(), cause })
+fn score<T: Value>(model: &Model, table: Table<T>, extras: Extras) -> Result<Scores, ModelError> {
+    Ok(Scores {
+        raw: model.predict_raw(table)?,
+        shap_values: extras.shap_values.then(|| model.shap_values(.., table)).transpose()?,
+        interactions: extras
+            .interactions
+            .then(|| model.shap_interactions(.., table))
+            .transpose()?,
+        leaves: extras.leaves.then(|| model.leaf_indices(.., table)).transpose()?,
+        kept: Vec::new(),
+        notes: Notes::default(),
+    })
 }
 
 /// Turns raw scores, as the model gave them, into predictions.

@@ -1,13 +1,13 @@
 //! Predictions as CSV.
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Array4, Axis};
 use trainyard_boost::Model;
 use trainyard_boost::model::Output as Link;
+use trainyard_io::Output;
 use trainyard_io::table::{self, Cells, Column};
-use trainyard_io::{Output, Place, Position};
 
-use super::{Scores, apply_link};
-use crate::{Error, Result};
+use super::{Request, Scores, apply_link, class_names, columns};
+use crate::Result;
 
 /// Writes a model's raw scores as CSV.
 #[derive(Debug)]
@@ -16,28 +16,25 @@ pub(super) struct Writer {
     /// What turns raw scores into the values that are written, if they are not written raw.
     link: Option<Link>,
     classes: Option<Vec<String>>,
+    /// Those that get columns of explanations, if there are any.
+    features: Vec<usize>,
 }
 
 impl Writer {
-    pub fn new(output: Output, model: &Model, kept: &[String], is_raw: bool) -> Result<Self> {
-        let classes = class_names(model).filter(|_| !is_raw);
-        let names = match &classes {
-            Some(classes) => {
-                let probabilities = classes.iter().map(|class| format!("p_{class}"));
-                ["prediction".into()].into_iter().chain(probabilities).collect()
-            }
-            None => output_names(if is_raw { "raw" } else { "prediction" }, model),
-        };
-        if let Some(name) = kept.iter().find(|name| names.contains(name)) {
-            let place = Place { path: output.path().into(), position: Position::File };
-            return Err(Error::unfit(place, format!("there would be two columns named {name:?}")));
-        }
-        let table = table::Writer::new(output, &[kept, &names].concat())?;
-        Ok(Self { table, link: (!is_raw).then(|| model.output()), classes })
+    /// The `names` are those of [`columns::all`].
+    pub fn new(output: Output, model: &Model, names: &[String], request: &Request) -> Result<Self> {
+        let is_raw = request.raw;
+        Ok(Self {
+            table: table::Writer::new(output, names)?,
+            link: (!is_raw).then(|| model.output()),
+            classes: class_names(model).filter(|_| !is_raw),
+            features: columns::explained_features(model.schema(), request.extras),
+        })
     }
 
     /// Appends a chunk.
-    pub fn write(&mut self, Scores { raw: mut scores, kept, .. }: Scores) -> Result<()> {
+    pub fn write(&mut self, chunk: Scores) -> Result<()> {
+        let Scores { raw: mut scores, kept, shap_values, interactions, leaves, .. } = chunk;
         if let Some(link) = self.link {
             apply_link(link, &mut scores);
         }
@@ -55,7 +52,20 @@ impl Writer {
             texts.push((names.clone(), scores.rows().into_iter().map(likeliest).collect()));
         }
         let texts = texts.iter().map(|(names, codes)| Cells::Text { names, codes });
-        let columns: Vec<_> = texts.chain(scores.axis_iter(Axis(1)).map(Cells::Numbers)).collect();
+        let mut columns: Vec<_> =
+            texts.chain(scores.axis_iter(Axis(1)).map(Cells::Numbers)).collect();
+        if let Some(values) = &shap_values {
+            let per_output = values.ncols() / width;
+            for start in (0..width).map(|output| output * per_output) {
+                let own = self.features.iter().copied().chain([per_output - 1]);
+                columns.extend(own.map(|at| Cells::Numbers(values.column(start + at))));
+            }
+        }
+        let pairs = interactions.map(|interactions| pair_columns(&interactions, &self.features));
+        let leaves = leaves.map(|leaves| leaves.mapv(f64::from));
+        for numbers in pairs.iter().chain(&leaves) {
+            columns.extend(numbers.axis_iter(Axis(1)).map(Cells::Numbers));
+        }
         Ok(self.table.write(&columns)?)
     }
 
@@ -74,26 +84,13 @@ fn names_and_codes(column: Column) -> (Vec<String>, Vec<usize>) {
     (names, codes)
 }
 
-/// A classifier's classes, which are numbered if the model does not name them.
-fn class_names(model: &Model) -> Option<Vec<String>> {
-    let count = match model.output() {
-        Link::Binary { .. } => 2,
-        Link::Multiclass { classes } if classes > 1 => classes,
-        _ => return None,
-    };
-    Some(model.schema().class_names.clone().unwrap_or_else(|| numbered(count)))
-}
-
-fn output_names(stem: &str, model: &Model) -> Vec<String> {
-    match model.output().width() {
-        1 => vec![stem.into()],
-        width => {
-            let outputs = class_names(model).unwrap_or_else(|| numbered(width));
-            outputs.iter().map(|output| format!("{stem}_{output}")).collect()
-        }
-    }
-}
-
-fn numbered(count: usize) -> Vec<String> {
-    (0..count).map(|number| number.to_string()).collect()
+/// A column for each output and pair: a feature's main effect, or two features' whole joint effect.
+fn pair_columns(interactions: &Array4<f64>, features: &[usize]) -> Array2<f64> {
+    let (rows, outputs, ..) = interactions.dim();
+    let pairs: Vec<_> = columns::pairs(features).collect();
+    Array2::from_shape_fn((rows, outputs * pairs.len()), |(row, column)| {
+        let [one, other] = pairs[column % pairs.len()];
+        let half = interactions[[row, column / pairs.len(), one, other]];
+        if one == other { half } else { 2.0 * half }
+    })
 }

@@ -1,6 +1,7 @@
 //! Whole jobs on tables.
 
 mod dates;
+mod explain;
 mod following;
 mod imported;
 mod law;

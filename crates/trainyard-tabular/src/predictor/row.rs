@@ -1,21 +1,17 @@
-//! A model that takes values by name, for a service to keep.
+//! One row of named values.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
-use ndarray::{Array2, Axis};
 use trainyard_base::spelling;
-use trainyard_boost::Model;
 use trainyard_boost::model::Error as ModelError;
-use trainyard_io::table::{Known, Options, Source, Spelling, Type};
-use trainyard_io::{Place, Position};
+use trainyard_io::table::Type;
 
+use super::{Predictor, misfit, row_place};
 use crate::categories::{CellCoder, Seen};
-use crate::coder::{self, Coder};
 use crate::lists::Placer;
-use crate::predict::{self, Request, apply_link};
-use crate::{Coded, Error, Notes, Result};
+use crate::predict::feature_name;
+use crate::{Error, Result};
 
 /// One cell of a row. Numbers, texts, truth values and `Option`s of them convert into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,113 +62,32 @@ impl<'a> Value<'a> {
     }
 }
 
-/// What a model predicts for a table.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Predictions {
-    /// Rows by outputs, as from [`Model::predict`].
-    pub values: Array2<f64>,
-    /// What there is to say of the table.
-    pub notes: Notes,
-}
-
-/// A model with all that it takes to read its cells. It is `Send + Sync`.
-#[derive(Clone, Debug)]
-pub struct Predictor {
-    model: Model,
-    coder: Arc<Coder>,
-    spelling: Spelling,
-    /// The features by name, and by the loose form of each name that shares it with no other.
-    by_name: HashMap<String, usize>,
-    by_loose_name: HashMap<String, Option<usize>>,
-    placer: Option<Placer>,
-    categorical: Vec<String>,
-}
-
 impl Predictor {
-    /// Prepares a model. The features of one without names are `Column_0`, `Column_1` and so on.
-    pub fn new(model: Model) -> Self {
-        let (coder, schema) = (Coder::for_model(&model), model.schema());
-        let named: Vec<usize> = match &schema.feature_names {
-            Some(names) => (0..names.len()).collect(),
-            None => coder.needed().into(),
-        };
-        let by_name: HashMap<_, _> = named.into_iter().map(|at| (name(&model, at), at)).collect();
-        let mut by_loose_name = HashMap::new();
-        for (name, &feature) in &by_name {
-            let entry = by_loose_name.entry(spelling::column(name));
-            entry.and_modify(|shared| *shared = None).or_insert(Some(feature));
-        }
-        let known = Known { conventions: coder::conventions(schema), ..Known::default() };
-        Self {
-            coder: coder.into(),
-            spelling: Spelling::new(&Options { known: Some(known), ..Options::default() }),
-            by_name,
-            by_loose_name,
-            placer: schema.unplaced.as_ref().map(Placer::new),
-            categorical: Vec::new(),
-            model,
-        }
-    }
-
-    /// Names the columns that pandas had as categories when LightGBM trained the model. That is
-    /// needed only where a row or table leaves it in doubt, which is an error.
-    pub fn with_categorical(mut self, columns: &[&str]) -> Result<Self> {
-        let missing = |name: &str| misfit(ModelError::MissingColumn(name.into()));
-        let features = columns.iter().map(|name| self.find(name).ok_or_else(|| missing(name)));
-        let mut features = features.collect::<Result<Vec<_>>>()?;
-        features.sort_unstable();
-        if let Some(placer) = &mut self.placer {
-            placer.tell(&features, &row_place())?;
-            self.categorical = columns.iter().map(|&name| name.to_owned()).collect();
-        }
-        Ok(self)
-    }
-
-    /// The model.
-    pub fn model(&self) -> &Model {
-        &self.model
-    }
-
-    /// Predicts all rows of a table; see [`Request`].
-    pub fn predict(&self, table: impl Into<Source>) -> Result<Predictions> {
-        self.predict_with(
-            table,
-            &Request { categorical: self.categorical.clone(), ..Request::default() },
-        )
-    }
-
-    /// Like [`predict`](Self::predict), for a table that needs a request of its own.
-    pub fn predict_with(&self, table: impl Into<Source>, request: &Request) -> Result<Predictions> {
-        let link = self.model.output();
-        let (mut values, mut notes) = (Array2::zeros((0, link.width())), Notes::default());
-        for scores in predict::open(&self.model, self.coder.clone(), table.into(), request)?.1 {
-            let mut scores = scores?;
-            if !request.raw {
-                apply_link(link, &mut scores.raw);
-            }
-            values.append(Axis(0), scores.raw.view()).expect("every chunk has the model's width");
-            notes.append(scores.notes);
-        }
-        Ok(Predictions { values, notes })
-    }
-
-    /// A table's rows, a chunk at a time, as the values that the trees test. This is the way to
-    /// give a table to any other method of the [`Model`].
-    pub fn coded_chunks(
-        &self,
-        table: impl Into<Source>,
-        request: &Request,
-    ) -> Result<impl Iterator<Item = Result<Coded>> + Send> {
-        let chunks = predict::open_coded(&self.model, self.coder.clone(), table.into(), request)?.1;
-        Ok(chunks.map(|chunk| Ok(chunk?.0)))
-    }
-
     /// Predicts one row of named values, with one number for each of the model's outputs.
     ///
     /// Names that the model lacks are ignored. Each feature that a tree tests needs a value, which
     /// may be [`Value::Missing`]. A category that training never saw is missing.
     pub fn predict_row<'a, N: AsRef<str>, V: Into<Value<'a>>>(
+        &self,
+        row: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<Vec<f64>> {
+        let mut predictions = vec![0.0; self.model.output().width()];
+        self.model.predict_row(&self.code_row(row)?, &mut predictions).map_err(misfit)?;
+        Ok(predictions)
+    }
+
+    /// [`Model::shap_values_row`] for named values, which are read as by [`Self::predict_row`].
+    pub fn shap_values_row<'a, N: AsRef<str>, V: Into<Value<'a>>>(
+        &self,
+        row: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<Vec<f64>> {
+        let mut values = vec![0.0; self.model.shap_columns()];
+        self.model.shap_values_row(.., &self.code_row(row)?, &mut values).map_err(misfit)?;
+        Ok(values)
+    }
+
+    /// The values that the trees test.
+    fn code_row<'a, N: AsRef<str>, V: Into<Value<'a>>>(
         &self,
         row: impl IntoIterator<Item = (N, V)>,
     ) -> Result<Vec<f64>> {
@@ -202,12 +117,10 @@ impl Predictor {
             };
             values[feature] = value.ok_or_else(|| self.refusal(feature, cell, wanted))?;
         }
-        let mut predictions = vec![0.0; self.model.output().width()];
-        self.model.predict_row(&values, &mut predictions).map_err(misfit)?;
-        Ok(predictions)
+        Ok(values)
     }
 
-    fn find(&self, name: &str) -> Option<usize> {
+    pub(super) fn find(&self, name: &str) -> Option<usize> {
         let loosely = || *self.by_loose_name.get(&spelling::column(name))?;
         self.by_name.get(name).copied().or_else(loosely)
     }
@@ -227,7 +140,7 @@ impl Predictor {
         }
         let given = |(&feature, cell): (&usize, Option<Value<'a>>)| match cell {
             Some(cell) => Ok((feature, cell)),
-            None => Err(misfit(ModelError::MissingColumn(name(&self.model, feature)))),
+            None => Err(misfit(ModelError::MissingColumn(feature_name(&self.model, feature)))),
         };
         needed.iter().zip(cells).map(given).collect()
     }
@@ -244,7 +157,7 @@ impl Predictor {
         }
         let concerned = cells.iter().filter(|(feature, _)| placer.concerns(*feature));
         let texts: Vec<_> =
-            concerned.map(|&(at, cell)| (at, name(&self.model, at), cell.text())).collect();
+            concerned.map(|&(at, cell)| (at, feature_name(&self.model, at), cell.text())).collect();
         let mut seen = BTreeMap::new();
         for (feature, name, text) in &texts {
             let texts = text.iter().map(|text| (&**text, 1)).collect();
@@ -261,20 +174,7 @@ impl Predictor {
             Type::Duration => "a time",
             _ => "a plain number",
         };
-        let (column, cell) = (name(&self.model, feature), cell.text().unwrap_or_default());
+        let (column, cell) = (feature_name(&self.model, feature), cell.text().unwrap_or_default());
         Error::unfit(row_place(), format!("{column:?} is {cell:?}, but must be {expected}"))
     }
-}
-
-fn name(model: &Model, feature: usize) -> String {
-    let names = model.schema().feature_names.as_ref();
-    names.map_or_else(|| format!("Column_{feature}"), |names| names[feature].clone())
-}
-
-fn row_place() -> Place {
-    Place { path: "the row".into(), position: Position::File }
-}
-
-fn misfit(cause: ModelError) -> Error {
-    Error::Model { place: row_place(), cause }
 }

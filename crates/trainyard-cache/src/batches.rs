@@ -107,6 +107,11 @@ impl<'a, S: Source<'a>> Batches<'a, S> {
         Account { held: held as u64, ..self.account }
     }
 
+    /// The frames that can be served before the source is read again.
+    pub fn ready(&self) -> usize {
+        if self.fill.is_sealed() { self.fill.remaining() } else { 0 }
+    }
+
     /// Gives a used batch back, so that the next one needs no allocation.
     pub fn recycle(&mut self, batch: BatchOf<'a, S>) {
         self.fill.recycle(batch);

@@ -3,10 +3,11 @@
 use ndarray::{ArrayView3, Axis};
 use rayon::prelude::*;
 
-use crate::{Error, Float, ScoreKind, Scores};
+use crate::{Error, Float, Interrupt, ScoreKind, Scores};
 
-/// Work that is worth handing to other threads, counted in scores read by an argmax.
-pub(crate) const PARALLEL_WORK: usize = 1 << 19;
+/// Work that is worth handing to other threads, counted in scores read by an argmax. No call on
+/// one sequence of fewer scores touches rayon.
+pub const PARALLEL_WORK: usize = 1 << 19;
 
 /// The scores of many sequences, borrowed and never copied.
 ///
@@ -58,6 +59,12 @@ impl<'a, F: Float> Batch<'a, F> {
             Ok(Scores::new(values.index_axis_move(Axis(0), index), kind).slice(0..length))
         };
         lengths.iter().enumerate().map(sequence).collect()
+    }
+
+    /// [`Scores::until`] for every sequence.
+    #[must_use]
+    pub fn until(self, interrupt: Interrupt<'a>) -> Self {
+        self.sequences.into_iter().map(|scores| scores.until(interrupt)).collect()
     }
 
     /// Each sequence's scores, without padding.

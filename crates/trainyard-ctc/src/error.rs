@@ -74,6 +74,9 @@ pub enum Error {
     /// A vocabulary lacks the tokens for a word.
     #[error("the vocabulary cannot spell {word:?} from {character:?} on")]
     Unspellable { word: String, character: char },
+    /// The caller's [`Interrupt`](crate::Interrupt) asked for it.
+    #[error("interrupted")]
+    Interrupted,
     /// One sequence of a batch is at fault.
     #[error("sequence {index}: {cause}")]
     Sequence { index: usize, cause: Box<Error> },

@@ -7,6 +7,9 @@ use trainyard_base::vector::level;
 use crate::batch::{PARALLEL_WORK, worth_threads};
 use crate::{Batch, Error, Float, Scores};
 
+/// A frame takes only nanoseconds, so an interrupt is looked for once in this many.
+const RUN_FRAMES: usize = 1024;
+
 /// Each frame's best class, blanks and repeats included. The first of equal scores wins.
 pub fn best_path<F: Float>(scores: Scores<'_, F>) -> Result<Vec<usize>, Error> {
     let mut path = vec![0; scores.frames()];
@@ -29,8 +32,11 @@ fn fill_path<F: Float>(
 ) -> Result<(), Error> {
     let mut spare = Vec::new();
     dispatch!(level(), simd => {
-        for (frame, class) in (first..).zip(path) {
-            *class = scores.best_class(simd, frame, scores.row(frame, &mut spare))?;
+        for (first, run) in (first..).step_by(RUN_FRAMES).zip(path.chunks_mut(RUN_FRAMES)) {
+            scores.check_interrupt()?;
+            for (frame, class) in (first..).zip(run) {
+                *class = scores.best_class(simd, frame, scores.row(frame, &mut spare))?;
+            }
         }
         Ok(())
     })

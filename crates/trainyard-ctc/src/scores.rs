@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::panic::RefUnwindSafe;
 
 use ndarray::{ArrayView2, Axis};
 
@@ -43,6 +44,21 @@ impl fmt::Display for ScoreKind {
     }
 }
 
+/// Says whether long work should end early. It is asked about once a frame, on any thread.
+#[derive(Clone, Copy)]
+pub struct Interrupt<'a>(pub &'a (dyn Fn() -> bool + Sync + RefUnwindSafe));
+
+impl Interrupt<'_> {
+    /// Lets all work run to its end.
+    pub const NEVER: Self = Self(&|| false);
+}
+
+impl fmt::Debug for Interrupt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad("Interrupt")
+    }
+}
+
 /// One sequence's scores: a row for each frame and a column for each class, the blank included.
 ///
 /// Any memory order works, and contiguous rows are fastest. Values are checked as they are read:
@@ -51,12 +67,28 @@ impl fmt::Display for ScoreKind {
 pub struct Scores<'a, F> {
     pub(crate) values: ArrayView2<'a, F>,
     pub(crate) kind: ScoreKind,
+    interrupt: Option<Interrupt<'a>>,
 }
 
 impl<'a, F: Float> Scores<'a, F> {
     /// Scores whose kind is known only at run time.
     pub fn new(values: impl Into<ArrayView2<'a, F>>, kind: ScoreKind) -> Self {
-        Self { values: values.into(), kind }
+        Self { values: values.into(), kind, interrupt: None }
+    }
+
+    /// Makes a search, loss or alignment of these scores end with [`Error::Interrupted`] once
+    /// `interrupt` says so.
+    #[must_use]
+    pub fn until(self, interrupt: Interrupt<'a>) -> Self {
+        Self { interrupt: Some(interrupt), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_interrupt(&self) -> Result<(), Error> {
+        match self.interrupt {
+            Some(Interrupt(is_due)) if is_due() => Err(Error::Interrupted),
+            _ => Ok(()),
+        }
     }
 
     /// A network's outputs before the softmax.

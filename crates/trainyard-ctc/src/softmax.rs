@@ -86,6 +86,7 @@ impl<F: Float> Scores<'_, F> {
         let (mut spare, mut work) = (Vec::new(), Softmax::default());
         dispatch!(level(), simd => {
             for (frame, normaliser) in normalisers.iter_mut().enumerate() {
+                self.check_interrupt()?;
                 let row = self.row(frame, &mut spare);
                 let best = self.best_class(simd, frame, row)?;
                 let (weights, factor) = work.weights(simd, self.kind, row, best);

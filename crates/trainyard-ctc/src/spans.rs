@@ -105,19 +105,22 @@ impl GreedyStream {
             }
             error
         })?;
-        self.classes = Some(chunk.classes());
+        let mut cutter = self.cutter.clone();
         let (mut tokens, mut spare) = (Vec::new(), Vec::new());
         dispatch!(level(), simd => {
             for (frame, &class) in path.iter().enumerate() {
                 let mut probability = 0.0;
                 if class != blank {
+                    chunk.check_interrupt()?;
                     let row = chunk.row(frame, &mut spare);
                     let (weights, factor) = self.softmax.weights(simd, chunk.kind, row, class);
                     probability = weights[class] * factor;
                 }
-                tokens.extend(self.cutter.push(class, probability));
+                tokens.extend(cutter.push(class, probability));
             }
-        });
+            Ok::<_, Error>(())
+        })?;
+        (self.cutter, self.classes) = (cutter, Some(chunk.classes()));
         Ok(tokens)
     }
 

@@ -168,6 +168,10 @@ impl Input {
     }
 
     /// Whether the name, less any `.gz`, ends in this extension.
+    pub(crate) fn is_plain_file(&self) -> bool {
+        matches!(self.source, Source::File(_))
+    }
+
     pub(crate) fn has_extension(&self, extension: &str) -> bool {
         let name = self.path.to_string_lossy().to_lowercase();
         name.trim_end_matches(".gz").rsplit_once('.').is_some_and(|(_, last)| last == extension)

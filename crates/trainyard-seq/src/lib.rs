@@ -37,6 +37,7 @@ mod vector;
 pub use batch::{Chunking, Layout, Packed, Ragged, pad};
 pub use error::{Error, Result};
 pub use grid::{Cursor, Direction, Point, Predecessors, Scan, SeqBuffer, Wavefront};
+pub use size::PARALLEL_VALUES;
 pub use transform::{
     Cmvn, CmvnStats, Deltas, Normalize, SlidingCmvn, Splice, Subsample, Transform, UtteranceCmvn,
 };

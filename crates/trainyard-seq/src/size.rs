@@ -2,8 +2,8 @@
 
 use crate::{Error, Result};
 
-/// Work on fewer values than this stays on the calling thread.
-const PARALLEL_VALUES: usize = 1 << 19;
+/// Work on fewer values than this, in and out, stays on the calling thread and never touches rayon.
+pub const PARALLEL_VALUES: usize = 1 << 19;
 
 pub(crate) fn worth_threads(values: usize) -> bool {
     values >= PARALLEL_VALUES && rayon::current_num_threads() > 1

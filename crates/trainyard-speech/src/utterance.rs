@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use ndarray::{ArrayView2, Axis};
-use trainyard_ctc::{BeamSearch, Float, ScoreKind, Scores, WordSpan, best_path};
+use trainyard_ctc::{BeamSearch, Float, Hypothesis, Interrupt, ScoreKind, Scores, WordSpan};
+use trainyard_ctc::{best_path, forced_align, greedy_tokens};
 
 use crate::{Decoder, Error, Result, wildcard};
 
@@ -17,6 +18,7 @@ pub struct Utterance<'a, F> {
     kind: ScoreKind,
     has_wildcard: bool,
     was_padded: bool,
+    interrupt: Interrupt<'a>,
 }
 
 impl Decoder {
@@ -44,13 +46,27 @@ impl Decoder {
         };
         self.vocabulary.check(Scores::new(values, kind))?;
         let (has_wildcard, was_padded) = (classes.is_some(), frames.len() < length);
-        let utterance = Utterance { decoder: self, values, frames, kind, has_wildcard, was_padded };
+        let utterance = Utterance {
+            decoder: self,
+            values,
+            frames,
+            kind,
+            has_wildcard,
+            was_padded,
+            interrupt: Interrupt::NEVER,
+        };
         utterance.check_unlisted()?;
         Ok(utterance)
     }
 }
 
-impl<F: Float> Utterance<'_, F> {
+impl<'a, F: Float> Utterance<'a, F> {
+    /// Makes decoding and alignment end with an error once `interrupt` says so.
+    #[must_use]
+    pub fn until(self, interrupt: Interrupt<'a>) -> Self {
+        Self { interrupt, ..self }
+    }
+
     /// Whether frames were left out that the length did not rule out.
     pub fn was_padded(&self) -> bool {
         self.was_padded
@@ -61,15 +77,48 @@ impl<F: Float> Utterance<'_, F> {
         self.with_true_classes(|scores| self.decoder.vocabulary.transcribe(scores, beam))
     }
 
+    /// The best hypotheses of a beam search, best first, each with its text.
+    ///
+    /// Two labellings may spell one text, as when only one of them ends in a separator.
+    pub fn hypotheses(&self, beam: &BeamSearch) -> Result<Vec<(String, Hypothesis)>> {
+        let vocabulary = &self.decoder.vocabulary;
+        self.with_true_classes(|scores| {
+            let found = beam.decode(scores, vocabulary.blank())?;
+            found.into_iter().map(|one| Ok((vocabulary.text(&one.labels)?, one))).collect()
+        })
+    }
+
+    /// The words of [`Self::transcribe`], with their frames.
+    pub fn words(&self, beam: Option<&BeamSearch>) -> Result<Vec<WordSpan>> {
+        let vocabulary = &self.decoder.vocabulary;
+        let blank = vocabulary.blank();
+        let words = self.with_true_classes(|scores| {
+            vocabulary.words(&match beam {
+                Some(beam) => {
+                    forced_align(scores, &beam.decode(scores, blank)?[0].labels, blank)?.tokens
+                }
+                None => greedy_tokens(scores, blank)?,
+            })
+        });
+        words.map(|words| self.timed_from_start(words))
+    }
+
     /// When each word of `text` was said. If the scores have MMS's wildcard, `*` is any sound.
     pub fn align(&self, text: &str) -> Result<Vec<WordSpan>> {
-        let found = self.decoder.vocabulary.align(Scores::new(self.values, self.kind), text);
-        let mut words = found.map_err(|error| self.counted_from_start(error))?;
+        let found = self.decoder.vocabulary.align(self.scores(self.values.view()), text);
+        Ok(self.timed_from_start(found.map_err(|error| self.counted_from_start(error))?))
+    }
+
+    fn scores<'s>(&'s self, values: ArrayView2<'s, F>) -> Scores<'s, F> {
+        Scores::new(values, self.kind).until(self.interrupt)
+    }
+
+    fn timed_from_start(&self, mut words: Vec<WordSpan>) -> Vec<WordSpan> {
         let first = self.frames.start;
         for word in &mut words {
             word.frames = first + word.frames.start..first + word.frames.end;
         }
-        Ok(words)
+        words
     }
 
     /// A column without a token may be passed over only if the model does not use it.
@@ -93,9 +142,9 @@ impl<F: Float> Utterance<'_, F> {
         let found = if self.has_wildcard {
             let mut values = self.values.to_owned();
             values.column_mut(self.values.ncols() - 1).fill(F::nearest(f64::NEG_INFINITY));
-            search(Scores::new(&values, self.kind))
+            search(self.scores(values.view()))
         } else {
-            search(Scores::new(self.values, self.kind))
+            search(self.scores(self.values.view()))
         };
         found.map_err(|error| self.counted_from_start(error))
     }

@@ -104,6 +104,7 @@ impl<M: LanguageModel> BeamSearch<M> {
         let wanted = self.n_best.max(FINALISTS);
         dispatch!(level(), simd => {
             for frame in 0..scores.frames() {
+                scores.check_interrupt()?;
                 let row = scores.row(frame, &mut spare);
                 let best = scores.best_class(simd, frame, row)?;
                 let (weights, factor) = softmax.weights(simd, scores.kind, row, best);

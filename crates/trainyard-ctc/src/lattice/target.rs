@@ -73,6 +73,7 @@ impl Target {
     ) -> impl Fn(usize, &mut [f64]) -> Result<(), Error> {
         let (least, greatest) = scores.kind.limits();
         move |frame, logs| {
+            scores.check_interrupt()?;
             let (row, normaliser) = (scores.values.row(frame), normalisers[frame]);
             for (log, &class) in logs.iter_mut().zip(&self.classes) {
                 let score: f64 = row[class].into();

@@ -23,6 +23,17 @@ pub enum Object {
 }
 
 impl Object {
+    /// The rows of a matrix, or the values of a vector.
+    pub(super) fn length(&self) -> usize {
+        match self {
+            Self::Matrix(matrix) => matrix.nrows(),
+            Self::DoubleMatrix(matrix) => matrix.nrows(),
+            Self::Vector(values) => values.len(),
+            Self::DoubleVector(values) => values.len(),
+            Self::Ints(values) => values.len(),
+        }
+    }
+
     /// The object as a row-major matrix of `T`; a float vector gives one row. `None` for integers.
     pub fn into_matrix<T: Float>(self) -> Option<Array2<T>> {
         fn convert<S: Float, T: Float>(matrix: Array2<S>) -> Option<Array2<T>> {

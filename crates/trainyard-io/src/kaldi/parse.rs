@@ -52,6 +52,31 @@ pub(super) fn object(input: &mut Input) -> Result<Object, Fault> {
     }
 }
 
+/// The rows and the bytes of the next object, if it is a binary matrix that is not empty and
+/// that the input has room for. Nothing is consumed.
+pub(super) fn matrix_size(input: &mut Input) -> Result<Option<(usize, u64)>, Fault> {
+    const LONGEST_HEADER: usize = 22;
+    let left = input.most_left();
+    let head = input.ahead(LONGEST_HEADER)?;
+    // Where the rows and the columns stand, and the bytes of each value and of each column.
+    let (rows, columns, value_bytes, column_bytes) = match head {
+        [0, b'B', b'F', b'M', b' ', ..] => (6, 11, 4, 0),
+        [0, b'B', b'D', b'M', b' ', ..] => (6, 11, 8, 0),
+        [0, b'B', b'C', b'M', b' ', ..] => (13, 17, 1, 8),
+        [0, b'B', b'C', b'M', b'2', b' ', ..] => (14, 18, 2, 0),
+        [0, b'B', b'C', b'M', b'3', b' ', ..] => (14, 18, 1, 0),
+        _ => return Ok(None),
+    };
+    let header = columns as u64 + 4;
+    let number = |at: usize| Some(i32::from_le_bytes(*head.get(at..)?.first_chunk()?));
+    let (Some(rows @ 1..), Some(columns @ 1..)) = (number(rows), number(columns)) else {
+        return Ok(None);
+    };
+    let values = value_count(rows as usize, columns as usize)?;
+    let bytes = header + values * value_bytes + columns as u64 * column_bytes;
+    Ok((bytes <= left).then_some((rows as usize, bytes)))
+}
+
 /// Reads the object at the start of an input.
 pub(super) type Parser = fn(&mut Input) -> Result<Object, Fault>;
 

@@ -1,4 +1,5 @@
 use std::io::BufRead;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
@@ -51,6 +52,18 @@ impl Reader {
             Source::Archive(input)
         };
         Ok(Self { path, source, parser: parse::object, skipped: None })
+    }
+
+    /// The entries not yet read of an ark, or all of an scp, to be read in any order.
+    ///
+    /// An ark must be a plain file, and is passed over once. `progress` is called after each of
+    /// its entries, and may stop that with an error.
+    pub fn into_script(self, progress: impl FnMut() -> ControlFlow<()>) -> Result<Script> {
+        match self.source {
+            Source::Script { script, .. } => Ok(*script),
+            Source::Archive(input) => Script::of_archive(input, progress),
+            Source::Finished => Err(Place::file(&self.path).malformed("it was read to its end")),
+        }
     }
 
     /// Kaldi's option `p`: an scp goes on after a bad entry, and an ark ends at one.
@@ -144,7 +157,7 @@ impl Reader {
     }
 }
 
-fn next_key(input: &mut Input) -> Result<Option<String>> {
+pub(super) fn next_key(input: &mut Input) -> Result<Option<String>> {
     let key = parse::key(input);
     key.map_err(|fault| Place::new(input.path(), Position::Byte(input.offset())).error(fault))
 }

@@ -1,9 +1,10 @@
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use ndarray::Array2;
 
+use super::reader::next_key;
 use super::{Object, parse};
 use crate::error::{Error, Fault, Place, Result, excerpt};
 use crate::input::is_command;
@@ -66,8 +67,51 @@ impl Script {
             });
             entries.push(Entry { key: key.into(), line, file, offset, part });
         }
+        Ok(Self::new(path, files, entries))
+    }
+
+    fn new(path: PathBuf, files: Vec<String>, entries: Vec<Entry>) -> Self {
         let open = std::iter::repeat_with(|| None).take(OPEN_FILES).collect();
-        Ok(Self { path, files, entries, open })
+        Self { path, files, entries, open }
+    }
+
+    /// The list that an ark's own scp would hold.
+    pub(super) fn of_archive(
+        mut input: Input,
+        mut progress: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<Self> {
+        let path = input.path().to_owned();
+        let refuse = |cause| Err(Place::file(&path).malformed(cause));
+        if !input.is_plain_file() {
+            return refuse("a gzipped or piped archive can only be read from start to end");
+        }
+        let Some(name) = path.to_str() else { return refuse("the path is not Unicode") };
+        let mut entries = Vec::new();
+        while let Some(key) = next_key(&mut input)? {
+            let (offset, line) = (input.offset(), entries.len() as u64 + 1);
+            skip_object(&mut input).map_err(|fault| Place::entry(&path, &key).error(fault))?;
+            entries.push(Entry { key: key.into(), line, file: 0, offset, part: None });
+            if progress().is_break() {
+                return refuse("stopped on request");
+            }
+        }
+        Ok(Self::new(path.clone(), vec![name.to_owned()], entries))
+    }
+
+    /// Closes the archives, which are opened again as they are needed. A forked process must call
+    /// this before it reads, since it shares its place in each open file with its parent.
+    pub fn close_files(&mut self) {
+        self.open.fill_with(|| None);
+    }
+
+    /// The rows of the matrix at `index`, or the values of the vector. Of a whole binary matrix
+    /// only the header is read.
+    pub fn length(&mut self, index: usize) -> Result<usize> {
+        let (entry, input) = self.seek(index)?;
+        match parse::matrix_size(input) {
+            Ok(Some((rows, _))) if entry.part.is_none() => Ok(rows),
+            _ => Ok(self.read(index)?.length()),
+        }
     }
 
     /// The keys, in the file's order.
@@ -90,7 +134,8 @@ impl Script {
         self.read_with(index, parse::object)
     }
 
-    pub(super) fn read_with(&mut self, index: usize, parser: parse::Parser) -> Result<Object> {
+    /// An entry, and its file at the start of its object.
+    fn seek(&mut self, index: usize) -> Result<(&Entry, &mut Input)> {
         let Some(entry) = self.entries.get(index) else {
             let cause = format!("no entry {index} among {}", self.entries.len());
             return Err(Place::file(&self.path).malformed(cause));
@@ -111,6 +156,12 @@ impl Script {
                 break &mut slot.insert((file, input)).1;
             }
         };
+        Ok((entry, input))
+    }
+
+    pub(super) fn read_with(&mut self, index: usize, parser: parse::Parser) -> Result<Object> {
+        let (entry, input) = self.seek(index)?;
+        let line = entry.line;
         let object =
             parser(input).map_err(|fault| Place::entry(input.path(), &entry.key).error(fault))?;
         match (&entry.part, object) {
@@ -121,8 +172,16 @@ impl Script {
             }
             (Some(_), _) => Err("a range needs a matrix, but this is a vector".to_owned()),
         }
-        .map_err(at_line)
+        .map_err(|cause| Place::line(&self.path, line).malformed(cause))
     }
+}
+
+fn skip_object(input: &mut Input) -> Result<(), Fault> {
+    match parse::matrix_size(input)? {
+        Some((_, bytes)) => _ = input.seek_to(input.offset() + bytes)?,
+        None => _ = parse::object(input)?,
+    }
+    Ok(())
 }
 
 fn locate(name: &str, script: &Path) -> PathBuf {

@@ -21,6 +21,8 @@ pub struct Listing {
     pub blank: Option<usize>,
     /// Where Transformers would keep further tokens.
     added: Option<PathBuf>,
+    /// Further tokens that are known without a file.
+    known_added: Vec<String>,
 }
 
 /// A token, the id that the file gives it, and where.
@@ -46,7 +48,7 @@ impl Listing {
         let listing = if json::is_json(&mut input)? {
             let tokens = in_order(json::read(input, language)?, 0, &path)?;
             let added = path.is_file().then(|| path.with_file_name("added_tokens.json"));
-            Self { tokens, blank: None, added }
+            Self { added, ..tokens.into() }
         } else if language.is_some() {
             return Err(Place::file(&path).malformed(json::NO_LANGUAGES));
         } else {
@@ -58,12 +60,30 @@ impl Listing {
         Ok(listing)
     }
 
+    /// Takes tokens with their ids, as a tokenizer gives them. Errors call them `name`.
+    ///
+    /// Transformers appends `<s>` and `</s>` whether or not the model has columns for them, so at
+    /// the end they are [added tokens](Self::added_tokens).
+    pub fn from_ids(name: &str, ids: impl IntoIterator<Item = (String, u64)>) -> Result<Self> {
+        let entry = |(token, id)| Entry { token, id, position: Position::File };
+        let mut tokens = in_order(ids.into_iter().map(entry).collect(), 0, Path::new(name))?;
+        let last = tokens.iter().rposition(|token| token != "<s>" && token != "</s>");
+        let added = tokens.split_off(last.map_or(0, |last| last + 1));
+        Ok(Self::from(tokens).with_added_tokens(added))
+    }
+
+    /// Sets the [added tokens](Self::added_tokens), in place of any file's.
+    #[must_use]
+    pub fn with_added_tokens(self, tokens: Vec<String>) -> Self {
+        Self { added: None, known_added: tokens, ..self }
+    }
+
     /// The tokens that follow these in an `added_tokens.json` beside a JSON vocabulary.
     ///
     /// They are read only on request, since many models have no column for them.
     pub fn added_tokens(&self) -> Result<Vec<String>> {
         let Some(path) = self.added.as_ref().filter(|path| path.exists()) else {
-            return Ok(Vec::new());
+            return Ok(self.known_added.clone());
         };
         let mut entries = json::read(Input::open(path)?.into_text(), None)?;
         entries.retain(|entry| self.tokens.get(entry.id as usize) != Some(&entry.token));
@@ -73,7 +93,7 @@ impl Listing {
 
 impl From<Vec<String>> for Listing {
     fn from(tokens: Vec<String>) -> Self {
-        Self { tokens, blank: None, added: None }
+        Self { tokens, blank: None, added: None, known_added: Vec::new() }
     }
 }
 

@@ -61,7 +61,7 @@ impl Layout {
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} features", self.features)?;
-        if self.targets != 1 {
+        if self.targets > 1 {
             write!(f, ", {} targets", self.targets)?;
         }
         f.write_str(if self.weighted { " and a weight" } else { "" })

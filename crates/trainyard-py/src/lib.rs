@@ -1,5 +1,6 @@
 //! `trainyard._core`, the private extension module: Python objects in and out.
 
+mod arrays;
 mod ctc;
 mod error;
 mod feeding;

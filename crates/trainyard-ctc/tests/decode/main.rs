@@ -8,4 +8,5 @@ mod lattice;
 mod oracle;
 mod same_bits;
 mod stream;
+mod torch;
 mod vocabulary;

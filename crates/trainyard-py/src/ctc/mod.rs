@@ -1,7 +1,13 @@
 //! `trainyard._core.ctc`.
 
+mod decoder;
+mod jobs;
+mod labels;
+mod loss;
+
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
-    Ok(())
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<decoder::Decoder>()?;
+    module.add_class::<loss::Loss>()
 }

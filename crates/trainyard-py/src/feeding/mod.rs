@@ -1,7 +1,15 @@
 //! `trainyard._core.feeding`.
 
+mod epoch;
+mod kaldi;
+mod serve;
+mod source;
+mod transforms;
+
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
-    Ok(())
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    epoch::register(module)?;
+    kaldi::register(module)?;
+    transforms::register(module)
 }

@@ -74,9 +74,10 @@ def beam(corpus: Corpus) -> None:
     cost.report("beam", total / len(found))
 
 
-def loss(corpus: Corpus) -> None:
+def loss(corpus: Corpus, stand_in: Any = None) -> None:
     import torch
 
+    ctc_loss = stand_in or torch.nn.functional.ctc_loss
     torch.set_num_threads(protocol.threads())
     pairs = zip(corpus.split(corpus.logits), corpus.targets, strict=True)
     by_length = sorted(pairs, key=lambda pair: len(pair[0]))
@@ -92,7 +93,7 @@ def loss(corpus: Corpus) -> None:
     def work() -> float:
         total = 0.0
         for padded, *rest in batches:
-            value = torch.nn.functional.ctc_loss(padded.log_softmax(2), *rest, reduction="sum")
+            value = ctc_loss(padded.log_softmax(2), *rest, reduction="sum")
             torch.autograd.grad(value, padded)
             total += value.item()
         return total
@@ -120,7 +121,12 @@ def main() -> None:
     case, contender = protocol.arguments()
     arrays = np.load(path_of(case))
     targets = np.split(arrays["labels"], arrays["label_offsets"][1:-1])
-    peers = {"numpy": greedy, "fast-ctc-decode": beam, "torch": loss, "torchaudio": align}
+    peers: dict[str, Any] = {
+        "numpy": greedy,
+        "fast-ctc-decode": beam,
+        "torch": loss,
+        "torchaudio": align,
+    }
     peers[contender](Corpus(arrays["logits"], arrays["offsets"], targets))
 
 

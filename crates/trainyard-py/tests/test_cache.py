@@ -230,6 +230,21 @@ def test_an_iterator_keeps_its_arrays_and_then_lets_go():
     assert alive() is None
 
 
+def test_ranks_are_those_of_torch_distributed(monkeypatch):
+    for name, value in {"is_initialized": True, "get_rank": 1, "get_world_size": 3}.items():
+        monkeypatch.setattr(torch.distributed, name, lambda value=value: value)
+    assert numbers(frames(corpus())) == numbers(frames(corpus(), rank=1, world_size=3))
+    assert is_whole(numbers(frames(corpus(), world_size=1)))
+
+
+def test_a_rank_without_frames_gets_empty_batches():
+    lone = [(np.ones((1, 2), np.float32), [7])]
+    ((features, targets),) = frames(lone, rank=1, world_size=2)
+    (batch,) = sequences(lone, rank=1, world_size=2)
+    assert (features.shape, targets.shape, batch.features.shape) == ((0, 2), (0,), (0, 0, 2))
+    assert list(frames([])) == list(sequences([])) == []
+
+
 def test_torch_is_not_needed_and_may_come_late():
     script = """
 import sys, numpy as np

@@ -14,7 +14,7 @@ impl<F: Element, T: Element> Fill<'_, F, T> {
         }
         // One allocation for each buffer. Should it fail, the vectors grow as any others do.
         let _ = self.staged.reserve(rows, self.spliced(layout));
-        self.origins.reserve_exact(rows - self.staged());
+        let _ = self.origins.try_reserve_exact(rows - self.staged());
         match self.params.context {
             // The constant lets the compiler drop all that concerns context.
             Context { left: 0, right: 0 } => self.copy_features(count, layout, Context::default()),

@@ -50,3 +50,10 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// A number to six significant digits.
+pub fn brief(value: f64) -> String {
+    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    let is_plain = rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs());
+    if is_plain { rounded.to_string() } else { format!("{rounded:e}") }
+}

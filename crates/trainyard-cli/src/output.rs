@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-pub use trainyard_base::terminal::{Align, printable, write_table};
+pub use trainyard_base::terminal::{Align, brief, printable, write_table};
 use trainyard_io::Output;
 
 /// Runs `write` on buffered standard output.
@@ -44,13 +44,6 @@ pub fn check_standard_input(inputs: impl IntoIterator<Item: AsRef<Path>>) -> Res
     let count = inputs.into_iter().filter(|path| path.as_ref() == Path::new("-")).count();
     ensure!(count <= 1, "only one file can be `-`, standard input");
     Ok(())
-}
-
-/// A number to six significant digits.
-pub fn brief(value: f64) -> String {
-    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-    let is_plain = rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs());
-    if is_plain { rounded.to_string() } else { format!("{rounded:e}") }
 }
 
 /// A share as a percentage that shows zero only for zero.

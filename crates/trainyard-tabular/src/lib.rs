@@ -50,6 +50,7 @@ mod coded;
 mod coder;
 mod describe;
 mod error;
+pub mod evaluate;
 mod examples;
 mod features;
 mod fit;

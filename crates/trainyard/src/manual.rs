@@ -15,6 +15,9 @@ mod scoring {}
 #[doc = include_str!("../../../docs/models.md")]
 mod models {}
 
+#[doc = include_str!("../../../docs/evaluating.md")]
+mod evaluating {}
+
 #[doc = include_str!("../../../docs/tables.md")]
 mod tables {}
 

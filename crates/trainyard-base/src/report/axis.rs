@@ -3,6 +3,9 @@
 /// About how many steps an axis has.
 const STEPS: u64 = 6;
 
+/// About the width of a tick's letter, in pixels.
+pub(super) const LETTER: usize = 7;
+
 /// Turns values into pixels.
 #[derive(Clone, Debug)]
 pub struct Axis {
@@ -11,6 +14,8 @@ pub struct Axis {
     /// Each with its place in pixels.
     pub(super) ticks: Vec<(f64, String)>,
     ends: [f64; 2],
+    /// The pixels before the least value.
+    lead: f64,
 }
 
 impl Axis {
@@ -36,11 +41,7 @@ impl Axis {
         let text = |value: f64| {
             if is_plain || value == 0.0 { value.to_string() } else { format!("{value:e}") }
         };
-        let mut ticks: Vec<_> = values.map(|value| (value, text(value))).collect();
-        if ticks.iter().any(|(_, text)| text.len() > 9) {
-            ticks = ticks.into_iter().step_by(2).collect();
-        }
-        Self::with_ticks(title, [low, high], pixels, ticks)
+        Self::with_ticks(title, [low, high], pixels, values.map(|value| (value, text(value))))
     }
 
     /// One equal band for each name. Band `n` has its middle at the value `n`.
@@ -56,7 +57,8 @@ impl Axis {
         pixels: u64,
         ticks: impl IntoIterator<Item = (f64, String)>,
     ) -> Self {
-        let mut axis = Self { title: title.into(), pixels: pixels as f64, ticks: Vec::new(), ends };
+        let mut axis =
+            Self { title: title.into(), pixels: pixels as f64, ticks: Vec::new(), ends, lead: 0.0 };
         axis.ticks = ticks.into_iter().map(|(value, text)| (axis.at(value), text)).collect();
         axis
     }
@@ -70,7 +72,29 @@ impl Axis {
     pub fn at(&self, value: f64) -> f64 {
         // Halves, since the difference of two finite numbers need not be finite.
         let [low, high] = self.ends.map(|end| end / 2.0);
-        ((value / 2.0 - low) / (high - low)).clamp(0.0, 1.0) * self.pixels
+        let share = ((value / 2.0 - low) / (high - low)).clamp(0.0, 1.0);
+        self.lead + share * (self.pixels - self.lead)
+    }
+
+    /// Lengthens the axis by some `room` before its start, with one tick `at` a place in there.
+    pub fn set_apart(&mut self, room: f64, at: f64, text: &str) {
+        self.lead += room;
+        self.pixels += room;
+        self.shift_ticks(room);
+        self.ticks.insert(0, (at, text.into()));
+    }
+
+    /// Drops each tick whose text, written along the axis, would run into the one before.
+    pub(super) fn thin_ticks(&mut self) {
+        let mut free_from = f64::MIN;
+        self.ticks.retain(|(at, text)| {
+            let reach = (LETTER * (text.chars().count() + 1)) as f64 / 2.0;
+            let fits = at - reach >= free_from;
+            if fits {
+                free_from = at + reach;
+            }
+            fits
+        });
     }
 
     /// Moves the ticks, so that they can stand under the middle of their bars.

@@ -7,6 +7,7 @@ use std::fmt::Write;
 
 use askama::Template;
 
+use self::axis::LETTER;
 pub use self::axis::{Axis, round_step};
 
 /// The style sheet that a page's own adds to.
@@ -65,7 +66,8 @@ pub struct Cloud {
 
 impl Chart {
     /// A chart without marks.
-    pub fn new(x: Axis, y: Axis) -> Self {
+    pub fn new(mut x: Axis, y: Axis) -> Self {
+        x.thin_ticks();
         let (bars, lines, clouds, dots) = Default::default();
         Self { x, y, bars, lines, clouds, dots }
     }
@@ -83,7 +85,6 @@ impl Chart {
 
     /// The room left of the axes, for the longest tick and the title.
     fn margin(&self) -> f64 {
-        const LETTER: usize = 7;
         let longest = self.y.ticks.iter().map(|(_, text)| text.chars().count()).max();
         (LETTER * longest.unwrap_or(0) + 28).max(70) as f64
     }

@@ -51,9 +51,9 @@ pub enum Error {
         /// What it is for.
         what: &'static str,
         /// The buffer's shape.
-        found: Vec<usize>,
+        found: Box<[usize]>,
         /// The results' shape.
-        expected: Vec<usize>,
+        expected: Box<[usize]>,
     },
     /// SHAP values weigh a split's two ways by their training rows, and this split has none.
     #[error(

@@ -31,6 +31,7 @@ pub(crate) mod v1;
 pub use categories::{Categories, Encoder};
 pub use error::Error;
 pub use output::{Output, RootLoss};
+pub use predict::DatasetParts;
 pub use reading::{Candidate, Content, Reading, UnplacedLists};
 pub use schema::Schema;
 pub use tree::{Child, Leaf, Node, Rule, Side, Tree};

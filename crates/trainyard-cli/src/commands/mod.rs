@@ -4,6 +4,7 @@ mod align;
 mod bins;
 mod completions;
 mod decode;
+mod evaluate;
 mod export;
 mod predict;
 mod score;
@@ -21,6 +22,7 @@ pub enum Command {
     Shuffle(shuffle::Args),
     Train(train::Args),
     Predict(predict::Args),
+    Evaluate(evaluate::Args),
     Export(export::Args),
     Bins(bins::Args),
     Completions(completions::Args),
@@ -35,6 +37,7 @@ impl Command {
             Self::Shuffle(args) => shuffle::run(args),
             Self::Train(args) => train::run(args),
             Self::Predict(args) => predict::run(args),
+            Self::Evaluate(args) => evaluate::run(args),
             Self::Export(args) => export::run(args),
             Self::Bins(args) => bins::run(args),
             Self::Completions(args) => completions::run(args),

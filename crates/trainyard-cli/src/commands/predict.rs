@@ -1,8 +1,9 @@
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use trainyard_boost::Model;
 use trainyard_io::{Output, check_not_replacing};
 use trainyard_tabular::load_model;
 use trainyard_tabular::predict::{Extras, Request, to_csv};
@@ -53,12 +54,7 @@ pub fn run(args: Args) -> Result<()> {
     let inputs = [&*args.model, &*args.table];
     output::check_standard_input(inputs)?;
     check_not_replacing(&args.out, inputs)?;
-    let mut model = load_model(&args.model)?;
-    if let Some(rounds) = args.rounds {
-        let (path, all) = (args.model.display(), model.rounds());
-        ensure!(rounds.get() <= all, "{path}: --rounds is {rounds}, but the model has {all}");
-        model.truncate(rounds.get());
-    }
+    let model = load_rounds(&args.model, args.rounds)?;
     let extras = Extras {
         shap_values: args.explain,
         interactions: args.interactions,
@@ -80,4 +76,15 @@ pub fn run(args: Args) -> Result<()> {
     drop(counter);
     tell(&notes);
     Ok(())
+}
+
+/// The model, with only its first `rounds` if they are given.
+pub(super) fn load_rounds(path: &Path, rounds: Option<NonZeroUsize>) -> Result<Model> {
+    let mut model = load_model(path)?;
+    if let Some(rounds) = rounds {
+        let (path, all) = (path.display(), model.rounds());
+        ensure!(rounds.get() <= all, "{path}: --rounds is {rounds}, but the model has {all}");
+        model.truncate(rounds.get());
+    }
+    Ok(model)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use trainyard_boost::Model;
-use trainyard_boost::model::{Content, Output as Link, Schema};
+use trainyard_boost::model::{Content, Schema};
 
 use super::{Extras, Request};
 
@@ -87,16 +87,15 @@ pub(crate) fn feature_name(model: &Model, feature: usize) -> String {
 
 /// A classifier's classes, which are numbered if the model does not name them.
 pub(crate) fn class_names(model: &Model) -> Option<Vec<String>> {
-    let count = match model.output() {
-        Link::Binary { .. } => 2,
-        Link::Multiclass { classes } if classes > 1 => classes,
-        _ => return None,
-    };
+    let count = model.output().classes().filter(|&classes| classes > 1)?;
     Some(model.schema().class_names.clone().unwrap_or_else(|| numbered(count)))
 }
 
 /// What tells the outputs of a model that has several apart.
 pub(crate) fn output_names(model: &Model) -> Vec<String> {
+    if !model.quantiles().is_empty() {
+        return model.quantiles().iter().map(f64::to_string).collect();
+    }
     class_names(model).unwrap_or_else(|| numbered(model.output().width()))
 }
 

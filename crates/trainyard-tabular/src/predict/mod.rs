@@ -5,7 +5,7 @@ mod writer;
 
 use std::sync::Arc;
 
-use ndarray::{Array2, Array4};
+use ndarray::{Array2, Array4, ArrayView1};
 use rayon::prelude::*;
 use trainyard_boost::model::{Error as ModelError, Output as Link};
 use trainyard_boost::{Features, Model, Table};
@@ -13,7 +13,7 @@ use trainyard_hist::Value;
 use trainyard_io::table::{self, Column, EmptyRows, Opened, Options, Source, Type};
 use trainyard_io::{Output, Place, Position};
 
-pub(crate) use self::columns::{class_names, feature_name};
+pub(crate) use self::columns::{class_names, feature_name, output_names};
 use self::writer::Writer;
 use crate::coder::Coder;
 use crate::sparse::Aligner;
@@ -219,6 +219,11 @@ fn score<T: Value>(model: &Model, table: Table<T>, extras: Extras) -> Result<Sco
         kept: Vec::new(),
         notes: Notes::default(),
     })
+}
+
+/// The first of the classes with the highest probability.
+pub(crate) fn likeliest(row: ArrayView1<f64>) -> usize {
+    (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
 }
 
 /// Turns raw scores, as the model gave them, into predictions.

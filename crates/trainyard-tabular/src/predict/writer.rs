@@ -6,7 +6,7 @@ use trainyard_boost::model::Output as Link;
 use trainyard_io::Output;
 use trainyard_io::table::{self, Cells, Column};
 
-use super::{Request, Scores, apply_link, class_names, columns};
+use super::{Request, Scores, apply_link, class_names, columns, likeliest};
 use crate::Result;
 
 /// Writes a model's raw scores as CSV.
@@ -44,9 +44,6 @@ impl Writer {
                 |(row, class)| if class == 1 { scores[[row, 0]] } else { 1.0 - scores[[row, 0]] };
             scores = Array2::from_shape_fn((scores.nrows(), 2), of_class);
         }
-        let likeliest = |row: ndarray::ArrayView1<f64>| {
-            (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
-        };
         let mut texts: Vec<_> = kept.into_iter().map(names_and_codes).collect();
         if let Some(names) = &self.classes {
             texts.push((names.clone(), scores.rows().into_iter().map(likeliest).collect()));

@@ -1,6 +1,7 @@
 //! Whole jobs on tables.
 
 mod dates;
+mod evaluate;
 mod explain;
 mod following;
 mod imported;

@@ -4,6 +4,7 @@
 //! [`Walker`] follows one row's paths; [`Blocks`] tests every node on hundreds of rows at once.
 
 pub(super) mod blocks;
+mod dataset;
 mod leaves;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use super::explain::Plan;
 use super::{Error, Model, Output, Tree};
 use crate::memory;
 use blocks::{BLOCK, Blocks};
+pub use dataset::DatasetParts;
 use walker::Walker;
 
 /// Processor cycles of work that repay waking another thread.
@@ -218,7 +220,7 @@ pub(super) fn check_shape(
     if found == expected {
         return Ok(());
     }
-    Err(Error::ResultShape { what, found: found.to_vec(), expected: expected.to_vec() })
+    Err(Error::ResultShape { what, found: found.into(), expected: expected.into() })
 }
 
 /// What either engine is asked to do.

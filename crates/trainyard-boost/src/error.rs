@@ -36,6 +36,10 @@ pub enum Error {
     QuerySizes { covered: usize, rows: usize },
     #[error("{0} needs queries: say which rows are ranked together")]
     NoQueries(String),
+    #[error("{units} rows or groups cannot be dealt into {parts} parts")]
+    TooFewToSplit { units: usize, parts: usize },
+    #[error("only binned rows can be selected")]
+    NotBinned,
     #[error("the label of row {row} is {label}, but must be {expected}")]
     Label { row: usize, label: f64, expected: String },
     #[error("every label is zero, which a model of their logarithm cannot fit")]
@@ -46,6 +50,9 @@ pub enum Error {
     Objective(String),
     #[error("in the validation set: {0}")]
     Validation(Box<Error>),
+    /// `set` counts from 0, and the message from 1.
+    #[error("in validation set {}: {cause}", set + 1)]
+    LaterValidation { set: usize, cause: Box<Error> },
     #[error("the metric {metric} does not suit the objective {objective}")]
     Metric { metric: Metric, objective: String },
     #[error("the objective {objective} cannot be used with {with}")]
@@ -75,6 +82,11 @@ impl Error {
         found: impl Into<String>,
     ) -> Self {
         Self::Parameter { name: name.into(), expected: expected.into(), found: found.into() }
+    }
+
+    pub(crate) fn in_validation(self, set: usize) -> Self {
+        let cause = Box::new(self);
+        if set == 0 { Self::Validation(cause) } else { Self::LaterValidation { set, cause } }
     }
 
     pub(crate) fn check_at_least_one(name: &str, count: usize) -> Result<(), Self> {

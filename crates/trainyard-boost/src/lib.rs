@@ -23,6 +23,7 @@ extern crate self as trainyard_boost;
 mod dataset;
 mod error;
 mod exact;
+mod folds;
 mod loss;
 mod measuring;
 mod memory;
@@ -34,6 +35,7 @@ mod training;
 
 pub use dataset::{Dataset, Features};
 pub use error::Error;
+pub use folds::{Folds, Part, Scheme};
 pub use loss::{ClassWeights, CustomObjective, Failure, LossParams, Objective};
 pub use metric::Metric;
 pub use model::Model;
@@ -41,9 +43,12 @@ pub use params::{
     Boosting, DartParams, Form, Group, Names, Parameter, Params, SamplingParams, Seeds, Strategy,
 };
 pub use training::{
-    Beginning, Checkpoint, Ending, Evaluation, Progress, RowSet, Stepper, Trained, Training,
+    Beginning, Checkpoint, CrossValidated, Ending, Evaluation, Progress, RowSet, Stepper, Trained,
+    Training,
 };
-pub use trainyard_hist::{BinParams, Monotone, NodeParams, Shape, SplitParams, Table, TreeParams};
+pub use trainyard_hist::{
+    BinParams, BinnedTable, Monotone, NodeParams, Shape, SplitParams, Table, TreeParams,
+};
 
 /// Rows in one task of a loop over rows. Fewer stay on the calling thread.
 const CHUNK: usize = 1 << 14;

@@ -84,8 +84,8 @@ fn flag(parameter: &Parameter) -> Arg {
         _ => arg.value_name("VALUE"),
     };
     match parameter.name {
-        "metrics" => arg.alias("metric").requires("valid"),
-        "early_stopping" => arg.requires("valid"),
+        "metrics" => arg.alias("metric").requires("measured"),
+        "early_stopping" => arg.requires("unseen"),
         "leaves" => arg.alias("max-leaves"),
         _ => arg,
     }
@@ -114,6 +114,7 @@ pub fn lead_to_our_flag(error: clap::Error, program: &Command) -> clap::Error {
         let command = std::env::args_os().skip(1).find_map(|word| program.find_subcommand(word))?;
         let flags = match Parameter::named(&name)? {
             Parameter { name: "monotone", .. } => vec!["increasing".into(), "decreasing".into()],
+            Parameter { name: "interactions", .. } => vec!["interact".into()],
             parameter => vec![flag_name(parameter)],
         };
         command.get_arguments().find(|arg| arg.get_long() == Some(&flags[0]))?;

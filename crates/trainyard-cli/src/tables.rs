@@ -18,6 +18,12 @@ pub struct RoleFlags {
     /// The column of row weights
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
+    /// A column to add to the raw scores, such as the logarithm of an exposure; the model records it
+    #[arg(long, value_name = "COL")]
+    offset: Option<String>,
+    /// The column whose equal cells make a query to rank, or a group that is held out whole
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
     /// Columns to leave out
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     ignore: Vec<String>,
@@ -28,8 +34,8 @@ pub struct RoleFlags {
 
 impl RoleFlags {
     pub fn roles(self) -> Roles {
-        let Self { label, weight, ignore, categorical } = self;
-        Roles { label, weight, ignore, categorical, monotone: Vec::new() }
+        let Self { label, weight, offset, group, ignore, categorical } = self;
+        Roles { label, weight, offset, group, ignore, categorical, ..Roles::default() }
     }
 }
 
@@ -173,6 +179,7 @@ pub fn advise(error: Error) -> anyhow::Error {
         Error::Io(error) => return error.into(),
         Error::NoLabel { .. } => "give --label",
         Error::NoObjective { .. } => "give --objective, and --alpha for a quantile",
+        Error::NoQueries { .. } => "give --group",
         Error::OnlyIds { .. } => "--categorical keeps it",
         Error::AmbiguousIndices { .. } => "give --first-index 0 or --first-index 1",
         Error::AmbiguousLists { .. } => {

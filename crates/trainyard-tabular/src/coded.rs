@@ -5,7 +5,8 @@ use trainyard_boost::{Features, Objective};
 use trainyard_hist::Alone;
 use trainyard_io::table::{Column, Options, Rows, Source, Spelling};
 
-use crate::frame::checked_weights;
+use crate::extras::Extras;
+use crate::groups::Groups;
 use crate::settled::{self, Purpose};
 use crate::values::{Slices, Values};
 use crate::{Frame, Notes, Plan, Result, Roles, features, labels};
@@ -18,6 +19,8 @@ pub struct Coded {
     pub rows: Rows,
     /// What there is to say of them.
     pub notes: Notes,
+    /// What is to be added to each row's raw scores, if the model or the roles name such a column.
+    pub offsets: Option<Vec<f64>>,
 }
 
 /// Borrowed [`Coded`] rows.
@@ -52,6 +55,7 @@ pub struct Unlabelled {
     pub labels: Option<Vec<f64>>,
     /// The weights, if the roles name them.
     pub weights: Option<Vec<f64>>,
+    groups: Groups,
 }
 
 impl Unlabelled {
@@ -59,9 +63,22 @@ impl Unlabelled {
     pub fn read(table: impl Into<Source>, options: &Options, roles: &Roles) -> Result<Self> {
         let mut frame = Frame::read(table, options, roles)?;
         let (schema, values) = features::learn(&mut frame, &Alone);
-        let Frame { label, weights, rows, plan, notes, spelling, .. } = frame;
+        let Frame { label, weights, offsets, groups, rows, plan, notes, spelling, .. } = frame;
         let labels = numbers(label, &spelling, &rows)?;
-        Ok(Self { coded: Coded { values, rows, notes }, schema, plan, labels, weights })
+        Ok(Self {
+            coded: Coded { values, rows, notes, offsets },
+            schema,
+            plan,
+            labels,
+            weights,
+            groups,
+        })
+    }
+
+    /// The size of each query, if the roles name a group column, the rows have `qid:`, or a `.query`
+    /// file lies beside the table.
+    pub fn queries(&self) -> Result<Option<Vec<usize>>> {
+        self.groups.queries(&self.coded.rows, &Alone)
     }
 
     /// Reads a table to go on training a model of this `schema` with.
@@ -92,10 +109,17 @@ impl Unlabelled {
         roles: &Roles,
     ) -> Result<Self> {
         let (read, schema, notes) = settled::read(schema, purpose, table, options, roles, &Alone)?;
-        let settled::Read { values, label, weight, rows, spelling, plan } = read;
+        let settled::Read { values, label, extras, rows, spelling, plan } = read;
         let labels = numbers(label, &spelling, &rows)?;
-        let weights = weight.map(|column| checked_weights(column, &rows)).transpose()?;
-        Ok(Self { coded: Coded { values, rows, notes }, schema, plan, labels, weights })
+        let Extras { weights, offsets, groups } = extras;
+        Ok(Self {
+            coded: Coded { values, rows, notes, offsets },
+            schema,
+            plan,
+            labels,
+            weights,
+            groups,
+        })
     }
 }
 

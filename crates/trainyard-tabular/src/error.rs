@@ -23,8 +23,13 @@ pub enum Error {
     #[error("it is not known how to go on training a `{output}` model")]
     NoObjective { output: String },
     /// The table decides which columns are features, so an index cannot name one.
-    #[error("name categorical and monotone columns in the roles, not by index in the parameters")]
+    #[error(
+        "name categorical, monotone and interacting columns in the roles, not by index in the parameters"
+    )]
     ColumnsByIndex,
+    /// The caller must say which rows are ranked together.
+    #[error("{place}: ranking needs queries, and there is no group column, `qid:` or .query file")]
+    NoQueries { place: Place },
     /// A row has no label.
     #[error("{place}: {cause}")]
     MissingLabel { place: Place, cause: String },

@@ -5,7 +5,8 @@ use trainyard_boost::{BinParams, Dataset, Error as TrainingError, Objective};
 use trainyard_hist::{Alone, Cluster, Error as InputError};
 use trainyard_io::table::{Options, Rows, Source};
 
-use crate::frame::checked_weights;
+use crate::extras::Extras;
+use crate::groups::Groups;
 use crate::labels::{self, Labels};
 use crate::settled::{self, Purpose, Read};
 use crate::values::{Slices, Values};
@@ -32,6 +33,10 @@ pub struct Examples {
     values: Values,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
+    /// Output by output.
+    offsets: Option<Vec<f64>>,
+    groups: Groups,
+    queries: Option<Vec<usize>>,
 }
 
 /// What became of a training table; see [`Examples`].
@@ -66,8 +71,8 @@ impl Examples {
         let Labels { values: labels, objective, class_names, possible_classes } =
             labels::learn(&mut frame, objective, cluster)?;
         let (schema, values) = features::learn(&mut frame, cluster);
-        let Frame { weights, rows, plan, notes, .. } = frame;
-        Ok(Self {
+        let Frame { weights, offsets, groups, rows, plan, notes, .. } = frame;
+        Self {
             schema: Schema { class_names, ..schema },
             objective,
             plan,
@@ -78,7 +83,11 @@ impl Examples {
             values,
             labels,
             weights,
-        })
+            offsets,
+            groups,
+            queries: None,
+        }
+        .settle(cluster)
     }
 
     /// Reads examples to go on training a model of this `schema` with.
@@ -106,9 +115,10 @@ impl Examples {
         cluster: &dyn Cluster,
     ) -> Result<Self> {
         let (read, schema, notes) = settled::read(schema, purpose, table, options, roles, cluster)?;
-        let Read { values, label, weight, rows, spelling, plan } = read;
+        let Read { values, label, extras, rows, spelling, plan } = read;
+        let Extras { weights, offsets, groups } = extras;
         let label = label.ok_or_else(|| Error::NoLabel { place: rows.file() })?;
-        Ok(Self {
+        Self {
             objective,
             plan,
             total_rows: cluster.shard(rows.len()).total,
@@ -116,10 +126,53 @@ impl Examples {
             notes,
             values,
             labels: labels::encode(label, &schema, objective, &spelling, &rows)?,
-            weights: weight.map(|column| checked_weights(column, &rows)).transpose()?,
+            weights,
+            offsets,
+            groups,
+            queries: None,
             schema,
             rows,
-        })
+        }
+        .settle(cluster)
+    }
+
+    fn settle(mut self, cluster: &dyn Cluster) -> Result<Self> {
+        if self.offsets.is_some() && self.objective.with_classes(0) != self.objective {
+            let cause = "one offset cannot serve several classes";
+            return Err(Error::unfit(self.rows.file(), cause));
+        }
+        if self.objective.is_ranking() {
+            self.read_queries(cluster)?;
+        }
+        Ok(self)
+    }
+
+    /// Finds the queries in the group column, in `qid:` or in a `.query` file beside the table. For a
+    /// ranking objective that has been done.
+    pub fn read_queries(&mut self, cluster: &dyn Cluster) -> Result<()> {
+        if self.queries.is_none() {
+            let found = self.groups.queries(&self.rows, cluster)?;
+            self.queries = Some(found.ok_or_else(|| Error::NoQueries { place: self.rows.file() })?);
+        }
+        Ok(())
+    }
+
+    /// Each row's group, from where [`read_queries`](Self::read_queries) looks. They may be in any order.
+    pub fn groups(&self, cluster: &dyn Cluster) -> Result<Option<Vec<u64>>> {
+        self.groups.ids(&self.rows, cluster)
+    }
+
+    /// What is added to the raw scores: the rows of output 0, then of output 1, and so on.
+    pub fn offsets(&self) -> Option<&[f64]> {
+        self.offsets.as_deref()
+    }
+
+    /// Gives each of a model's `outputs` the offsets. They are read for one, and a model of several
+    /// quantiles has more.
+    pub fn repeat_offsets(&mut self, outputs: usize) {
+        if let Some(offsets) = &mut self.offsets {
+            *offsets = offsets[..self.labels.len()].repeat(outputs);
+        }
     }
 
     /// The features that have no value in any row of any rank, and so can never be split on.
@@ -171,6 +224,7 @@ impl Examples {
                 about(feature, "cannot be both increasing and decreasing")
             }
             TrainingError::AllLabelsZero
+            | TrainingError::TooFewToSplit { .. }
             | TrainingError::TinyLabels { .. }
             | TrainingError::Input(InputError::AllWeightsZero) => {
                 Error::unfit(self.rows.file(), error.to_string())
@@ -190,7 +244,10 @@ pub struct View<'a> {
 impl View<'_> {
     /// The rows, for `Training::fit` or `Training::validation`.
     pub fn dataset(&self) -> Result<Dataset<'_>> {
-        let dataset = Dataset::new(self.slices.features()?, &self.examples.labels);
-        Ok(self.examples.weights.as_ref().map_or(dataset, |weights| dataset.weighted(weights)))
+        let Examples { labels, weights, offsets, queries, .. } = self.examples;
+        let data = Dataset::new(self.slices.features()?, labels);
+        let data = weights.as_ref().map_or(data, |weights| data.weighted(weights));
+        let data = offsets.as_ref().map_or(data, |offsets| data.with_offsets(offsets));
+        Ok(queries.as_ref().map_or(data, |sizes| data.with_queries(sizes)))
     }
 }

@@ -15,6 +15,7 @@ pub(crate) fn learn(frame: &mut Frame, cluster: &dyn Cluster) -> (Schema, Values
     let mut reading = Reading::default();
     reading.conventions = shards::join_conventions(frame.spelling.conventions(), cluster);
     reading.counts_from_one = frame.counts_from_one;
+    reading.offset.clone_from(&frame.plan.offset);
     let (mut schema, values) = match mem::replace(&mut frame.cells, Cells::Columns(Vec::new())) {
         Cells::Columns(columns) => of_columns(columns, frame, &mut reading),
         Cells::Sparse(sparse, categorical) => {

@@ -9,6 +9,8 @@ use trainyard_io::table::{
     self, Column, Kind, Numbers, Opened, Options, Rows, Source, Spelling, Type,
 };
 
+use crate::extras::Extras;
+use crate::groups::Groups;
 use crate::shards::{self, Part};
 use crate::{Error, Note, Notes, Plan, Result, Roles, sparse, totals};
 
@@ -21,6 +23,8 @@ pub struct Frame {
     pub label: Option<Column>,
     /// The weights, each finite and not negative.
     pub weights: Option<Vec<f64>>,
+    /// The offsets, each finite.
+    pub offsets: Option<Vec<f64>>,
     /// The rows' count and places.
     pub rows: Rows,
     /// Which column was taken for what.
@@ -33,6 +37,8 @@ pub struct Frame {
     /// Whether the caller named the label as categories.
     pub(crate) is_label_categorical: bool,
     pub(crate) counts_from_one: bool,
+    pub(crate) groups: Groups,
+    pub(crate) positive: Option<String>,
 }
 
 /// The features of a [`Frame`].
@@ -74,7 +80,7 @@ impl Frame {
             if objective.is_some_and(Objective::has_classes) { Type::Class } else { Type::Label };
         let options = &roles.expecting(options);
         let path = source.lasting_path().map(ToOwned::to_owned);
-        let frame = match table::open(source, options)? {
+        let mut frame = match table::open(source, options)? {
             Opened::Columns(reader) => {
                 let part =
                     shards::read(reader, path.as_deref(), options, roles, label_type, cluster)?;
@@ -86,6 +92,8 @@ impl Frame {
             }
         };
         check_has_rows(&frame.rows, cluster)?;
+        frame.groups = mem::take(&mut frame.groups).or_beside(path.as_deref());
+        frame.positive.clone_from(&roles.positive);
         Ok(frame)
     }
 
@@ -103,19 +111,24 @@ impl Frame {
             placeholders,
             is_label_categorical,
             counts_from_one,
+            offsets: None,
+            groups: Groups::Absent,
+            positive: None,
         }
     }
 
     fn from_columns(part: Part, options: &Options, cluster: &dyn Cluster) -> Result<Self> {
         let Part { mut table, plan, is_declared } = part;
         totals::refuse(&table, options)?;
-        let weights = plan.weight.as_ref().and_then(|_| table.columns.pop());
-        let weights = weights.map(|column| checked_weights(column, &table.rows)).transpose()?;
+        let Extras { weights, offsets, groups } =
+            Extras::take(&plan, &mut table.columns, &table.rows)?;
         let label = plan.label.as_ref().and_then(|_| table.columns.pop());
         let mut frame = Self {
             is_label_categorical: label.is_some() && is_declared[table.columns.len()],
             label,
             weights,
+            offsets,
+            groups,
             ..Self::new(Cells::Columns(Vec::new()), table.rows, plan, table.spelling)
         };
         frame.take_features(table.columns, &is_declared, cluster)?;
@@ -149,6 +162,12 @@ impl Frame {
                 let later =
                     self.plan.monotone.iter_mut().filter(|(feature, _)| *feature > features.len());
                 later.for_each(|(feature, _)| *feature -= 1);
+                for group in &mut self.plan.interactions {
+                    group.retain(|&feature| feature != features.len());
+                    group
+                        .iter_mut()
+                        .for_each(|feature| *feature -= usize::from(*feature > features.len()));
+                }
                 self.plan.ignored.push(name);
             } else {
                 // Later tables go by position, and will have the column too.
@@ -173,8 +192,9 @@ impl Frame {
         let rows = sparse.rows.clone();
         let (plan, categorical) = roles.select_sparse(&rows.file(), sparse.columns)?;
         let label = Some(Column::new("label", Numbers::F64(mem::take(&mut sparse.labels))));
+        let groups = Groups::of_sparse(&mut sparse);
         let (cells, spelling) = (Cells::Sparse(sparse, categorical), Spelling::new(options));
-        Ok(Self { label, counts_from_one, ..Self::new(cells, rows, plan, spelling) })
+        Ok(Self { label, groups, counts_from_one, ..Self::new(cells, rows, plan, spelling) })
     }
 }
 
@@ -200,16 +220,4 @@ pub(crate) fn check_has_rows(rows: &Rows, cluster: &dyn Cluster) -> Result<()> {
         return Err(Error::unfit(rows.file(), "the table has no rows"));
     }
     Ok(())
-}
-
-pub(crate) fn checked_weights(column: Column, rows: &Rows) -> Result<Vec<f64>> {
-    let weights = column.values.into_f64();
-    let Err(trainyard_hist::Error::Weight { row, weight }) =
-        trainyard_hist::Error::check_weights(rows.len(), &weights, 0)
-    else {
-        return Ok(weights);
-    };
-    let found = if weight.is_nan() { "missing".into() } else { weight.to_string() };
-    let cause = format!("the weight is {found}, but must be finite and not negative");
-    Err(Error::unfit(rows.place(row), cause))
 }

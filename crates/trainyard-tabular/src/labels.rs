@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::mem;
 
+use trainyard_base::spelling;
 use trainyard_boost::Objective;
 use trainyard_boost::model::{Categories, Encoder, Schema};
 use trainyard_hist::Cluster;
@@ -69,6 +70,10 @@ pub(crate) fn learn(
         (None, None) if few.as_ref().is_some_and(|few| few.len() == 2) => Objective::Binary,
         (None, None) => Objective::SquaredError,
     };
+    if frame.positive.is_some() && objective != Objective::Binary {
+        let cause = format!("a positive class is one of two, and the objective is {objective}");
+        return Err(Error::unfit(rows.file(), cause));
+    }
     if !objective.has_classes() {
         if column.kind.is_time() && column.categories.is_none() {
             let unit = if column.kind == Kind::Instant { "days since 1970" } else { "seconds" };
@@ -86,7 +91,7 @@ pub(crate) fn learn(
         return Ok(Labels { values, objective, class_names: None, possible_classes });
     }
 
-    let names = match column.categories.take() {
+    let mut names = match column.categories.take() {
         Some(words) => words,
         None => number_classes(&mut values, &column, few, rows, cluster)?,
     };
@@ -102,8 +107,21 @@ pub(crate) fn learn(
         );
         return Err(Error::unfit(first_place(class, &values, rows), cause));
     }
+    if let Some(positive) = &frame.positive {
+        let cause =
+            || format!("the class {positive:?} is neither {:?} nor {:?}", names[0], names[1]);
+        if position(&names, positive).ok_or_else(|| Error::unfit(rows.file(), cause()))? == 0 {
+            names.reverse();
+            values.iter_mut().for_each(|class| *class = 1.0 - *class);
+        }
+    }
     let objective = objective.with_classes(names.len());
     Ok(Labels { values, objective, class_names: Some(names), possible_classes: None })
+}
+
+/// The class that a user means by `name`.
+pub(crate) fn position(names: &[String], name: &str) -> Option<usize> {
+    names.iter().position(|class| spelling::category(class) == spelling::category(name))
 }
 
 /// How to read the labels for a model that exists.

@@ -14,6 +14,13 @@ pub struct Roles {
     pub label: Option<String>,
     /// The rows' weights.
     pub weight: Option<String>,
+    /// What is added to the raw scores, such as the logarithm of an exposure. The model records the
+    /// column, and reads it from every later table.
+    pub offset: Option<String>,
+    /// Rows with the same cell here are one query to rank, and are held out together.
+    pub group: Option<String>,
+    /// Of two classes, the one whose probability the model predicts.
+    pub positive: Option<String>,
     /// Columns that are not read.
     pub ignore: Vec<String>,
     /// Columns whose cells are categories even if they are numbers, dates or nearly all different.
@@ -21,6 +28,9 @@ pub struct Roles {
     pub categorical: Vec<String>,
     /// Features with which the prediction may only rise, or only fall.
     pub monotone: Vec<(String, Monotone)>,
+    /// If there are any groups, the features on a tree's path must all be in one. Each feature that
+    /// none names is a group of its own.
+    pub interactions: Vec<Vec<String>>,
 }
 
 /// What [`Roles`] come to in one table.
@@ -32,10 +42,16 @@ pub struct Plan {
     pub label: Option<String>,
     /// The weight column's name.
     pub weight: Option<String>,
+    /// The offset column's name.
+    pub offset: Option<String>,
+    /// The group column's name.
+    pub group: Option<String>,
     /// The names of the columns that have no part: on request, as the rows' index, or as ids.
     pub ignored: Vec<String>,
     /// The monotone constraints by feature, for `SplitParams::monotone`.
     pub monotone: Vec<(usize, Monotone)>,
+    /// The groups of features that may interact, for `NodeParams::interactions`.
+    pub interactions: Vec<Vec<usize>>,
     /// The features' names; none for LibSVM.
     pub(crate) names: Vec<String>,
 }
@@ -53,6 +69,8 @@ pub(crate) struct Selection {
     pub features: Vec<Option<usize>>,
     pub label: Option<usize>,
     pub weight: Option<usize>,
+    pub offset: Option<usize>,
+    pub group: Option<usize>,
     pub plan: Plan,
 }
 
@@ -118,23 +136,39 @@ impl Roles {
         self.selection(reader, features, names)
     }
 
-    fn label_and_weight(&self, reader: &Reader) -> Result<[Option<usize>; 2]> {
-        let find = |name: &Option<String>| name.as_ref().map(|name| reader.find(name)).transpose();
-        let (label, weight) = (find(&self.label)?, find(&self.weight)?);
-        match label.filter(|_| label == weight) {
-            Some(column) => Err(unfit(reader, column, "cannot be both the label and the weight")),
-            None => Ok([label, weight]),
+    /// The columns of the label, the weight, the offset and the group.
+    fn special(&self, reader: &Reader) -> Result<[Option<usize>; 4]> {
+        let roles = [
+            ("label", &self.label),
+            ("weight", &self.weight),
+            ("offset", &self.offset),
+            ("group", &self.group),
+        ];
+        let mut columns = [None; 4];
+        for (at, (role, name)) in roles.into_iter().enumerate() {
+            let Some(column) = name.as_ref().map(|name| reader.find(name)).transpose()? else {
+                continue;
+            };
+            if let Some(other) = columns.iter().position(|&other| other == Some(column)) {
+                return Err(unfit(
+                    reader,
+                    column,
+                    &format!("cannot be both the {} and the {role}", roles[other].0),
+                ));
+            }
+            columns[at] = Some(column);
         }
+        Ok(columns)
     }
 
     fn without_role(&self, reader: &Reader) -> Result<Vec<usize>> {
         let mut is_free = vec![true; reader.names().len()];
-        let used = self.label_and_weight(reader)?.into_iter().flatten();
+        let used = self.special(reader)?.into_iter().flatten();
         used.chain(reader.index_columns().iter().copied())
             .for_each(|column| is_free[column] = false);
         // Naming an index as categories is the way to learn from it.
         for column in self.categorical.iter().filter_map(|name| reader.find(name).ok()) {
-            is_free[column] |= !self.label_and_weight(reader)?.contains(&Some(column));
+            is_free[column] |= !self.special(reader)?.contains(&Some(column));
         }
         for name in &self.ignore {
             is_free[reader.find(name)?] = false;
@@ -149,17 +183,20 @@ impl Roles {
         features: Vec<Option<usize>>,
         known_names: &[String],
     ) -> Result<Selection> {
-        let [label, weight] = self.label_and_weight(reader)?;
+        let [label, weight, offset, group] = self.special(reader)?;
         let mut is_used = vec![false; reader.names().len()];
-        features.iter().chain([&label, &weight]).flatten().for_each(|&at| is_used[at] = true);
-        let constraint = |(name, direction): &(String, Monotone)| {
+        features
+            .iter()
+            .chain([&label, &weight, &offset, &group])
+            .flatten()
+            .for_each(|&at| is_used[at] = true);
+        let constrained = |name: &String| {
             let column = reader.find(name)?;
             let feature = features.iter().position(|&feature| feature == Some(column));
-            Ok((
-                feature.ok_or_else(|| unfit(reader, column, "is no feature to constrain"))?,
-                *direction,
-            ))
+            feature.ok_or_else(|| unfit(reader, column, "is no feature to constrain"))
         };
+        let constraint =
+            |(name, direction): &(String, Monotone)| Ok((constrained(name)?, *direction));
         let name = |column: usize| reader.names()[column].clone();
         let feature_name = |(feature, column): (usize, &Option<usize>)| {
             column.map_or_else(|| known_names[feature].clone(), name)
@@ -168,11 +205,33 @@ impl Roles {
             has_names: reader.has_names(),
             label: label.map(name),
             weight: weight.map(name),
+            offset: offset.map(name),
+            group: group.map(name),
             ignored: (0..is_used.len()).filter(|&column| !is_used[column]).map(name).collect(),
             monotone: self.monotone.iter().map(constraint).collect::<Result<_>>()?,
+            interactions: self.interacting(features.len(), constrained)?,
             names: features.iter().enumerate().map(feature_name).collect(),
         };
-        Ok(Selection { features, label, weight, plan })
+        Ok(Selection { features, label, weight, offset, group, plan })
+    }
+
+    fn interacting(
+        &self,
+        features: usize,
+        find: impl Fn(&String) -> Result<usize>,
+    ) -> Result<Vec<Vec<usize>>> {
+        let group = |names: &Vec<String>| names.iter().map(&find).collect();
+        let mut groups = self.interactions.iter().map(group).collect::<Result<Vec<Vec<_>>>>()?;
+        if !groups.is_empty() {
+            let named: std::collections::HashSet<usize> =
+                groups.iter().flatten().copied().collect();
+            groups.extend(
+                (0..features)
+                    .filter(|feature| !named.contains(feature))
+                    .map(|feature| vec![feature]),
+            );
+        }
+        Ok(groups)
     }
 
     /// Fails if these roles say that a model's features are not what they are.
@@ -186,7 +245,13 @@ impl Roles {
             let column = reader.find(name).ok()?;
             Some((features.iter().position(|&feature| feature == Some(column))?, column))
         };
-        let mut others = self.ignore.iter().chain(&self.label).chain(&self.weight);
+        let mut others = self
+            .ignore
+            .iter()
+            .chain(&self.label)
+            .chain(&self.weight)
+            .chain(&self.offset)
+            .chain(&self.group);
         if let Some((_, column)) = others.find_map(feature_of) {
             return Err(unfit(reader, column, "is a feature of the model, and must stay one"));
         }
@@ -209,6 +274,10 @@ impl Roles {
             let cause = "a LibSVM file has no weight column, and none can be ignored";
             return Err(Error::unfit(place.clone(), cause));
         }
+        if self.offset.is_some() || self.group.is_some() {
+            let cause = "a LibSVM file has no offset or group column; its queries come from `qid:` or a .query file";
+            return Err(Error::unfit(place.clone(), cause));
+        }
         let is_own = |name: &&String| *name == "0" || name.eq_ignore_ascii_case("label");
         if let Some(name) = self.label.as_ref().filter(|name| !is_own(name)) {
             let cause = format!("a LibSVM file's label begins each line; there is no {name:?}");
@@ -223,7 +292,12 @@ impl Roles {
         };
         let monotone = self.monotone.iter().map(|(name, direction)| Ok((index(name)?, *direction)));
         let monotone = monotone.collect::<Result<_>>()?;
-        let plan = Plan { label: Some("label".into()), monotone, ..Plan::default() };
+        let plan = Plan {
+            label: Some("label".into()),
+            monotone,
+            interactions: self.interacting(columns, index)?,
+            ..Plan::default()
+        };
         Ok((plan, self.categorical.iter().map(index).collect::<Result<_>>()?))
     }
 }

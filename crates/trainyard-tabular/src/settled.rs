@@ -6,15 +6,15 @@ use std::sync::Arc;
 use trainyard_boost::model::{Categories, Schema};
 use trainyard_hist::Cluster;
 use trainyard_io::table::libsvm::Sparse;
-use trainyard_io::table::{
-    self, Column, Numbers, Opened, Options, Reader, Rows, Source, Spelling, Type,
-};
+use trainyard_io::table::{self, Column, Numbers, Opened, Options, Reader, Rows, Source, Spelling};
 
 use crate::coder::Coder;
+use crate::extras::Extras;
 use crate::frame::check_has_rows;
+use crate::groups::Groups;
 use crate::sparse::Aligner;
 use crate::values::Values;
-use crate::{Note, Notes, Plan, Result, Roles, features, labels, totals};
+use crate::{Error, Note, Notes, Plan, Result, Roles, features, labels, totals};
 
 /// What rows are read for.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ pub(crate) enum Purpose<'a> {
 pub(crate) struct Read {
     pub values: Values,
     pub label: Option<Column>,
-    pub weight: Option<Column>,
+    pub extras: Extras,
     pub rows: Rows,
     pub spelling: Spelling,
     pub plan: Plan,
@@ -58,6 +58,7 @@ pub(crate) fn read(
         Purpose::Validating { empty } => {
             needed.retain(|feature| empty.binary_search(feature).is_err());
             roles.monotone.clear();
+            roles.interactions.clear();
         }
     }
     let (coder, mut notes) = (Coder::new(&open, needed), Notes::default());
@@ -67,7 +68,9 @@ pub(crate) fn read(
     }
     let is_validation = matches!(purpose, Purpose::Validating { .. });
     let reading = Reading { schema: &open, is_validation };
-    let read = match table::open(table, &options)? {
+    let path = table.lasting_path().map(ToOwned::to_owned);
+    roles.offset = roles.offset.or_else(|| schema.offset().cloned());
+    let mut read = match table::open(table, &options)? {
         Opened::Columns(reader) => {
             reading.columns(coder.into(), reader, &options, &roles, &mut notes)?
         }
@@ -76,6 +79,23 @@ pub(crate) fn read(
         }
     };
     check_has_rows(&read.rows, cluster)?;
+    read.extras.groups = mem::take(&mut read.extras.groups).or_beside(path.as_deref());
+    if roles.offset.is_some() && schema.offset().is_none() {
+        return Err(Error::unfit(
+            read.rows.file(),
+            "the model records no offset, and so can take none",
+        ));
+    }
+    let positive = schema
+        .class_names
+        .as_deref()
+        .and_then(|names| labels::position(names, roles.positive.as_ref()?));
+    if roles.positive.is_some() && positive != Some(1) {
+        return Err(Error::unfit(
+            read.rows.file(),
+            "the model has its positive class, which must stay",
+        ));
+    }
     if let Purpose::Continuing = purpose {
         for (&feature, categories) in &schema.categorical {
             let Categories::SeenCodes(earlier) = categories else { continue };
@@ -111,18 +131,20 @@ impl Reading<'_> {
         if let Some(column) = roles.weight.take_if(|name| self.is_validation && is_absent(name)) {
             notes.push(Note::Unweighted { table: reader.place(), column });
         }
+        // If the queries are needed, their absence is found later.
+        roles.group.take_if(|name| self.is_validation && is_absent(name));
         let selection = roles.select_for(&reader, self.schema, coder.needed(), &[])?;
         roles.check_against(&reader, self.schema, &selection.features)?;
         let (mut wanted, mut coder) =
             Coder::start(coder, self.schema, &reader, &roles, &selection)?;
         wanted.extend(selection.label.map(|column| (column, labels::wanted(self.schema))));
-        wanted.extend(selection.weight.map(|column| (column, Type::Number)));
+        wanted.extend(selection.extras());
         let mut table = reader.verbatim().read(&wanted)?;
         totals::refuse(&table, options)?;
         let values = coder.encode(&mut table, self.schema, notes)?;
-        let weight = selection.weight.and_then(|_| table.columns.pop());
+        let extras = Extras::take(&selection.plan, &mut table.columns, &table.rows)?;
         let (label, plan) = (selection.label.and_then(|_| table.columns.pop()), selection.plan);
-        Ok(Read { values, label, weight, rows: table.rows, spelling: table.spelling, plan })
+        Ok(Read { values, label, extras, rows: table.rows, spelling: table.spelling, plan })
     }
 
     fn sparse(
@@ -140,7 +162,8 @@ impl Reading<'_> {
         let (plan, _) = roles.select_sparse(&rows.file(), self.schema.feature_count)?;
         Aligner::new(coder, options).align(&mut sparse, self.schema, notes)?;
         let label = Some(Column::new("label", Numbers::F64(mem::take(&mut sparse.labels))));
+        let extras = Extras { groups: Groups::of_sparse(&mut sparse), ..Extras::default() };
         let (values, spelling) = (Values::Sparse(sparse), Spelling::new(options));
-        Ok(Read { values, label, weight: None, rows, spelling, plan })
+        Ok(Read { values, label, extras, rows, spelling, plan })
     }
 }

@@ -16,7 +16,7 @@ const KINDS: [Kind; 6] =
 
 /// One rank's rows.
 pub(crate) struct Part {
-    /// The features, and then the label and the weight, read verbatim.
+    /// The features, and then the label and the extras, read verbatim.
     pub table: Table,
     pub plan: Plan,
     /// For the features and the label, whether the caller named them as categories.
@@ -32,7 +32,9 @@ pub(crate) fn read(
     label_type: Type,
     cluster: &dyn Cluster,
 ) -> Result<Part> {
-    let Selection { features, label, weight, mut plan } = roles.select(&reader)?;
+    let selection = roles.select(&reader)?;
+    let extras = selection.extras();
+    let Selection { features, label, mut plan, .. } = selection;
     if features.is_empty() {
         return Err(Error::unfit(reader.place(), "no column is left to learn from"));
     }
@@ -44,7 +46,7 @@ pub(crate) fn read(
     let read = |reader: Reader, is_text: &[bool]| {
         let typed = |(&(at, guess), &is_text)| (at, if is_text { Type::Text } else { guess });
         let wanted = guessed.iter().zip(is_text).map(typed);
-        let wanted: Vec<_> = wanted.chain(weight.map(|column| (column, Type::Number))).collect();
+        let wanted: Vec<_> = wanted.chain(extras.iter().copied()).collect();
         reader.verbatim().read(&wanted)
     };
     if cluster.size() == 1 {

@@ -239,7 +239,7 @@ impl Output {
         });
     }
 
-    pub(super) fn check(self) -> Result<(), Error> {
+    pub(crate) fn check(self) -> Result<(), Error> {
         let cause = match self.sigmoid() {
             Some(sigmoid) if !(sigmoid > 0.0 && sigmoid.is_finite()) => {
                 format!("sigmoid is {sigmoid}, but must be positive and finite")

@@ -21,6 +21,9 @@ pub struct Reading {
     pub conventions: Conventions,
     /// Whether it was a LibSVM file that counts from 1, so that feature 0 stands for nothing.
     pub counts_from_one: bool,
+    /// The column that was added to the raw scores in training, and must be in prediction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<String>,
 }
 
 /// What a feature's numbers stand for.

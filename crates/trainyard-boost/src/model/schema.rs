@@ -36,6 +36,11 @@ impl Schema {
         self.reading.as_ref()?.contents.get(&feature).copied()
     }
 
+    /// The column of offsets that the model's [`Reading`] records, if any.
+    pub fn offset(&self) -> Option<&String> {
+        self.reading.as_ref()?.offset.as_ref()
+    }
+
     /// For each feature, the position of its column among `names`. Other columns are ignored.
     ///
     /// A name that has no exact match may differ in letter case, in padding, and in underscores

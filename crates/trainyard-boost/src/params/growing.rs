@@ -120,6 +120,7 @@ pub(crate) enum Purpose {
     Objective = 1,
     Goss = 2,
     Drops = 3,
+    Folds = 4,
 }
 
 impl Purpose {

@@ -2,6 +2,7 @@
 
 mod booster;
 mod checkpoint;
+mod cross;
 mod dart;
 mod digest;
 mod ensemble;
@@ -23,6 +24,7 @@ use std::ops::ControlFlow;
 use trainyard_hist::{Alone, Cluster};
 
 pub use checkpoint::Checkpoint;
+pub use cross::CrossValidated;
 pub(crate) use fitting::Fitting;
 pub use history::Evaluation;
 pub use run::RowSet;

@@ -6,17 +6,13 @@ use super::checkpoint::Schedule;
 use super::history::History;
 use super::run::{Outcome, Run};
 use super::{Checkpoint, Ending, Evaluation, Progress, RowSet, Trained, Training};
-use crate::loss::{Custom, Loss};
 use crate::{Boosting, Dataset, Error};
 
 impl<'a> Training<'a> {
     /// Trains.
     pub fn fit(mut self, data: Dataset) -> Result<Trained, Error> {
         let (params, cluster) = (self.params, self.cluster);
-        let loss: Box<dyn Loss + 'a> = match self.custom {
-            Some(objective) => Box::new(Custom(objective)),
-            None => params.make_loss(),
-        };
+        let loss = self.loss();
         let (rows, ensemble, origin) = self.prepare(&*loss, data)?;
         let mut run = Run::new(params, loss, cluster, rows, ensemble)?;
         let sets = self.add_sets(&mut run)?;
@@ -92,7 +88,7 @@ impl<'a> Training<'a> {
     }
 
     /// The sets to measure, on each of which every metric can be.
-    fn add_sets<'r>(&self, run: &mut Run<'r>) -> Result<Vec<RowSet>, Error>
+    pub(super) fn add_sets<'r>(&self, run: &mut Run<'r>) -> Result<Vec<RowSet>, Error>
     where
         'a: 'r,
     {
@@ -103,7 +99,7 @@ impl<'a> Training<'a> {
         for &data in &self.validation {
             let rows = run.prepare_validation(data)?;
             let set = run.add_validation(rows);
-            check(run, set).map_err(|error| Error::Validation(Box::new(error)))?;
+            check(run, set).map_err(|error| error.in_validation(sets.len()))?;
             sets.push(set);
         }
         if self.measures_training {
@@ -114,7 +110,7 @@ impl<'a> Training<'a> {
     }
 
     /// Reports progress. All ranks get the same answer.
-    fn is_cancelled(
+    pub(super) fn is_cancelled(
         &mut self,
         run: &Run,
         planned_rounds: usize,

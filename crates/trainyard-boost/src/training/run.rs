@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
             let rows = Rows::new(data, &**loss, *cluster, bin)?;
             Ok(Scored { rows, scores: cluster.agree(self.ensemble.score(data))? })
         };
-        prepare().map_err(|error| Error::Validation(Box::new(error)))
+        prepare().map_err(|error: Error| error.in_validation(self.validation.len()))
     }
 
     pub fn add_validation(&mut self, rows: Scored<'a>) -> RowSet {

@@ -87,12 +87,7 @@ fn the_objective_transforms_and_shrinkage_does_not() {
 
 #[test]
 fn what_we_lack_is_refused_by_name() {
-    for (line, name) in [
-        ("objective=lambdarank", "lambdarank"),
-        ("objective=multiclassova num_class:3 sigmoid:1", "multiclassova"),
-        ("objective=regression sqrt", "sqrt"),
-        ("average_output", "average_output"),
-    ] {
+    for (line, name) in [("objective=novel", "novel"), ("objective=poisson sqrt", "sqrt")] {
         let error = Model::from_lightgbm(&STUMP.replace("label_index=0", line)).unwrap_err();
         assert!(matches!(&error, Error::Unsupported(what) if what.contains(name)), "{error}");
     }

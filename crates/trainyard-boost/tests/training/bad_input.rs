@@ -5,6 +5,8 @@ use trainyard_boost::model::Schema;
 use trainyard_boost::{Dataset, Error, Metric, Monotone, Objective, Params, Training};
 use trainyard_hist::BinnedTable;
 
+use crate::support::from_text;
+
 #[track_caller]
 fn fails<T>(result: Result<T, Error>, cause: &str) {
     let message = result.err().expect("an error").to_string();
@@ -37,6 +39,42 @@ fn labels_and_weights() {
 }
 
 #[test]
+fn offsets_queries_and_the_newer_losses() {
+    let table = array![[1.0], [2.0]];
+    let rows = |labels| Dataset::new(&table, labels);
+    let fit = |text, data| {
+        from_text(text).and_then(|params| Training::new(&params).validation(data).fit(data))
+    };
+    let plain = rows(&[0.0, 1.0]);
+    fails(fit("objective=gamma", plain), "row 0 is 0, but must be above 0");
+    fails(fit("objective=tweedie", rows(&[1.0, -1.0])), "row 1 is -1");
+    fails(
+        fit("objective=cross_entropy", rows(&[0.5, 1.5])),
+        "row 1 is 1.5, but must be from 0 to 1",
+    );
+    fails(fit("objective=lambdarank", plain), "lambdarank needs queries");
+    fails(fit("metrics=map", plain), "map needs queries");
+    fails(fit("row_fraction=0.5 bags_by_query=true", plain), "by query needs queries");
+    fails(fit("objective=xendcg", rows(&[31.0, 0.0]).with_queries(&[2])), "row 0 is 31");
+    fails(fit("metrics=ndcg", rows(&[0.0, 0.5]).with_queries(&[2])), "row 1 is 0.5");
+    fails(fit("objective=lambdarank label_gains=0", plain.with_queries(&[2])), "row 1 is 1");
+    fails(fit("objective=lambdarank", plain.with_queries(&[1, usize::MAX])), "but there are 2");
+    fails(fit("objective=l2", plain.with_offsets(&[0.0, f64::NAN])), "offset of row 1 is NaN");
+    fails(fit("objective=multiclass", plain.with_offsets(&[0.0; 2])), "expected 4 offsets");
+    fails(fit("objective=binary class_weights=1,2,3", plain), "expected 2 class weights");
+    fails(fit("objective=binary class_weights=0,0", plain), "every weight is zero");
+    fails(fit("class_weights=balanced", plain), "l2 cannot be used with class weights");
+    fails(fit("objective=quantile alpha=0.5,0.1", plain), "in rising order");
+    fails(fit("interactions=[0],[1]", plain), "interacting column 1 is out of range");
+    fails(fit("boosting=rf", plain), "needs randomness");
+    fails(fit("boosting=dart early_stopping=2", plain), "DART cannot be used with early stopping");
+    fails(fit("boosting=goss row_fraction=0.5", plain), "GOSS cannot be used with bagging");
+    let params = Params::default();
+    let second = Training::new(&params).validation(plain).validation(rows(&[f64::NAN, 0.0]));
+    fails(second.fit(plain), "validation set 2: the label of row 0");
+}
+
+#[test]
 fn parameters() {
     let table = array![[1.0], [2.0]];
     let with = |change: fn(&mut Params)| {
@@ -54,8 +92,22 @@ fn parameters() {
         "classes must be",
     );
     fails(with(|params| params.early_stopping = Some(3)), "needs a validation set");
-    fails(with(|params| params.metrics = vec![]), "number of metrics");
-    fails(with(|params| params.metrics = vec![Metric::Auc]), "auc does not suit the objective l2");
+    fails(
+        with(|params| (params.metrics, params.early_stopping) = (vec![], Some(3))),
+        "number of metrics",
+    );
+    fails(
+        with(|params| params.metrics = vec![Metric::AucMu]),
+        "auc_mu does not suit the objective l2",
+    );
+    let (amounts, params) = (
+        Dataset::new(&table, &[0.0, 2.5]),
+        Params { metrics: vec![Metric::Auc], ..Params::default() },
+    );
+    fails(
+        Training::new(&params).validation(amounts).fit(amounts),
+        "auc does not suit the objective l2",
+    );
     fails(with(|params| params.bins.categorical = vec![1]), "column 1");
     fails(with(|params| params.tree.split.l1 = -1.0), "l1 must be");
     let constrained_median = |params: &mut Params| {

@@ -5,11 +5,11 @@ use std::sync::{Barrier, Mutex};
 
 use ndarray::s;
 use trainyard_boost::{
-    Dataset, Features, Metric, Objective, Params, Shape, Table, Trained, Training,
+    Dataset, Features, Folds, Metric, Objective, Params, Scheme, Shape, Table, Trained, Training,
 };
 use trainyard_hist::{Alone, Cluster, SparseLayout};
 
-use crate::support::{Sample, bits, on_threads, params, sample};
+use crate::support::{OPTIONS, Sample, bits, on_threads, option, params, queries, sample};
 
 const OBJECTIVES: [Objective; 5] = [
     Objective::SquaredError,
@@ -187,4 +187,59 @@ fn a_fault_on_one_rank_is_every_ranks_error() {
         messages(|params, _| params.objective = Objective::AbsoluteError),
         "rank 1: the objective l1 cannot",
     );
+}
+
+#[test]
+fn each_option_on_any_threads_vector_width_and_ranks() {
+    const ROWS: usize = 17_000;
+    for (index, text) in OPTIONS.into_iter().enumerate() {
+        let mut params = option(text, 4);
+        params.tree.max_leaves = 8;
+        let data = sample(ROWS, params.objective, 1);
+        let fit = |first: usize, end: usize, cluster: &dyn Cluster, params: &Params| {
+            let (sizes, labels) = (queries(end - first), &data.labels[first..end]);
+            let rows =
+                Dataset::new(data.table.slice(s![first..end, ..]), labels).with_queries(&sizes);
+            let rows = if index % 2 == 1 { rows.weighted(&data.weights[first..end]) } else { rows };
+            let rows =
+                if index % 12 == 0 { rows.with_offsets(&data.weights[first..end]) } else { rows };
+            let trained =
+                Training::new(params).training_metrics().cluster(cluster).fit(rows).unwrap();
+            (bits(&trained.model), trained.histories)
+        };
+        let alone = on_threads(1, || fit(0, ROWS, &Alone, &params));
+        let mut ordered = params.clone();
+        ordered.tree.sparse_layout = SparseLayout::Ordered;
+        trainyard_base::testing::at_every_level(|| {
+            assert!(fit(0, ROWS, &Alone, &ordered) == alone, "{text}")
+        });
+        if ![Objective::Mape, Objective::Quantiles].contains(&params.objective) {
+            let cuts = [0, 0, 300, ROWS];
+            let found =
+                on_ranks(3, |rank| fit(cuts[rank.rank], cuts[rank.rank + 1], rank, &params));
+            assert!(found.iter().all(|found| *found == alone), "{text}");
+        }
+    }
+}
+
+#[test]
+fn folds_on_any_ranks() {
+    let params = option("objective=binary early_stopping=2", 6);
+    let data = sample(900, params.objective, 3);
+    let groups: Vec<u64> = (0..900).map(|row| row % 77).collect();
+    let validate = |first: usize, end: usize, cluster: &dyn Cluster| {
+        let rows = Dataset::new(data.table.slice(s![first..end, ..]), &data.labels[first..end]);
+        let folds = Folds::draw_on_shard(
+            Scheme::Folds(3),
+            &params,
+            rows,
+            Some(&groups[first..end]),
+            cluster,
+        );
+        Training::new(&params).cluster(cluster).cross_validate(rows, &folds.unwrap()).unwrap()
+    };
+    let (alone, cuts) = (validate(0, 900, &Alone), [0, 2, 2, 900]);
+    let parts = on_ranks(3, |rank| validate(cuts[rank.rank], cuts[rank.rank + 1], rank));
+    assert!(parts.iter().all(|part| part.history == alone.history));
+    assert_eq!(parts.into_iter().flat_map(|part| part.scores).collect::<Vec<_>>(), alone.scores);
 }

@@ -1,7 +1,7 @@
 //! Seeded data and small helpers.
 
 use ndarray::Array2;
-use trainyard_boost::{Model, Objective, Params};
+use trainyard_boost::{Dataset, Error, Model, Objective, Params};
 use trainyard_hist::Draws;
 
 /// Uniform in `[0, 1)`.
@@ -33,10 +33,13 @@ pub fn sample(rows: usize, objective: Objective, seed: u64) -> Sample {
         let noisy = signal + next() - 1.2;
         match objective {
             Objective::Binary => f64::from(noisy > 0.0),
-            Objective::Multiclass { classes } => {
+            Objective::Multiclass { classes } | Objective::OneAgainstAll { classes } => {
                 (noisy + 1.5).clamp(0.0, (classes - 1) as f64).floor()
             }
-            Objective::Poisson => (noisy / 2.0).exp().round(),
+            Objective::Poisson | Objective::Tweedie => (noisy / 2.0).exp().round(),
+            Objective::Gamma => (noisy / 2.0).exp(),
+            Objective::CrossEntropy | Objective::Intensity => (noisy / 4.0 + 0.5).clamp(0.0, 1.0),
+            Objective::LambdaRank | Objective::XeNdcg => (noisy + 0.5).clamp(0.0, 4.0).floor(),
             _ => noisy,
         }
     };
@@ -48,6 +51,61 @@ pub fn params(objective: Objective, rounds: usize) -> Params {
     let mut params = Params { objective, rounds, ..Params::default() };
     params.bins.categorical = vec![CATEGORY_COLUMN];
     params
+}
+
+/// Settings with spaces between.
+pub fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.split_whitespace().map(|setting| setting.split_once('=').unwrap())
+}
+
+pub fn from_text(text: &str) -> Result<Params, Error> {
+    Params::from_settings(pairs(text))
+}
+
+/// One setting of each newer loss and option.
+pub const OPTIONS: [&str; 24] = [
+    "objective=tweedie tweedie_power=1.3",
+    "objective=gamma starts_from_constant=false",
+    "objective=huber",
+    "objective=fair fits_root=true",
+    "objective=cross_entropy",
+    "objective=xentlambda",
+    "objective=ova classes=3 sigmoid=2 boosts_minority=true metrics=loss,auc_mu",
+    "objective=binary class_weights=balanced metrics=average_precision",
+    "objective=binary positive_fraction=0.9 negative_fraction=0.4 bag_rounds=2",
+    "objective=lambdarank metrics=ndcg@3,map@5",
+    "objective=lambdarank row_fraction=0.5 bags_by_query=true",
+    "objective=xendcg",
+    "extra_trees=true metrics=r2",
+    "path_smoothing=50",
+    "node_fraction=0.3 feature_fraction=0.8",
+    "interactions=[0,1],[1,2,3]",
+    "sampling=goss learning_rate=0.5",
+    "objective=multiclass classes=3 sampling=goss learning_rate=0.5",
+    "boosting=dart drop_rate=0.6 skip_drop=0.1",
+    "objective=multiclass classes=3 boosting=dart drop_rate=0.6 skip_drop=0 xgboost_dart=true",
+    "boosting=rf row_fraction=0.6",
+    "objective=binary boosting=rf node_fraction=0.3",
+    "objective=mape",
+    "objective=quantile alpha=0.1,0.5,0.9",
+];
+
+/// The parameters of one of the [`OPTIONS`], for [`sample`].
+pub fn option(text: &str, rounds: usize) -> Params {
+    let mut params = Params { rounds, ..from_text(text).unwrap() };
+    params.bins.categorical = vec![CATEGORY_COLUMN];
+    params
+}
+
+/// The sizes of queries that end at every multiple of 100.
+pub fn queries(rows: usize) -> Vec<usize> {
+    [1, 62, 37].repeat(rows / 100)
+}
+
+impl Sample {
+    pub fn rows<'a>(&'a self, queries: &'a [usize]) -> Dataset<'a> {
+        Dataset::new(&self.table, &self.labels).with_queries(queries)
+    }
 }
 
 pub fn column(values: &[f64]) -> Array2<f64> {

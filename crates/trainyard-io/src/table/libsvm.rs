@@ -1,9 +1,11 @@
 //! Sparse tables in LibSVM's format: lines of `label index:value ...`.
 
+use std::path::{Path, PathBuf};
+
 use super::blocks::{BLOCK_BYTES, Blocks, LineFault, Parsed, ends_line};
 use super::digits::plain_number;
 use super::{CHUNK_VALUES, Numbers, Rows};
-use crate::error::{Fault, Place, Result, excerpt};
+use crate::error::{Fault, Place, Position, Result, excerpt};
 use crate::{Input, IntoInput, limits};
 
 /// Compressed sparse rows. Entries that are absent are zeros.
@@ -11,6 +13,8 @@ use crate::{Input, IntoInput, limits};
 pub struct Sparse {
     /// Each row's label; NaN where the line has none.
     pub labels: Vec<f64>,
+    /// Each row's `qid:`, where it has one that is a whole number. Empty if no row has any.
+    pub query_ids: Vec<Option<u64>>,
     /// Row `r` holds the entries `offsets[r]..offsets[r + 1]`.
     pub offsets: Vec<usize>,
     /// Each entry's column as the file numbers it, increasing within a row.
@@ -44,7 +48,7 @@ impl Sparse {
     }
 }
 
-/// A LibSVM file. Comments after `#` and `qid:` entries are skipped.
+/// A LibSVM file. Comments after `#` are skipped.
 #[derive(Debug)]
 pub struct Reader {
     blocks: Blocks,
@@ -54,6 +58,8 @@ pub struct Reader {
 struct Block {
     /// Each row's line, label and last entry plus one.
     rows: Vec<(u32, f64, usize)>,
+    /// Up to the last row that has one.
+    query_ids: Vec<Option<u64>>,
     indices: Vec<u32>,
     values: Vec<f64>,
 }
@@ -88,6 +94,7 @@ impl Reader {
     fn read_about(&mut self, enough_values: usize, enough_rows: usize) -> Result<Sparse> {
         let (mut labels, mut offsets, mut indices) = (Vec::new(), vec![0], Vec::new());
         let (mut values, mut rows) = (Numbers::default(), Rows::new(self.blocks.path(), true));
+        let mut query_ids = Vec::new();
         while labels.len() + indices.len() < enough_values && labels.len() < enough_rows {
             let blocks = self.blocks.next(|text, _| parse(text))?;
             if blocks.is_empty() {
@@ -95,6 +102,10 @@ impl Reader {
             }
             for (first_line, block) in blocks {
                 rows.extend(block.rows.iter().map(|row| first_line + u64::from(row.0)));
+                if !block.query_ids.is_empty() {
+                    query_ids.resize(labels.len(), None);
+                    query_ids.extend(block.query_ids);
+                }
                 labels.extend(block.rows.iter().map(|row| row.1));
                 offsets.extend(block.rows.iter().map(|row| indices.len() + row.2));
                 indices.extend_from_slice(&block.indices);
@@ -102,8 +113,51 @@ impl Reader {
             }
         }
         let columns = indices.iter().copied().max().map_or(0, |last| last as usize + 1);
-        Ok(Sparse { labels, offsets, indices, values, columns, rows })
+        if !query_ids.is_empty() {
+            query_ids.resize(labels.len(), None);
+        }
+        Ok(Sparse { labels, query_ids, offsets, indices, values, columns, rows })
     }
+}
+
+/// The file of query sizes beside a table, if there is one: `TABLE.query`, or for a compressed table
+/// the same without its last extension.
+pub fn query_file(table: &Path) -> Option<PathBuf> {
+    let is_packed = table.extension().is_some_and(|last| last == "gz" || last == "zst");
+    let unpacked = is_packed.then(|| table.with_extension("query"));
+    [table.with_added_extension("query")].into_iter().chain(unpacked).find(|path| path.is_file())
+}
+
+/// Reads the number of rows in each query, one to a line. They must add up to the table's `rows`.
+pub fn read_query_sizes(input: impl IntoInput, rows: usize) -> Result<Vec<usize>> {
+    /// Far more than a line needs for each row, so that only the wrong file is refused.
+    const BYTES_PER_ROW: u64 = 64;
+    let mut input = input.into_input()?.into_text();
+    let limit = (rows as u64).saturating_mul(BYTES_PER_ROW).saturating_add(1 << 20);
+    let text = input.read_text(limit, "bytes of query sizes")?.replace("\r\n", "\n");
+    let (mut sizes, mut left) = (Vec::new(), rows);
+    for (line, word) in
+        (1..).zip(text.split(['\n', '\r']).map(str::trim)).filter(|(_, word)| !word.is_empty())
+    {
+        let fault = |cause: String| Place::new(input.path(), Position::Line(line)).error(cause);
+        // numpy saves whole numbers as 1.2e+01.
+        let size = word.parse::<f64>().ok().filter(|size| *size >= 0.0 && size.fract() == 0.0);
+        let size = size.ok_or_else(|| {
+            fault(format!(
+                "expected a query's number of rows, found {:?}",
+                excerpt(word.as_bytes())
+            ))
+        })? as usize;
+        left = left
+            .checked_sub(size)
+            .ok_or_else(|| fault(format!("this query runs past the table's {rows} rows")))?;
+        sizes.push(size);
+    }
+    if left > 0 {
+        let cause = format!("the queries hold {} rows, but the table has {rows}", rows - left);
+        return Err(Place::file(input.path()).error(cause));
+    }
+    Ok(sizes)
 }
 
 /// Whether the first line that is more than a label has the shape of LibSVM's.
@@ -162,7 +216,10 @@ impl Block {
                 self.indices.push(index as u32);
             } else if words == 0 {
                 label = number(text, start, at)?;
-            } else if !word.starts_with(b"qid:") {
+            } else if let Some(id) = word.strip_prefix(b"qid:") {
+                self.query_ids.resize(self.rows.len(), None);
+                self.query_ids.push(str::from_utf8(id).ok().and_then(|id| id.parse().ok()));
+            } else {
                 return Err(format!("expected index:value, found {:?}", excerpt(word)).into());
             }
             words += 1;

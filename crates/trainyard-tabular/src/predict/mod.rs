@@ -5,7 +5,7 @@ mod writer;
 
 use std::sync::Arc;
 
-use ndarray::{Array2, Array4, ArrayView1};
+use ndarray::{Array2, Array4, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 use trainyard_boost::model::{Error as ModelError, Output as Link};
 use trainyard_boost::{Features, Model, Table};
@@ -16,6 +16,7 @@ use trainyard_io::{Output, Place, Position};
 pub(crate) use self::columns::{class_names, feature_name, output_names};
 use self::writer::Writer;
 use crate::coder::Coder;
+use crate::extras;
 use crate::sparse::Aligner;
 use crate::values::Values;
 use crate::{Coded, Error, Notes, Result, Roles};
@@ -27,7 +28,8 @@ const CHUNK_VALUES: usize = 1 << 20;
 ///
 /// Columns are matched by name. If the model or the table has no names they go by position, and
 /// the counts must agree. The model decides how cells are read, and a category that training never
-/// saw is missing. A column that no tree tests is not read, and by name it may be absent.
+/// saw is missing. A column that no tree tests is not read, and by name it may be absent. If the
+/// model was trained with a column of offsets, the table needs it, and it is added to the scores.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// Predictions are matched to rows by position, so by default an empty row among others is an
@@ -93,6 +95,20 @@ pub struct Scores {
     pub notes: Notes,
 }
 
+impl Scores {
+    /// An offset is part of a row's expected value, so that its SHAP values still add up.
+    fn add_offsets(&mut self, offsets: &[f64]) {
+        let outputs = self.raw.ncols();
+        for (row, offset) in offsets.iter().enumerate() {
+            self.raw.row_mut(row).mapv_inplace(|score| score + offset);
+            if let Some(values) = &mut self.shap_values {
+                let per_output = values.ncols() / outputs;
+                (1..=outputs).for_each(|output| values[[row, output * per_output - 1]] += offset);
+            }
+        }
+    }
+}
+
 /// Chunks of [`Scores`], up to the first error.
 pub type Chunks<'a> = Box<dyn Iterator<Item = Result<Scores>> + Send + 'a>;
 
@@ -138,6 +154,47 @@ pub fn to_csv(
     Ok(notes)
 }
 
+/// Writes the predictions of some rows of `raw`, each after its two `numbers`. The first is the row.
+/// Both count from 0, and are written from 1.
+pub(crate) fn write_numbered(
+    model: &Model,
+    titles: [&str; 2],
+    mut numbers: impl Iterator<Item = [usize; 2]>,
+    raw: ArrayView2<f64>,
+    output: Output,
+) -> Result<()> {
+    let request = Request::default();
+    let names = columns::all(model, &titles.map(String::from), &request).map_err(|cause| {
+        Error::unfit(Place { path: output.path().into(), position: Position::File }, cause)
+    })?;
+    let mut writer = Writer::new(output, model, &names, &request)?;
+    loop {
+        let chunk: Vec<_> = numbers.by_ref().take(request.extras.rows_in_chunk(model)).collect();
+        if chunk.is_empty() {
+            return writer.commit();
+        }
+        let column = |at: usize| {
+            let mut column = Column::new(
+                titles[at],
+                table::Numbers::F64((0..chunk.len()).map(|code| code as f64).collect()),
+            );
+            column.categories = Some(chunk.iter().map(|pair| (pair[at] + 1).to_string()).collect());
+            column
+        };
+        let rows: Vec<_> = chunk.iter().map(|pair| pair[0]).collect();
+        let raw = raw.select(Axis(0), &rows).as_standard_layout().into_owned();
+        let (shap_values, interactions, leaves, notes) = Default::default();
+        writer.write(Scores {
+            raw,
+            shap_values,
+            interactions,
+            leaves,
+            kept: vec![column(0), column(1)],
+            notes,
+        })?;
+    }
+}
+
 /// Some consecutive rows as the model's trees test them, and their kept columns.
 pub(crate) type CodedChunks<'a> =
     Box<dyn Iterator<Item = Result<(Coded, Vec<Column>)>> + Send + 'a>;
@@ -158,7 +215,9 @@ pub(crate) fn open<'a>(
             Features::F64(table) => score(model, table, extras),
             Features::Binned(_) => unreachable!("chunks are never binned"),
         };
-        let scores = scores.map_err(|cause| Error::Model { place: coded.rows.file(), cause })?;
+        let mut scores =
+            scores.map_err(|cause| Error::Model { place: coded.rows.file(), cause })?;
+        scores.add_offsets(coded.offsets.as_deref().unwrap_or_default());
         Ok(Scores { kept, notes: coded.notes, ..scores })
     });
     Ok((names, Box::new(chunks)))
@@ -172,8 +231,12 @@ pub(crate) fn open_coded<'a>(
     request: &Request,
 ) -> Result<(Vec<String>, CodedChunks<'a>)> {
     let Request { options, ignore, keep, categorical, .. } = request;
-    let roles =
-        Roles { ignore: ignore.clone(), categorical: categorical.clone(), ..Roles::default() };
+    let roles = Roles {
+        ignore: ignore.clone(),
+        categorical: categorical.clone(),
+        offset: model.schema().offset().cloned(),
+        ..Roles::default()
+    };
     let (schema, rows) = (model.schema(), request.extras.rows_in_chunk(model));
     let reader = match table::open(table, &coder.expecting(schema, options))? {
         Opened::Columns(reader) => reader.verbatim(),
@@ -187,7 +250,10 @@ pub(crate) fn open_coded<'a>(
                 let (mut sparse, mut notes) = (sparse?, Notes::default());
                 aligner.align(&mut sparse, schema, &mut notes)?;
                 let rows = sparse.rows.clone();
-                Ok((Coded { values: Values::Sparse(sparse), rows, notes }, Vec::new()))
+                Ok((
+                    Coded { values: Values::Sparse(sparse), rows, notes, offsets: None },
+                    Vec::new(),
+                ))
             });
             return Ok((Vec::new(), Box::new(chunks)));
         }
@@ -196,13 +262,16 @@ pub(crate) fn open_coded<'a>(
     let names = kept.iter().map(|&column| reader.names()[column].clone()).collect();
     let selection = roles.select_for(&reader, schema, coder.needed(), &kept)?;
     let (mut wanted, mut table_coder) = Coder::start(coder, schema, &reader, &roles, &selection)?;
+    wanted.extend(selection.extras());
     let features = wanted.len();
     wanted.extend(kept.iter().map(|&column| (column, Type::Text)));
     let chunks = reader.chunks(&wanted, rows)?.map(move |table| {
         let (mut table, mut notes) = (table?, Notes::default());
         let kept = table.columns.split_off(features);
+        let offsets =
+            extras::Extras::take(&selection.plan, &mut table.columns, &table.rows)?.offsets;
         let values = table_coder.encode(&mut table, schema, &mut notes)?;
-        Ok((Coded { values, rows: table.rows, notes }, kept))
+        Ok((Coded { values, rows: table.rows, notes, offsets }, kept))
     });
     Ok((names, Box::new(chunks)))
 }

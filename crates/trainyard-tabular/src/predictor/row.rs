@@ -72,7 +72,18 @@ impl Predictor {
         row: impl IntoIterator<Item = (N, V)>,
     ) -> Result<Vec<f64>> {
         let mut predictions = vec![0.0; self.model.output().width()];
-        self.model.predict_row(&self.code_row(row)?, &mut predictions).map_err(misfit)?;
+        let (values, offset) = self.read_row(row)?;
+        let Some(offset) = offset else {
+            self.model.predict_row(&values, &mut predictions).map_err(misfit)?;
+            return Ok(predictions);
+        };
+        let row = ndarray::aview1(&values).insert_axis(ndarray::Axis(0));
+        let raw = self.model.predict_raw(row).map_err(misfit)?;
+        predictions
+            .iter_mut()
+            .zip(raw)
+            .for_each(|(prediction, score)| *prediction = score + offset);
+        self.model.output().transform(&mut predictions);
         Ok(predictions)
     }
 
@@ -82,8 +93,46 @@ impl Predictor {
         row: impl IntoIterator<Item = (N, V)>,
     ) -> Result<Vec<f64>> {
         let mut values = vec![0.0; self.model.shap_columns()];
-        self.model.shap_values_row(.., &self.code_row(row)?, &mut values).map_err(misfit)?;
+        let (row, offset) = self.read_row(row)?;
+        self.model.shap_values_row(.., &row, &mut values).map_err(misfit)?;
+        if let Some(offset) = offset {
+            let per_output = values.len() / self.model.output().width();
+            values
+                .iter_mut()
+                .skip(per_output - 1)
+                .step_by(per_output)
+                .for_each(|expected| *expected += offset);
+        }
         Ok(values)
+    }
+
+    /// The values that the trees test, and the offset if the model has one.
+    fn read_row<'a, N: AsRef<str>, V: Into<Value<'a>>>(
+        &self,
+        row: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<(Vec<f64>, Option<f64>)> {
+        let Some(column) = self.model.schema().offset() else {
+            return Ok((self.code_row(row)?, None));
+        };
+        let cells: Vec<(N, Value)> =
+            row.into_iter().map(|(name, cell)| (name, cell.into())).collect();
+        let loose = spelling::column(column);
+        let found = cells
+            .iter()
+            .find(|(name, _)| name.as_ref() == column)
+            .or_else(|| cells.iter().find(|(name, _)| spelling::column(name.as_ref()) == loose));
+        let offset = match found.ok_or_else(|| misfit(ModelError::MissingColumn(column.clone())))?.1
+        {
+            Value::Number(number) => number,
+            cell => cell
+                .text()
+                .and_then(|text| self.spelling.value(&text, Type::Number))
+                .unwrap_or(f64::NAN),
+        };
+        match crate::extras::offset_fault(offset) {
+            Some(cause) => Err(Error::unfit(row_place(), cause)),
+            None => Ok((self.code_row(cells)?, Some(offset))),
+        }
     }
 
     /// The values that the trees test.

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use trainyard_boost::Trained;
 use trainyard_boost::model::{Importance, Schema};
-use trainyard_boost::{Ending, Params, Trained};
 use trainyard_tabular::{Fitted, Summary};
 
-use crate::output::{self, Align, brief, listed, percent};
+use super::measures;
+use crate::output::{self, Align, listed, percent};
 use crate::tables::type_name;
 
 /// Longer lists are cut; JSON has them whole.
@@ -50,16 +51,9 @@ pub fn setup(summary: &Summary, is_chosen: bool) -> String {
 }
 
 /// The rounds, the validation metrics and the features' importance.
-pub fn outcome(Fitted { trained, params, summary, .. }: &Fitted, path: &Path) -> String {
-    let ending = match trained.ending {
-        Ending::NoSplit => " (no further split was possible; see --min-rows)",
-        Ending::StoppedEarly => " (the best; training stopped early)",
-        _ => "",
-    };
-    let mut text = format!("rounds: {}{ending}\n", trained.model.rounds());
-    if let Some(values) = final_metrics(trained) {
-        text += &format!("validation: {}\n", metrics(params, values));
-    }
+pub fn outcome(fitted: &Fitted, path: &Path) -> String {
+    let Fitted { trained, summary, .. } = fitted;
+    let mut text = measures::text(fitted);
     text += &format!("model: {}\n", path.display());
     let ranked = ranked(trained);
     let total: f64 = ranked.iter().map(|(_, importance)| importance.gain).sum();
@@ -80,15 +74,8 @@ pub fn outcome(Fitted { trained, params, summary, .. }: &Fitted, path: &Path) ->
     text
 }
 
-pub fn metrics(params: &Params, values: &[f64]) -> String {
-    let pairs = params.metrics.iter().zip(values);
-    pairs
-        .map(|(metric, &value)| format!("{metric} {}", brief(value)))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-pub fn json(Fitted { trained, params, summary, .. }: &Fitted) -> Value {
+pub fn json(fitted: &Fitted) -> Value {
+    let Fitted { trained, params, summary, .. } = fitted;
     let Summary { schema, objective, plan, total_rows, .. } = summary;
     let feature = |feature| match schema.categorical.get(&feature) {
         None => json!({"name": plan.name(feature), "type": type_of(schema, feature)}),
@@ -98,32 +85,21 @@ pub fn json(Fitted { trained, params, summary, .. }: &Fitted) -> Value {
         }
     };
     let roles = roles(summary).map(|(name, role)| json!({"name": name, "type": role}));
-    let named = |values: &[f64]| -> Map<_, _> {
-        params
-            .metrics
-            .iter()
-            .map(ToString::to_string)
-            .zip(values.iter().map(|&value| value.into()))
-            .collect()
-    };
-    let history = trained.history.iter();
     let importance = ranked(trained).into_iter().map(|(feature, Importance { gain, count, .. })| {
         json!({"name": plan.name(feature), "gain": gain, "splits": count})
     });
-    json!({
+    let mut all = json!({
         "objective": objective.to_string(),
         "classes": schema.class_names,
         "rows": total_rows,
         "columns": (0..schema.feature_count).map(feature).chain(roles).collect::<Value>(),
         "rounds": trained.model.rounds(),
         "ending": trained.ending.name(),
-        "validation": final_metrics(trained).map(named),
-        "history": history
-            .map(|step| json!({"rounds": step.rounds, "validation": named(&step.metrics)}))
-            .collect::<Value>(),
         "importance": importance.collect::<Value>(),
         "params": params,
-    })
+    });
+    measures::add_json(fitted, &mut all);
+    all
 }
 
 fn type_of(schema: &Schema, feature: usize) -> &'static str {
@@ -134,13 +110,13 @@ fn type_of(schema: &Schema, feature: usize) -> &'static str {
 fn roles(Summary { plan, .. }: &Summary) -> impl Iterator<Item = (&String, &'static str)> {
     let label = plan.label.iter().map(|name| (name, "label"));
     let weight = plan.weight.iter().map(|name| (name, "weight"));
-    label.chain(weight).chain(plan.ignored.iter().map(|name| (name, "ignored")))
-}
-
-/// The metrics of the model as it was saved.
-fn final_metrics(trained: &Trained) -> Option<&[f64]> {
-    let last = trained.history.iter().find(|step| step.rounds == trained.model.rounds())?;
-    Some(&last.metrics)
+    let offset = plan.offset.iter().map(|name| (name, "offset"));
+    let group = plan.group.iter().map(|name| (name, "group"));
+    label
+        .chain(weight)
+        .chain(offset)
+        .chain(group)
+        .chain(plan.ignored.iter().map(|name| (name, "ignored")))
 }
 
 /// The features that are split on, by falling gain.

@@ -1,0 +1,176 @@
+//! Cross-validation.
+
+use super::history::History;
+use super::run::{Outcome, Run};
+use super::{Ending, Evaluation, RowSet, Start, Training};
+use crate::loss::{Custom, Loss};
+use crate::{BinParams, Dataset, Error, Folds, memory};
+
+/// How models did on the rows that they never saw.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CrossValidated {
+    /// The mean of the folds' metrics after each round.
+    pub history: Vec<Evaluation>,
+    /// Each fold's own.
+    pub folds: Vec<Vec<Evaluation>>,
+    /// The earliest round with the best mean of the first metric.
+    pub best_round: Option<usize>,
+    /// The round of the `scores`: with early stopping the best, and else the last.
+    pub rounds: usize,
+    /// Each row's raw scores, offsets included, from the model that did not see it: the rows of
+    /// output 0, then of output 1, and so on. NaN for a row that is never held out.
+    pub scores: Vec<f64>,
+    /// Why training ended.
+    pub ending: Ending,
+}
+
+impl<'a> Training<'a> {
+    /// Bins the rows once, and trains a model without each fold. Early stopping goes by the folds'
+    /// mean, so it keeps all of them in memory; otherwise they are trained one after another.
+    ///
+    /// Validation sets, checkpoints and earlier models are refused.
+    pub fn cross_validate(mut self, data: Dataset, folds: &Folds) -> Result<CrossValidated, Error> {
+        let (params, cluster) = (self.params, self.cluster);
+        let is_plain = matches!(self.start, Start::Fresh) && self.checkpoints.is_none();
+        if !is_plain || !self.validation.is_empty() {
+            return Err(Error::ParametersClash(
+                "cross-validation",
+                "validation sets, checkpoints or an earlier model",
+            ));
+        }
+        cluster.agree(params.check().and_then(|()| {
+            Error::check_at_least_one("the number of metrics", params.metrics.len())
+        }))?;
+        // Checked as a whole, so that an error names a row of the whole.
+        let loss = self.loss();
+        cluster.agree(loss.output().check().map_err(Error::from))?;
+        let checked = data.check(&*loss, cluster)?;
+        for metric in &params.metrics {
+            metric.check_rows(params, &*loss, checked.targets(data.labels, cluster))?;
+        }
+        let mut categorical = params.bins.categorical.clone();
+        categorical.extend(self.schema.iter().flat_map(|schema| schema.categorical.keys()));
+        let binned = data.fit_bins(&BinParams { categorical, ..params.bins.clone() }, cluster)?;
+        let data = data.with_features(&*binned);
+
+        let scores = memory::zeros("scores", data.labels.len(), loss.output().width());
+        let mut scores = cluster.agree(scores.map_err(Error::from))?;
+        scores.fill(f64::NAN);
+        let (history, ending) = (Vec::new(), Ending::NoSplit);
+        let mut found = CrossValidated {
+            history,
+            folds: Vec::new(),
+            best_round: None,
+            rounds: 0,
+            scores,
+            ending,
+        };
+        let all: Vec<_> = (0..folds.count()).collect();
+        for batch in all.chunks(if params.early_stopping.is_some() { all.len() } else { 1 }) {
+            match self.train_together(data, folds, batch, &mut found)? {
+                Ending::NoSplit => {}
+                ending => found.ending = ending,
+            }
+            if found.ending == Ending::Cancelled {
+                break;
+            }
+        }
+        let mut history = History::new(params);
+        let longest = found.folds.iter().map(Vec::len).max().unwrap_or(0);
+        (1..=longest).for_each(|rounds| history.push(mean(&found.folds, rounds)));
+        found.best_round = history.best_round();
+        found.rounds = params.early_stopping.and(found.best_round).unwrap_or(longest);
+        Ok(CrossValidated { history: history.into_evaluations(), ..found })
+    }
+
+    pub(super) fn loss(&self) -> Box<dyn Loss + 'a> {
+        match self.custom {
+            Some(objective) => Box::new(Custom(objective)),
+            None => self.params.make_loss(),
+        }
+    }
+
+    /// Trains some folds a round at a time, and adds their metrics and scores to those `found`.
+    fn train_together(
+        &mut self,
+        data: Dataset,
+        folds: &Folds,
+        batch: &[usize],
+        found: &mut CrossValidated,
+    ) -> Result<Ending, Error> {
+        let (params, cluster, set) = (self.params, self.cluster, RowSet::Validation(0));
+        let parts =
+            batch.iter().map(|&fold| folds.split(fold, data)).collect::<Result<Vec<_>, _>>();
+        let (parts, mut runs) = (cluster.agree(parts)?, Vec::new());
+        for [seen, held_out] in &parts {
+            let mut training =
+                Training::new(params).cluster(cluster).validation(held_out.dataset());
+            training.schema.clone_from(&self.schema);
+            let (rows, ensemble, _) = training.prepare(&*self.loss(), seen.dataset())?;
+            let mut run = Run::new(params, self.loss(), cluster, rows, ensemble)?;
+            training.add_sets(&mut run)?;
+            runs.push((run, false));
+        }
+        let mut keep_scores = |runs: &[(Run, bool)]| {
+            for (&fold, (run, _)) in batch.iter().zip(runs) {
+                let held = folds.of_rows().enumerate().filter(|&(_, of)| of == Some(fold));
+                let (rows, scores) =
+                    (held.map(|(row, _)| row).collect::<Vec<_>>(), run.rows(set)?.1);
+                let outputs = found.scores.chunks_mut(data.labels.len().max(1));
+                for (all, scores) in outputs.zip(scores.chunks(rows.len().max(1))) {
+                    rows.iter().zip(scores).for_each(|(&row, &score)| all[row] = score);
+                }
+            }
+            Ok::<_, Error>(())
+        };
+        let (mut pasts, mut means) = (vec![Vec::new(); batch.len()], History::new(params));
+        let mut ending = Ending::Finished;
+        for rounds in 1..=params.rounds {
+            for ((run, is_over), past) in
+                runs.iter_mut().zip(&mut pasts).filter(|((_, is_over), _)| !is_over)
+            {
+                let outcome = run.round(None)?;
+                *is_over = outcome != Outcome::Added;
+                if outcome != Outcome::NothingAdded {
+                    let metrics = params.metrics.iter().map(|&metric| run.measure(set, metric));
+                    past.push(Evaluation { rounds, metrics: metrics.collect::<Result<_, _>>()? });
+                }
+            }
+            let now = mean(&pasts, rounds);
+            means.push(now.clone());
+            if params.early_stopping.is_some() && means.rounds_since_best() == 0 {
+                keep_scores(&runs)?;
+            }
+            ending = if self.is_cancelled(&runs[0].0, params.rounds, &[(set, now.metrics)]) {
+                Ending::Cancelled
+            } else if params
+                .early_stopping
+                .is_some_and(|patience| means.rounds_since_best() >= patience)
+            {
+                Ending::StoppedEarly
+            } else if runs.iter().all(|&(_, is_over)| is_over) {
+                Ending::NoSplit
+            } else {
+                continue;
+            };
+            break;
+        }
+        if params.early_stopping.is_none() {
+            keep_scores(&runs)?;
+        }
+        found.folds.extend(pasts);
+        Ok(ending)
+    }
+}
+
+/// A fold that ended sooner counts as it was then.
+fn mean(folds: &[Vec<Evaluation>], rounds: usize) -> Evaluation {
+    let mut metrics = vec![0.0; folds[0][0].metrics.len()];
+    for past in folds {
+        let values = &past[rounds.min(past.len()) - 1].metrics;
+        metrics.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+    }
+    metrics.iter_mut().for_each(|sum| *sum /= folds.len() as f64);
+    Evaluation { rounds, metrics }
+}

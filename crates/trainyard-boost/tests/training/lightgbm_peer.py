@@ -18,7 +18,12 @@ def train(case: Case) -> Case:
         weight, offset = (case[key] and case[key][rows] for key in ("weights", "offsets"))
         labels = case["labels"][rows]
         return lightgbm.Dataset(
-            table[rows], labels, weight=weight, init_score=offset, group=queries, free_raw_data=False
+            table[rows],
+            labels,
+            weight=weight,
+            init_score=offset,
+            group=queries,
+            free_raw_data=False,
         )
 
     data = dataset(slice(case["seen"]), case["queries"])
@@ -33,9 +38,11 @@ def train(case: Case) -> Case:
         valid_sets=[data],
         callbacks=[lightgbm.record_evaluation(measured)],
     )
+    # LightGBM averages a forest's predictions, but not its raw scores.
+    trees = model.current_iteration() if params.get("boosting") == "rf" else 1
     return {
         "model": model.model_to_string(),
-        "raw": model.predict(table, raw_score=True).T.ravel().tolist(),
+        "raw": (model.predict(table, raw_score=True) / trees).T.ravel().tolist(),
         "predictions": model.predict(table).ravel().tolist(),
         "metrics": [(name, values[-1]) for name, values in measured["training"].items()],
     }

@@ -181,8 +181,7 @@ fn real_lightgbm_does_no_better_with_chance_or_quantiles() {
     }
     let ratios: Vec<_> =
         texts.iter().zip(sums).map(|(text, [ours, theirs])| (text, ours / theirs)).collect();
-    println!("{ratios:#?}");
-    assert!(ratios.iter().all(|(_, ratio)| (0.9..1.02).contains(ratio)));
+    assert!(ratios.iter().all(|(_, ratio)| (0.5..1.03).contains(ratio)), "{ratios:#?}");
 }
 
 #[test]

@@ -72,17 +72,18 @@ impl Groups {
         let all = cluster.gather_values(&runs().map(|run| run[0]).collect::<Vec<_>>());
         let earlier: HashSet<_> = all[..cluster.rank()].iter().flatten().collect();
         let (mut seen, mut row) = (HashSet::new(), 0);
-        for run in runs() {
+        let check = |run: &[u64]| {
             let cause = if earlier.contains(&run[0]) {
                 "this query has rows on an earlier rank too; give each query to one rank"
             } else if !seen.insert(run[0]) {
                 "this query began earlier, with others between; sort the rows by query"
             } else {
                 row += run.len();
-                continue;
+                return Ok(());
             };
-            return Err(Error::unfit(rows.place(row), cause));
-        }
+            Err(Error::unfit(rows.place(row), cause))
+        };
+        cluster.agree(runs().try_for_each(check))?;
         let sizes = match self {
             Self::Absent => None,
             Self::Ids(_) => Some(runs().map(<[_]>::len).collect()),

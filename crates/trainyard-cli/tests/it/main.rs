@@ -9,6 +9,8 @@ mod explain;
 mod export;
 mod frame;
 mod golden;
+mod held_out;
+mod losses;
 mod manual;
 #[cfg(feature = "mpi")]
 mod mpi;

@@ -150,9 +150,9 @@ fn every_parameter_has_a_flag() {
     fn unchanged(path: &str, usual: &Value, changed: &Value, found: &mut Vec<String>) {
         match usual {
             Value::Object(fields) => {
-                fields
-                    .iter()
-                    .for_each(|(name, usual)| unchanged(name, usual, &changed[name], found));
+                fields.iter().for_each(|(name, usual)| {
+                    unchanged(&format!("{path}.{name}"), usual, &changed[name], found)
+                });
             }
             _ if usual == changed => found.push(path.to_owned()),
             _ => {}
@@ -168,10 +168,32 @@ fn every_parameter_has_a_flag() {
         --sample-rows 160 --weighted-quantiles --seed 17 --max-step 18";
     let params =
         |flags| folder.run(&format!("{CHURN} --model m --json {flags}")).json()["params"].take();
-    let (changed, mut found) = (params(flags), Vec::new());
-    unchanged("", &params(""), &changed, &mut found);
+    let (usual, changed, mut found) = (params(""), params(flags), Vec::new());
+    unchanged("", &usual, &changed, &mut found);
+    // These rule each other out.
+    for flags in [
+        "--boosting dart --drop-rate 0.2 --max-drop 3 --skip-drop 0.4 --uniform-drop --xgboost-dart \
+         --sampling goss --top-fraction 0.3 --other-fraction 0.2 --min-improvement 0.1 --extra-trees \
+         --node-fraction 0.5 --path-smoothing 2 --interact months --starts-from-constant false \
+         --row-seed 1 --feature-seed 1 --threshold-seed 1 --drop-seed 1 --objective-seed 1",
+        "--objective binary --class-weights balanced --positive-weight 2 --sigmoid 2 --bag-rounds 2 \
+         --positive-fraction 0.5 --negative-fraction 0.5 --tweedie-power 1.1 --huber-delta 2 \
+         --fair-c 2 --metric-alpha 0.1 --metrics tweedie,huber,fair,quantile --training-metrics",
+        "--objective binary --boosts-minority",
+        "--objective poisson --poisson-damping 1",
+        "--objective quantiles --quantiles 0.1,0.2",
+        "--objective fair --fits-root",
+        "--objective lambdarank --group q --label-gains 0,1,2 --truncation 3 --bags-by-query \
+         --normalises-queries false --row-fraction 0.5",
+    ] {
+        folder.write("t.csv", "q,months,y\n1,1,0\n1,2,1\n");
+        let run = folder.run(&format!("train t.csv --label y --model m --rounds 1 --json {flags}"));
+        let mut same = Vec::new();
+        unchanged("", &usual, &run.json()["params"], &mut same);
+        found.retain(|path| same.contains(path));
+    }
     // Category columns travel in the schema.
-    assert_eq!(found, ["categorical"]);
+    assert_eq!(found, [".bins.categorical"]);
     assert_eq!(changed["tree"]["split"]["monotone"], json!([[4, "Increasing"], [2, "Decreasing"]]));
 }
 

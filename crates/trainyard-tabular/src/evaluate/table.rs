@@ -1,6 +1,6 @@
 //! Evaluation on a table with named columns.
 
-use trainyard_boost::{Model, Objective};
+use trainyard_boost::{Metric, Model, Objective};
 use trainyard_hist::Alone;
 use trainyard_io::table::{Options, Source};
 
@@ -23,7 +23,7 @@ impl Report {
             importance.filter(|(_, of)| of.count == 0).map(|(at, _)| at).collect();
         let purpose = Purpose::Validating { empty: &untested };
         let objective = Objective::of_model(model).unwrap_or(Objective::SquaredError);
-        let examples = Examples::read_settled(
+        let mut examples = Examples::read_settled(
             model.schema(),
             objective,
             purpose,
@@ -37,6 +37,12 @@ impl Report {
             if let Note::Unweighted { table, column } = note {
                 return Err(Error::unfit(table.clone(), format!("there is no column {column:?}")));
             }
+        }
+        examples.repeat_offsets(model.output().width());
+        let is_of_queries =
+            |metric: &Metric| matches!(metric, Metric::Ndcg { .. } | Metric::Map { .. });
+        if roles.group.is_some() || settings.metrics.iter().any(is_of_queries) {
+            examples.read_queries(&Alone)?;
         }
         let report = Self::new(model, examples.view().dataset()?, settings);
         let mut report = report.map_err(|error| examples.locate(error))?;

@@ -176,7 +176,7 @@ pub(crate) fn write_numbered(
         let column = |at: usize| {
             let mut column = Column::new(
                 titles[at],
-                table::Numbers::F64((0..chunk.len()).map(|code| code as f64).collect()),
+                table::Numbers::F32((0..chunk.len()).map(|code| code as f32).collect()),
             );
             column.categories = Some(chunk.iter().map(|pair| (pair[at] + 1).to_string()).collect());
             column

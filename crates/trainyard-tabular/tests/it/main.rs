@@ -4,6 +4,7 @@ mod dates;
 mod evaluate;
 mod explain;
 mod following;
+mod grouped;
 mod imported;
 mod law;
 mod plain_text;

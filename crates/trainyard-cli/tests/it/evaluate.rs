@@ -68,3 +68,39 @@ fn bad_input_is_named_and_leaves_no_page() {
         .fails(&["maybe", "none of the classes"]);
     assert_eq!(folder.names("."), ["m", "samples"]);
 }
+
+#[test]
+fn the_models_offsets_are_read_for_every_output() {
+    let folder = Folder::new();
+    let row = |row: usize| format!("{},{},{}", row % 2, 100 * row, 100 * row + 10 * (row % 2));
+    folder.write("t.csv", table("x,base,y", 120, row));
+    for (objective, constant) in [("l2", 5.0), ("quantile --alpha 0.25,0.75", 1.25)] {
+        folder
+            .run(&format!("train t.csv --label y --offset base --objective {objective} --model m"))
+            .ok();
+        let json = folder.run("evaluate m t.csv --label y --json").json();
+        let value = |name: &str| json["metrics"][0][name].as_f64().unwrap();
+        assert!(
+            value("model") < 0.01 && (value("constant") - constant).abs() < 1e-4,
+            "{}",
+            json["metrics"]
+        );
+        folder.pipe("evaluate m - --label y", "x,y\n1,2\n").fails(&["no column \"base\""]);
+    }
+}
+
+#[test]
+fn a_ranker_is_measured_query_by_query() {
+    let folder = Folder::new();
+    // The one relevant row is the last of its query's three.
+    folder.write(
+        "t.csv",
+        table("q,x,y", 120, |row| format!("q{},{},{}", row / 3, row % 3, row % 3 / 2)),
+    );
+    folder.run("train t.csv --label y --group q --objective lambdarank --rounds 3 --model m").ok();
+    let json = folder.run("evaluate m t.csv --label y --group q --metrics ndcg@3 --json").json();
+    let ndcg = &json["metrics"][0];
+    assert_eq!(json["queries"], 40);
+    assert_eq!([&ndcg["model"], &ndcg["constant"]], [1.0, 0.5]);
+    folder.run("evaluate m t.csv --label y").fails(&["give --group"]);
+}

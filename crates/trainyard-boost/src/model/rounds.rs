@@ -23,9 +23,8 @@ impl Model {
         }
         let width = self.output.width();
         let kept = rounds.start * width..rounds.end * width;
-        let factor =
-            if self.is_forest() { self.rounds() as f64 / rounds.len() as f64 } else { 1.0 };
-        let scaled = |tree: &Tree| tree.map_values(|value| value * factor);
+        let (before, after) = if self.is_forest() { (self.rounds(), rounds.len()) } else { (1, 1) };
+        let scaled = |tree: &Tree| tree.map_values(|value| value * before as f64 / after as f64);
         let trees = self.trees[kept.clone()].iter().map(scaled).collect();
         let shrinkages = self.recipe.shrinkages.iter().take(kept.end).skip(kept.start);
         let recipe = Recipe { shrinkages: shrinkages.copied().collect(), ..self.recipe.clone() };

@@ -28,14 +28,16 @@ impl Model {
             text += &format!(r#""objective":"{}","#, self.output);
         }
         text += &format!(
-            r#""average_output":false,"feature_names":{},"monotone_constraints":[],"#,
+            r#""average_output":{},"feature_names":{},"monotone_constraints":[],"#,
+            self.is_forest(),
             json!(names)
         );
         let infos = write::category_codes(self);
         let info = |(feature, name)| format!("{}:{}", json!(name), feature_info(&infos, feature));
         let infos: Vec<_> = names.iter().enumerate().map(info).collect();
         text += &format!(r#""feature_infos":{{{}}},"tree_info":["#, infos.join(","));
-        for (index, (tree, shrinkage)) in self.trees.iter().zip(self.shrinkages()).enumerate() {
+        let trees = self.trees_for_lightgbm();
+        for (index, (tree, shrinkage)) in trees.iter().zip(self.shrinkages()).enumerate() {
             let sets = tree.nodes().iter().filter(|node| matches!(node.rule, Rule::Categories(_)));
             text += &format!(
                 r#"{}{{"tree_index":{index},"num_leaves":{},"num_cat":{},"shrinkage":{shrinkage:?},"tree_structure":"#,

@@ -26,7 +26,8 @@ const RECORDED: [&str; 13] = [
 
 pub(super) fn write(model: &Model) -> String {
     let name = model.output.traits().name;
-    let mut text = format!("{START}\n[boosting: gbdt]\n[objective: {name}]\n");
+    let boosting = if model.is_forest() { "rf" } else { "gbdt" };
+    let mut text = format!("{START}\n[boosting: {boosting}]\n[objective: {name}]\n");
     let sigmoid = model.output.sigmoid().or(model.recorded("sigmoid"));
     let of_output = [("num_class", Some(model.output.width() as f64)), ("sigmoid", sigmoid)];
     let others = RECORDED.into_iter().filter(|&name| name != "sigmoid");

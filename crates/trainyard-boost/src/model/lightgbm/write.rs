@@ -1,5 +1,6 @@
 //! Writes LightGBM's text.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Write};
 
@@ -26,7 +27,8 @@ impl Model {
         self.check_writable()?;
         memory::check_room(|| "the model as text".into(), 2 * memory::bytes_of(&self.trees))?;
         let (names, lists) = (names::words(&self.schema)?, Lists::new(&self.schema)?);
-        let shrunk = self.trees.iter().zip(self.shrinkages());
+        let trees = self.trees_for_lightgbm();
+        let shrunk = trees.iter().zip(self.shrinkages());
         let trees: Vec<_> = shrunk.enumerate().map(|tree| tree_text(tree, &lists)).collect();
         let width = self.output.width();
         let mut text = format!(
@@ -37,12 +39,22 @@ impl Model {
         if !matches!(self.output, Output::Raw { .. }) {
             text += &format!("objective={}\n", self.output);
         }
+        if self.is_forest() {
+            text += "average_output\n";
+        }
         text += &format!("feature_names={}\n", names.join(" "));
         text += &format!("feature_infos={}\n", feature_infos(self).join(" "));
         push_list(&mut text, "tree_sizes", trees.iter().map(String::len));
         text.push('\n');
         text.extend(trees);
         Ok(text + END_OF_TREES + "\n\n" + &parameters::write(self) + &lists.footer())
+    }
+
+    /// LightGBM divides a forest's leaves by its rounds itself. Ours are quotients by that number,
+    /// so dividing these products gives their very bits again.
+    pub(super) fn trees_for_lightgbm(&self) -> Cow<'_, [Tree]> {
+        let whole = |tree: &Tree| tree.map_values(|value| value * self.rounds() as f64);
+        if self.is_forest() { self.trees.iter().map(whole).collect() } else { (&self.trees).into() }
     }
 
     pub(super) fn check_writable(&self) -> Result<(), Error> {

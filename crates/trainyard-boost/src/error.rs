@@ -34,6 +34,8 @@ pub enum Error {
         "the queries hold {covered} rows, but there are {rows}; a query must be whole, and on one rank"
     )]
     QuerySizes { covered: usize, rows: usize },
+    #[error("the query of row {row} began earlier, with others between; sort the rows by query")]
+    SplitQuery { row: usize },
     #[error("{0} needs queries: say which rows are ranked together")]
     NoQueries(String),
     #[error("{units} rows or groups cannot be dealt into {parts} parts")]

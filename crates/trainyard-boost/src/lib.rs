@@ -42,6 +42,7 @@ pub use model::Model;
 pub use params::{
     Boosting, DartParams, Form, Group, Names, Parameter, Params, SamplingParams, Seeds, Strategy,
 };
+pub use ranking::query_sizes;
 pub use training::{
     Beginning, Checkpoint, CrossValidated, Ending, Evaluation, Progress, RowSet, Stepper, Trained,
     Training,

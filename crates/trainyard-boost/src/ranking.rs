@@ -1,11 +1,34 @@
 //! What ranking's losses and metrics share: queries, gains and discounts.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::{CHUNK, Error};
+use crate::{CHUNK, Error, Metric, Params};
 
 /// Labels from 0 to 30 have a gain unless others are given.
 pub(crate) const USUAL_GRADES: usize = 31;
+
+/// The sizes for [`Dataset::with_queries`](crate::Dataset::with_queries), from each row's query.
+/// The rows of a query must follow one another.
+pub fn query_sizes(queries: &[u64]) -> Result<Vec<usize>, Error> {
+    let (mut seen, mut sizes, mut row) = (HashSet::new(), Vec::new(), 0);
+    for run in queries.chunk_by(|a, b| a == b) {
+        if !seen.insert(run[0]) {
+            return Err(Error::SplitQuery { row });
+        }
+        sizes.push(run.len());
+        row += run.len();
+    }
+    Ok(sizes)
+}
+
+impl Params {
+    /// Whether the objective, the bags or a metric go by query.
+    pub fn needs_queries(&self) -> bool {
+        let ranks = |metric: &Metric| matches!(metric, Metric::Ndcg { .. } | Metric::Map { .. });
+        self.objective.is_ranking() || self.sampling.by_query || self.metrics.iter().any(ranks)
+    }
+}
 
 /// Runs of rows that are ranked among themselves. None is empty.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use super::history::History;
 use super::run::{Outcome, Run};
 use super::{Ending, Evaluation, RowSet, Start, Training};
 use crate::loss::{Custom, Loss};
-use crate::{BinParams, Dataset, Error, Folds, memory};
+use crate::{BinParams, Dataset, Error, Folds, Params, memory};
 
 /// How models did on the rows that they never saw.
 #[derive(Clone, Debug)]
@@ -23,6 +23,14 @@ pub struct CrossValidated {
     pub scores: Vec<f64>,
     /// Why training ended.
     pub ending: Ending,
+}
+
+impl CrossValidated {
+    /// The parameters for a model of all the rows: with early stopping, the best round is the last.
+    pub fn for_all_rows(&self, params: &Params) -> Params {
+        let rounds = if params.early_stopping.is_some() { self.rounds } else { params.rounds };
+        Params { rounds, early_stopping: None, ..params.clone() }
+    }
 }
 
 impl<'a> Training<'a> {

@@ -1,4 +1,4 @@
-"""The other side of `real_lightgbm_explanations.rs`. Given no cases, it trains models of its own."""
+"""The other side of `real_lightgbm_explanations.rs`. Given no cases, it trains its own models."""
 
 import json
 import sys

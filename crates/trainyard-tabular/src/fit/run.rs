@@ -47,10 +47,10 @@ impl Fit<'_> {
             .scheme
             .map(|scheme| self.cross_validate(scheme, &params, &examples))
             .transpose()?;
-        let mut of_model = params.clone();
-        if let Some(held_out) = held_out.as_ref().filter(|_| params.early_stopping.is_some()) {
-            (of_model.rounds, of_model.early_stopping) = (held_out.found.rounds, None);
-        }
+        let of_model = match &held_out {
+            Some(held_out) => held_out.found.for_all_rows(&params),
+            None => params.clone(),
+        };
 
         let views: Vec<_> =
             validation.iter().map(|set| set.examples.as_ref().map(Examples::view)).collect();
@@ -66,7 +66,7 @@ impl Fit<'_> {
                     let none = if set.is_weighted { none.weighted(&[]) } else { none };
                     let none =
                         if examples.offsets().is_some() { none.with_offsets(&[]) } else { none };
-                    if needs_queries(&params) { none.with_queries(&[]) } else { none }
+                    if params.needs_queries() { none.with_queries(&[]) } else { none }
                 }
             });
         }
@@ -195,14 +195,6 @@ impl Fit<'_> {
     }
 }
 
-fn needs_queries(params: &Params) -> bool {
-    let is_of_queries =
-        |metric: &Metric| matches!(metric, Metric::Ndcg { .. } | Metric::Map { .. });
-    params.objective.is_ranking()
-        || params.sampling.by_query
-        || params.metrics.iter().any(is_of_queries)
-}
-
 /// Gives the rows what only the parameters ask for.
 fn prepare(
     examples: &mut Examples,
@@ -212,7 +204,7 @@ fn prepare(
     if params.objective == Objective::Quantiles {
         examples.repeat_offsets(params.loss.quantiles.len());
     }
-    if needs_queries(params) { examples.read_queries(cluster) } else { Ok(()) }
+    if params.needs_queries() { examples.read_queries(cluster) } else { Ok(()) }
 }
 
 impl<'a> Fit<'a> {

@@ -1,5 +1,7 @@
 //! `trainyard._core`, the private extension module: Python objects in and out.
 
+#![allow(missing_debug_implementations, reason = "only Python can reach these types")]
+
 mod arrays;
 mod ctc;
 mod error;

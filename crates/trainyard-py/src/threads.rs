@@ -3,9 +3,10 @@
 //! rayon's global pool has no threads in a forked child, so all work that may use rayon comes
 //! through [`run`], whose pools belong to one process.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
@@ -54,7 +55,7 @@ pub fn count(n_jobs: Option<isize>) -> Result<usize> {
     Ok(threads)
 }
 
-/// Runs `work` on a pool, while the calling thread looks for signals, as only it can.
+/// Runs `work` on a pool. After Ctrl-C it waits for the work to see its [`Stop`].
 pub fn run<T: Send>(
     py: Python,
     n_jobs: Option<isize>,
@@ -66,24 +67,42 @@ pub fn run<T: Send>(
         let (sender, receiver) = mpsc::sync_channel(1);
         pool.in_place_scope(|scope| {
             scope.spawn(move |_| drop(sender.send(work(stop))));
-            loop {
-                match receiver.recv_timeout(SIGNAL_INTERVAL) {
-                    Ok(outcome) => return outcome,
-                    // The work panicked, and the scope passes that on.
-                    Err(RecvTimeoutError::Disconnected) => return Err(Error::value("no result")),
-                    Err(RecvTimeoutError::Timeout) => {}
-                }
-                if let Err(exception) = Python::attach(|py| py.check_signals()) {
-                    stop.0.store(true, Ordering::Relaxed);
-                    // The work still borrows the caller's arrays.
-                    drop(receiver.recv());
-                    return Err(exception.into());
-                }
-            }
+            wait(&receiver, stop)?
         })
     });
     idle(py).push((std::process::id(), pool));
     outcome
+}
+
+/// As [`run`], for work that owns all it uses. Ctrl-C returns at once, and leaves it to wind down.
+pub fn run_owned<T: Send + 'static>(
+    py: Python,
+    n_jobs: Option<isize>,
+    work: impl FnOnce(&Stop) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let pool = take_pool(py, count(n_jobs)?)?;
+    let (stop, (sender, receiver)) = (Arc::new(Stop::default()), mpsc::sync_channel(1));
+    let seen = Arc::clone(&stop);
+    // A panic that left a spawned job would end the process.
+    pool.spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(&seen))))));
+    let outcome = py.detach(move || wait(&receiver, &stop))?;
+    idle(py).push((std::process::id(), pool));
+    outcome.unwrap_or_else(|panic| resume_unwind(panic))
+}
+
+/// Waits on the calling thread, since only the main one can run Python's signal handlers.
+fn wait<T>(receiver: &Receiver<T>, stop: &Stop) -> Result<T> {
+    loop {
+        match receiver.recv_timeout(SIGNAL_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => {}
+            // If the work panicked, its scope passes that on in place of this error.
+            outcome => return Ok(outcome?),
+        }
+        if let Err(exception) = Python::attach(|py| py.check_signals()) {
+            stop.0.store(true, Ordering::Relaxed);
+            return Err(exception.into());
+        }
+    }
 }
 
 fn idle(_holds_gil: Python) -> MutexGuard<'static, Vec<(u32, ThreadPool)>> {

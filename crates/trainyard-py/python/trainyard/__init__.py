@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 from ._core import __version__
 
 if TYPE_CHECKING:
-    from ._estimators import Classifier, Regressor
+    from ._estimators import Classifier, Ranker, Regressor, load
     from ._scoring import Report, score
 
-__all__ = ["Classifier", "Regressor", "Report", "__version__", "score"]
+__all__ = ["Classifier", "Ranker", "Regressor", "Report", "__version__", "load", "score"]
 
 # These load on first use, so that one job never waits for another's imports.
 _HOMES = {
     "Classifier": "_estimators",
+    "Ranker": "_estimators",
     "Regressor": "_estimators",
+    "load": "_estimators",
     "Report": "_scoring",
     "score": "_scoring",
 }

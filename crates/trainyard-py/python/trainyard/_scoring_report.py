@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from ._core.score import Evaluation, Source
+from ._pages import framed
 
 if TYPE_CHECKING:
     from ._core.score import _Counts, _Totals
@@ -200,9 +201,4 @@ class Report(Totals):
 
         if self.reference_length + self.insertions > _NOTEBOOK_TOKENS:
             return f"<pre>{escape(str(self))}\n\nsave_html() writes the whole page.</pre>"
-        # The sandbox gives the page an origin of its own, so its styles and script stay inside.
-        return (
-            '<iframe title="Error report" sandbox="allow-scripts" '
-            'style="width: 100%; height: 40em; border: 0; resize: vertical" '
-            f'srcdoc="{escape(self.to_html())}"></iframe>'
-        )
+        return framed(self.to_html(), "Error report")

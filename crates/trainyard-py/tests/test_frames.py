@@ -1,0 +1,118 @@
+import datetime
+import decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import tables
+from trainyard import Regressor
+
+FRAME, Y = tables.shops()
+EXPECTED = Regressor(rounds=10).fit(FRAME, Y).predict(FRAME)
+
+
+def in_batches(frame):
+    return pa.Table.from_batches(pa.table(frame).to_batches(max_chunksize=97))
+
+
+FORMS = {
+    "polars": pl.from_pandas,
+    "pyarrow": in_batches,
+    "arrow-backed": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "nullable": lambda frame: frame.convert_dtypes().astype({"town": "string[python]"}),
+    "objects": lambda frame: frame.astype(object),
+    "zoned": lambda frame: frame.assign(
+        opened=frame.opened.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
+    ),
+    "seconds": lambda frame: frame.astype({"opened": "datetime64[s]"}),
+    "dates": lambda frame: frame.assign(opened=frame.opened.dt.date),
+    "periods": lambda frame: frame.assign(opened=frame.opened.dt.to_period("D")),
+    "sparse": lambda frame: frame.astype({"rent (€)": "Sparse[float]"}),
+    "other index": lambda frame: frame.set_axis(frame.index[::-1] * 2),
+    "other codes": lambda frame: frame.assign(
+        size=frame["size"].cat.reorder_categories(["xl", "l", "s", "m"])
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_of_a_frame_gives_the_same_bits(form):
+    model = Regressor(rounds=10).fit(form(FRAME), Y)
+    assert np.array_equal(model.predict(FRAME), EXPECTED)
+    assert np.array_equal(model.predict(form(FRAME)), EXPECTED)
+    for row in range(12):
+        assert model.predict(form(FRAME[row : row + 1])) == EXPECTED[row]
+
+
+def test_columns_go_by_name():
+    model = Regressor(rounds=10).fit(FRAME, Y)
+    assert np.array_equal(model.predict(FRAME.iloc[:, ::-1].assign(extra=1)), EXPECTED)
+    with pytest.raises(ValueError, match='no column "town"'):
+        model.predict(FRAME.drop(columns="town"))
+    assert model.predict(FRAME[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("rows", [3, 5000])
+def test_columns_of_plain_numbers_go_by_name(rows):
+    x, y = tables.numbers(5000)
+    frame = pd.DataFrame(x, columns=list("abcde"))
+    model = Regressor(rounds=5).fit(frame, y)
+    assert np.array_equal(model.predict(frame.iloc[:rows, ::-1]), model.predict(x)[:rows])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [0, 1.5, ("a", 2), None, "", 'q"{,}\n'],
+        ["a", "a", "a.1", "A", " a", "a_"],
+        ["a b", "a_b", "a  b", "é", "e\u0301", "# a b"],
+        ["y", "Unnamed: 0", "1", "0", "label", "Column_0"],
+    ],
+)
+def test_columns_may_have_any_name(names):
+    frame = FRAME.set_axis(pd.Index(names, dtype=object, tupleize_cols=False), axis=1)
+    assert np.array_equal(Regressor(rounds=10).fit(frame, Y).predict(frame), EXPECTED)
+
+
+def test_an_unseen_category_is_missing_and_counted():
+    model = Regressor(rounds=10).fit(FRAME, Y)
+    with pytest.warns(UserWarning, match='"town" has a category .* 800 row'):
+        unseen = model.predict(FRAME.assign(town="Lima"))
+    assert np.array_equal(unseen, model.predict(FRAME.assign(town=None)))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [decimal.Decimal("0.5"), decimal.Decimal("1.5")],
+        [datetime.time(8), datetime.time(17, 30)],
+        [datetime.timedelta(1), datetime.timedelta(2)],
+        [True, None],
+        [b"a", b"b"],
+        [2**70, 1],
+        pd.cut([1, 9], 2),
+        pd.Categorical([10**6, -4]),
+        pd.Categorical(["a", 1]),
+        pd.Categorical(pd.to_datetime(["2020-01-01", "2021-01-01"])),
+    ],
+    ids=str,
+)
+def test_two_values_of_any_type_are_told_apart(cells):
+    frame = pd.DataFrame({"x": cells}).iloc[[0, 1] * 150]
+    predictions = Regressor().fit(frame, [0, 1] * 150).predict(frame[:2])
+    assert predictions == pytest.approx([0, 1], abs=0.01)
+
+
+def test_a_column_of_mixed_types_is_named():
+    with pytest.raises(TypeError, match="'x' holds both a number, 1.5, and a text, 'n/a'"):
+        Regressor().fit(pd.DataFrame({"x": [1.5, "n/a"]}), [0, 1])
+    with pytest.raises(ValueError, match="lists"):
+        Regressor().fit(pl.DataFrame({"x": [[1], [2]]}), [0, 1])
+
+
+def test_a_column_that_changed_its_type_is_refused():
+    with pytest.raises(ValueError, match="opened"):
+        Regressor(rounds=10).fit(FRAME, Y).predict(FRAME.assign(opened=1.0))

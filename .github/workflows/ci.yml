@@ -34,7 +34,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
         with:
           key: ${{ strategy.job-index }}
-      - if: matrix.task == 'python'
+      - if: matrix.task == 'python' || matrix.task == 'package'
         uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -45,3 +45,34 @@ jobs:
       - run: cargo xtask ${{ matrix.task }}
       - if: matrix.task == 'ci'
         run: cargo run -p recognizer --profile quick
+
+  wheels:
+    name: wheel for ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.10"
+      - uses: PyO3/maturin-action@v1
+        with:
+          args: --release --manifest-path crates/trainyard-py/Cargo.toml --out dist
+          manylinux: "2_28"
+      - run: |
+          pip install dist/*.whl
+          trainyard score samples/ref.txt samples/hyp.txt
+          python -c "import trainyard; trainyard.Regressor().fit([[0], [1]], [0, 1])"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: dist

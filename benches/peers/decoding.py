@@ -74,7 +74,7 @@ def beam(corpus: Corpus) -> None:
     cost.report("beam", total / len(found))
 
 
-def loss(corpus: Corpus, stand_in: Any = None) -> None:
+def loss(corpus: Corpus, stand_in: Any = None, is_also_alone: bool = False) -> None:
     import torch
 
     ctc_loss = stand_in or torch.nn.functional.ctc_loss
@@ -90,16 +90,22 @@ def loss(corpus: Corpus, stand_in: Any = None) -> None:
         lengths = [torch.tensor([len(one) for one in side]) for side in (logits, targets)]
         batches.append((padded.requires_grad_(), torch.tensor(np.concatenate(targets)), *lengths))
 
-    def work() -> float:
+    def work(normalise: Any = lambda logits: logits.log_softmax(2)) -> float:
         total = 0.0
         for padded, *rest in batches:
-            value = ctc_loss(padded.log_softmax(2), *rest, reduction="sum")
+            value = ctc_loss(normalise(padded), *rest, reduction="sum")
             torch.autograd.grad(value, padded)
             total += value.item()
         return total
 
     total, cost = protocol.measure(work)
     cost.report("loss", total)
+    if not is_also_alone:
+        return
+    for batch in batches:
+        batch[0].data = batch[0].detach().log_softmax(2)
+    total, cost = protocol.measure(lambda: work(lambda logs: logs))
+    cost.report("loss_alone", total)
 
 
 def align(corpus: Corpus) -> None:

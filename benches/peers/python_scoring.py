@@ -2,6 +2,7 @@
 
 import importlib
 from types import ModuleType
+from typing import Any
 
 import protocol
 from scoring import load
@@ -35,8 +36,8 @@ def run_score(references: list[str], hypotheses: list[str], unit: str) -> None:
     """The same work as the row `strings` of src/bin/scoring.rs."""
     from trainyard import score
 
-    unit = unit.removesuffix("s")
-    report, cost = protocol.measure(lambda: score(references, hypotheses, unit=unit))
+    kind: Any = unit.removesuffix("s")
+    report, cost = protocol.measure(lambda: score(references, hypotheses, unit=kind))
     cost.report("strings", report.errors)
 
 

@@ -46,7 +46,7 @@ def epoch(case: str) -> None:
 
 
 def main() -> None:
-    case, _ = protocol.arguments()
+    case, contender = protocol.arguments()
     if case in cache.CASES:
         epoch(case)
         return
@@ -55,8 +55,9 @@ def main() -> None:
     arrays = np.load(path_of(case))
     targets = np.split(arrays["labels"], arrays["label_offsets"][1:-1])
     corpus = decoding.Corpus(arrays["logits"], arrays["offsets"], targets)
-    decode(corpus)
-    decoding.loss(corpus, ctc_loss)
+    if contender == "trainyard":
+        decode(corpus)
+    decoding.loss(corpus, ctc_loss if contender == "trainyard" else None, is_also_alone=True)
 
 
 if __name__ == "__main__":

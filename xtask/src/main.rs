@@ -18,9 +18,9 @@ use xshell::{Shell, cmd};
 
 const USAGE: &str = "\
 cargo xtask ci [--skip-tests]   format, clippy, tests, docs, each crate alone, benches compiled
-cargo xtask python              ruff and mypy on the Python, and LightGBM on the models we write
+cargo xtask python              build the wheel; pytest, ruff, mypy, and LightGBM on our models
 cargo xtask mpi                 the checks that need Open MPI, under mpirun on this machine
-cargo xtask package             package the public crates; build, install and run them elsewhere
+cargo xtask package             package the crates; install and run them, and the Python, elsewhere
 cargo xtask cross               check the libraries for aarch64, and the engines for wasm32
 cargo xtask fuzz [TARGET]       run each fuzz target, or one, under a memory cap
     --seconds N       for each target [600]

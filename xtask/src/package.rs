@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use crate::{FILE_CRATES, STANDALONE_CRATES};
+use crate::{FILE_CRATES, STANDALONE_CRATES, python};
 
 const METADATA: [&str; 6] =
     ["description", "license", "readme", "keywords", "categories", "rust_version"];
@@ -54,7 +54,9 @@ pub fn run(sh: &Shell) -> Result<()> {
     run_commands(&sh, "packages", &checkout)?;
     cmd!(sh, "cargo install --debug --root git --locked --git {url} --rev {commit} trainyard-cli")
         .run()?;
-    run_commands(&sh, "git", &checkout)
+    run_commands(&sh, "git", &checkout)?;
+    sh.set_var("MATURIN_PEP517_ARGS", "--profile dev");
+    python::use_alone(&sh, &format!("git+{url}@{commit}#subdirectory={}", python::PACKAGE))
 }
 
 /// Unpacks each public crate into `outside/packages`, and returns the Cargo configuration that

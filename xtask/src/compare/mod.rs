@@ -97,6 +97,9 @@ fn install_peers(sh: &Shell, cases: &[Case]) -> Result<()> {
     for package in python::PEERS.install(sh)? {
         eprintln!("could not install {package}");
     }
+    if cases.iter().any(|case| case.area.starts_with("python")) {
+        python::PEERS.install_wheel(sh, "release")?;
+    }
     let mut words = cases.iter().flat_map(|case| {
         case.commands.values().flat_map(|program| &program.run).chain(&case.prepare)
     });
@@ -111,8 +114,10 @@ fn install_peers(sh: &Shell, cases: &[Case]) -> Result<()> {
 }
 
 fn build(sh: &Shell, cases: &[Case]) -> Result<()> {
+    // An area of the Python package is compared with the binary of the area that it mirrors.
+    let name = |area: &'_ str| area.trim_start_matches("python-").to_owned();
     let binaries: BTreeSet<_> =
-        cases.iter().filter_map(|case| Some((&case.area, case.feature.as_ref()?))).collect();
+        cases.iter().filter_map(|case| Some((name(&case.area), case.feature.as_ref()?))).collect();
     for (area, feature) in binaries {
         let build = cmd!(sh, "cargo build --release --package trainyard-benches --bin {area}");
         build.args(["--no-default-features", "--features", feature]).quiet().run()?;

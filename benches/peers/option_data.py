@@ -14,7 +14,7 @@ import numpy as np
 import protocol
 from tree_data import coin_flips, signal
 
-ROWS = {"plain": (150_000, 100_000), "ranking": (1_000_000, 200_000)}
+ROWS = {"plain": (100_000, 100_000), "ranking": (1_000_000, 200_000)}
 COLUMNS = {"plain": 28, "ranking": 136}
 # Our default where scores are logarithms: no tree moves one by more than 4.
 LIMIT = "max_delta_step=40"
@@ -40,7 +40,7 @@ CASES = {
     "goss": ("numbers", "data_sample_strategy=goss", 3),
     "dart": ("numbers", "boosting=dart", 3),
     "forest": ("numbers", f"boosting=rf feature_fraction=0.5 {BAGS}=1", 3),
-    "ranking": ("grades", "objective=lambdarank eval_at=10 num_iterations=50", 1),
+    "ranking": ("grades", "objective=lambdarank eval_at=10 num_iterations=30", 1),
 }
 
 

@@ -62,6 +62,23 @@ fn fit(training: Training) -> Model {
 }
 
 #[test]
+fn bare_parameters_mean_what_they_did() {
+    let kind = Kind::new("params", 1);
+    let mut first = Params {
+        objective: Objective::Quantile { alpha: 0.3 },
+        early_stopping: Some(4),
+        seed: 5,
+        ..params(6)
+    };
+    (first.bins.max_bins, first.tree.split.l2) = (7, 8.0);
+    let mut second = Params { objective: Objective::Tweedie, ..first.clone() };
+    second.loss.tweedie_power = 1.2;
+    for (name, expected) in [("params-v1.snapshot", first), ("params-v2.snapshot", second)] {
+        assert_eq!(golden(name, kind, || expected.clone()), expected);
+    }
+}
+
+#[test]
 fn a_model_predicts() {
     for name in ["model-v1.snapshot", "model-v2.snapshot"] {
         let model = golden(name, Kind::MODEL, || fit(Training::new(&params(20))));

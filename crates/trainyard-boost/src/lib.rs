@@ -44,8 +44,8 @@ pub use params::{
 };
 pub use ranking::query_sizes;
 pub use training::{
-    Beginning, Checkpoint, CrossValidated, Ending, Evaluation, Progress, RowSet, Stepper, Trained,
-    Training,
+    Beginning, Checkpoint, CrossValidated, Ending, Evaluation, Progress, RowSet, Status, Stepper,
+    Trained, Training,
 };
 pub use trainyard_hist::{
     BinParams, BinnedTable, Monotone, NodeParams, Shape, SplitParams, Table, TreeParams,

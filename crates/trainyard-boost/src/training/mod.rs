@@ -48,6 +48,20 @@ pub struct Progress<'a> {
     pub sets: &'a [(RowSet, Vec<f64>)],
 }
 
+/// [`Progress`] without the model, which DART and forests would have to build.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Status<'a> {
+    /// How many rounds the model has.
+    pub rounds: usize,
+    /// As [`Progress::planned_rounds`].
+    pub planned_rounds: usize,
+    /// As [`Progress::metrics`].
+    pub metrics: &'a [f64],
+    /// As [`Progress::sets`].
+    pub sets: &'a [(RowSet, Vec<f64>)],
+}
+
 /// Why training ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -96,6 +110,7 @@ enum Start {
     Checkpoint(Box<Checkpoint>),
 }
 
+type OnStatus<'a> = Box<dyn FnMut(Status) -> ControlFlow<()> + 'a>;
 type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
 
 /// One run of training, with its options.
@@ -127,6 +142,7 @@ pub struct Training<'a> {
     start: Start,
     cluster: &'a dyn Cluster,
     on_round: Option<OnRound<'a>>,
+    on_status: Option<OnStatus<'a>>,
     checkpoints: Option<Schedule<'a>>,
 }
 
@@ -148,6 +164,7 @@ impl<'a> Training<'a> {
             start: Start::Fresh,
             cluster: &Alone,
             on_round: None,
+            on_status: None,
             checkpoints: None,
         }
     }
@@ -177,6 +194,11 @@ impl<'a> Training<'a> {
     /// Calls `callback` after each round. `Break` ends training with the model so far.
     pub fn on_round(self, callback: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
         Self { on_round: Some(Box::new(callback)), ..self }
+    }
+
+    /// As [`on_round`](Self::on_round), for a callback that needs no model.
+    pub fn on_status(self, callback: impl FnMut(Status) -> ControlFlow<()> + 'a) -> Self {
+        Self { on_status: Some(Box::new(callback)), ..self }
     }
 
     /// Adds [`Params::rounds`] more rounds to a model, ours or LightGBM's, on any raw table with

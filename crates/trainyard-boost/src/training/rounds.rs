@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::checkpoint::Schedule;
 use super::history::History;
 use super::run::{Outcome, Run};
-use super::{Checkpoint, Ending, Evaluation, Progress, RowSet, Trained, Training};
+use super::{Checkpoint, Ending, Evaluation, Progress, RowSet, Status, Trained, Training};
 use crate::{Boosting, Dataset, Error};
 
 impl<'a> Training<'a> {
@@ -122,7 +122,9 @@ impl<'a> Training<'a> {
             call(Progress { model: run.ensemble().model(), planned_rounds, metrics, sets })
                 .is_break()
         });
-        let mut cancelled = [is_break.into()];
+        let status = Status { rounds: run.ensemble().rounds(), planned_rounds, metrics, sets };
+        let is_told = self.on_status.as_mut().is_some_and(|call| call(status).is_break());
+        let mut cancelled = [(is_break || is_told).into()];
         self.cluster.sum(&mut cancelled);
         cancelled[0] > 0
     }

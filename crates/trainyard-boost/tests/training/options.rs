@@ -1,9 +1,12 @@
 //! The laws of the losses and of the ways to grow.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
-use trainyard_boost::model::{Child, Tree};
-use trainyard_boost::{Checkpoint, Dataset, Metric, Model, Objective, Params, RowSet, Training};
+use trainyard_boost::model::{Child, Leaf, Node, Output, Rule, Schema, Side, Tree};
+use trainyard_boost::{
+    Checkpoint, Dataset, Metric, Model, Objective, Params, RowSet, Status, Training,
+};
 
 use crate::support::{OPTIONS, Sample, assert_close, bits, option, queries, sample};
 
@@ -292,4 +295,34 @@ fn lambdarank_pulls_as_its_plain_formula_does() {
             );
         }
     }
+}
+
+#[test]
+fn a_forest_that_is_stopped_is_the_mean_of_the_trees_so_far() {
+    let text = "boosting=rf row_fraction=0.5";
+    let ((expected, data), params) = (fit(text, 3), option(text, 50));
+    let stop = |status: Status| {
+        if status.rounds == 3 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let trained = Training::new(&params).on_status(stop).fit(data.rows(&[2000])).unwrap();
+    assert!(trained.model == expected);
+}
+
+#[test]
+fn the_deepest_tree_is_dumped() {
+    const DEPTH: u32 = 100_000;
+    let node = |index: u32| Node {
+        feature: 0,
+        rule: Rule::Threshold { threshold: index.into(), missing: Side::Left },
+        left: Child::Leaf(index),
+        right: if index + 1 < DEPTH { Child::Node(index + 1) } else { Child::Leaf(DEPTH) },
+        gain: f64::INFINITY,
+        unsplit: Leaf::default(),
+    };
+    let tree = Tree::new((0..DEPTH).map(node).collect(), vec![Leaf::default(); DEPTH as usize + 1]);
+    let mut model = Model::new(Schema::new(1), Output::SquaredError).unwrap();
+    model.push_round(vec![tree.unwrap()]).unwrap();
+    let text = model.to_lightgbm_json().unwrap();
+    assert_eq!(text.matches("leaf_index").count(), DEPTH as usize + 1);
+    serde_json::from_str::<serde::de::IgnoredAny>(&text).unwrap();
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use trainyard_boost::{Checkpoint, Model, Objective, Params, Progress, Scheme, Trained};
+use trainyard_boost::{Checkpoint, Model, Objective, Params, Progress, Scheme, Status, Trained};
 use trainyard_hist::{Alone, Cluster};
 use trainyard_io::table::{Options, Source};
 
@@ -48,6 +48,7 @@ impl Start {
 }
 
 type OnRead<'a> = Box<dyn FnOnce(&Summary) + 'a>;
+type OnStatus<'a> = Box<dyn FnMut(Status) -> ControlFlow<()> + 'a>;
 type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
 
 /// One run of training on a table, with its options.
@@ -66,6 +67,7 @@ pub struct Fit<'a> {
     cluster: &'a dyn Cluster,
     on_read: Option<OnRead<'a>>,
     on_round: Option<OnRound<'a>>,
+    on_status: Option<OnStatus<'a>>,
 }
 
 impl fmt::Debug for Fit<'_> {
@@ -91,6 +93,7 @@ impl<'a> Fit<'a> {
             cluster: &Alone,
             on_read: None,
             on_round: None,
+            on_status: None,
         }
     }
 
@@ -153,6 +156,11 @@ impl<'a> Fit<'a> {
     /// Calls `callback` once the tables are read.
     pub fn on_read(self, callback: impl FnOnce(&Summary) + 'a) -> Self {
         Self { on_read: Some(Box::new(callback)), ..self }
+    }
+
+    /// As [`on_round`](Self::on_round), for a callback that needs no model.
+    pub fn on_status(self, callback: impl FnMut(Status) -> ControlFlow<()> + 'a) -> Self {
+        Self { on_status: Some(Box::new(callback)), ..self }
     }
 
     /// Calls `callback` after each round. `Break` ends training with the model so far.

@@ -1,10 +1,8 @@
 //! The steps of the job.
 
-use std::ops::ControlFlow;
-
 use trainyard_boost::{
-    Checkpoint, Dataset, Error as TrainingError, Folds, Metric, Objective, Params, Progress,
-    Scheme, Table, Training,
+    Checkpoint, Dataset, Error as TrainingError, Folds, Metric, Objective, Params, Scheme, Table,
+    Training,
 };
 use trainyard_hist::Alone;
 use trainyard_io::snapshot::{self, Kind};
@@ -187,8 +185,10 @@ impl Fit<'_> {
         let mut training =
             Training::new(params).cluster(self.cluster).schema(examples.schema.clone());
         if let Some(callback) = &mut self.on_round {
-            training =
-                training.on_round(|progress: Progress| -> ControlFlow<()> { callback(progress) });
+            training = training.on_round(callback);
+        }
+        if let Some(callback) = &mut self.on_status {
+            training = training.on_status(callback);
         }
         let found = training.cross_validate(data, &folds).map_err(locate)?;
         Ok(HeldOut { scheme, folds, found })
@@ -216,6 +216,9 @@ impl<'a> Fit<'a> {
         let mut training = Training::new(params).cluster(cluster).schema(schema.clone());
         if self.measures_training {
             training = training.training_metrics();
+        }
+        if let Some(callback) = self.on_status {
+            training = training.on_status(callback);
         }
         if let Some(callback) = self.on_round {
             training = training.on_round(callback);

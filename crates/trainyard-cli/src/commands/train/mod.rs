@@ -130,10 +130,10 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
             let _ = say(report::setup(summary, is_chosen));
         }
     });
-    let fit = fit.on_round(|progress| {
+    let fit = fit.on_status(|progress| {
         bar.set_length(progress.planned_rounds as u64);
         bar.set_message(measures::line(&measured.borrow(), progress.metrics));
-        bar.set_position(progress.model.rounds() as u64);
+        bar.set_position(progress.rounds as u64);
         ControlFlow::Continue(())
     });
     let fitted = fit.fit(&files.table).map_err(advise)?;

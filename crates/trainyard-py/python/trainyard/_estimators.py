@@ -152,8 +152,9 @@ class Classifier(ClassifierMixin, _OnRows):
                 raise ValueError(f"positive must be one of two classes, but they are {classes}")
             classes = classes if classes[1] == self.positive else classes[::-1]
         weights = self.class_weights
-        if isinstance(weights, dict):
-            weights = weights_in_order(weights, classes)
+        # A pandas Series goes by its labels, as a dict does.
+        if hasattr(weights, "items"):
+            weights = weights_in_order(dict(weights.items()), classes)
         self._take_classes(classes)
         objective = self.objective or ("binary" if len(classes) == 2 else "multiclass")
         return {"objective": objective, "class_weights": weights} | _inherited(self, earlier)

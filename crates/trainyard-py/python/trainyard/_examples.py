@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._core import trees
 from ._sklearn import targets
-from ._tables import Table, by_output, vector
+from ._tables import Table, as_array, by_output, vector
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Examples:
         """A number for each row's group."""
         if self.group is None:
             return None
-        ids, rows = np.asarray(self.table.column_or(self.group)), self.table.rows
+        ids, rows = as_array(self.table.column_or(self.group)), self.table.rows
         if ids.shape != (rows,):
             raise ValueError(
                 f"group must name the group of each of {rows} rows, not be {ids.shape}"

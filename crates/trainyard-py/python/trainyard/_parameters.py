@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from ._core import trees
 from ._settings import as_seed, as_settings
 
@@ -48,14 +50,18 @@ def check_names(names: Iterable[str]) -> None:
 
 
 def positions(columns: Any, labels: list[Any], what: str) -> list[int]:
-    """Where some columns are. Each is given by its label or, failing that, by its position."""
+    """Where some columns are, from a mask, or from each one's label or else its position."""
     if columns is None:
         return []
     position_of = {label: at for at, label in reversed(list(enumerate(labels)))}
-    columns = [columns] if isinstance(columns, str | int) else list(columns)
+    columns = [columns] if isinstance(columns, str | int | np.integer) else list(columns)
+    if any(map(_is_truth, columns)) and not any(map(_is_truth, labels)):
+        if len(columns) != len(labels) or not all(map(_is_truth, columns)):
+            raise ValueError(f"as a mask, {what} needs a truth value for each column")
+        return [at for at, is_chosen in enumerate(columns) if is_chosen]
     found = [position_of.get(column, column) for column in columns]
     for column, at in zip(columns, found, strict=True):
-        if isinstance(at, bool) or at not in range(len(labels)):
+        if _is_truth(at) or at not in range(len(labels)):
             raise ValueError(f"{what} has {column!r}, which is no column's name or position")
     return list(map(int, found))
 
@@ -94,7 +100,16 @@ def _directions(given: Mapping[str, Any], labels: list[Any]) -> Iterable[tuple[A
     yield given["increasing"], 1, "increasing"
     yield given["decreasing"], -1, "decreasing"
     signs = {} if given["monotone"] is None else given["monotone"]
-    if not isinstance(signs, Mapping) and len(signs) != len(labels):
+    # A pandas Series goes by its labels, as a dict does.
+    is_by_column = hasattr(signs, "items")
+    if not is_by_column and len(signs) != len(labels):
         raise ValueError(f"monotone has {len(signs)} values for {len(labels)} columns")
-    pairs = signs.items() if isinstance(signs, Mapping) else zip(labels, signs, strict=True)
-    yield from (([column], sign, "monotone") for column, sign in pairs if sign != 0)
+    for column, sign in signs.items() if is_by_column else zip(labels, signs, strict=True):
+        if sign not in (1, 0, -1):
+            raise ValueError(f"monotone has {sign} for {column!r}, but must have 1, 0 or -1")
+        if sign != 0:
+            yield [column], int(sign), "monotone"
+
+
+def _is_truth(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)

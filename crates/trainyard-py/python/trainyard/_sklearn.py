@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._tables import Table, vector
+from ._tables import Table, as_array, vector
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -91,7 +91,7 @@ def targets(y: Any, rows: int) -> NDArray[Any]:
     """The labels as a vector of their own type."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
-    labels = np.asarray(y)
+    labels: NDArray[Any] = as_array(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected"
         warnings.warn(message, DataConversionWarning, stacklevel=4)
@@ -100,8 +100,6 @@ def targets(y: Any, rows: int) -> NDArray[Any]:
         raise ValueError(
             f"y should be a 1d array of {rows} labels, but its shape is {labels.shape}"
         )
-    if labels.dtype.kind == "c":
-        raise ValueError("Complex data not supported")
     return labels
 
 
@@ -134,7 +132,8 @@ def number_classes(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.fl
         code_of.update((label, code) for code, label in enumerate(classes.tolist()))
         codes = np.fromiter(map(code_of.__getitem__, labels.tolist()), np.float64, len(labels))
     for row in np.flatnonzero(codes < 0)[:1]:
-        raise ValueError(f"the label of row {row}, {labels[row]!r}, is none of training's classes")
+        label = labels.item(row)
+        raise ValueError(f"the label of row {row}, {label!r}, is none of training's classes")
     return codes
 
 

@@ -36,7 +36,10 @@ class Table:
             data = Frame.of_arrow(data)
             self.labels, shape = list(data.names), (data.rows, len(data.names))
         else:
-            data = _as_array(data)
+            if data is None or is_path(data) or isinstance(data, dict):
+                kind = type(data).__name__
+                raise TypeError(f"the table must be an array or a frame, not a {kind}")
+            data = as_array(data)
             shape = data.shape
             if data.dtype.names and data.ndim == 1:
                 self.labels, shape = list(data.dtype.names), (len(data), len(data.dtype.names))
@@ -157,15 +160,32 @@ def distinct_names(labels: Iterable[Any]) -> list[str]:
     return texts
 
 
+def as_array(data: Any) -> Any:
+    """An array in which masked cells are missing, and each cell keeps its type."""
+    if is_instance(data, "numpy.ma", "MaskedArray") and np.ma.is_masked(data):
+        if data.dtype.kind in "biuf":
+            floats = data.astype(np.result_type(np.float32, data.dtype))
+            return np.asarray(np.ma.filled(floats, np.nan))
+        return np.where(np.ma.getmaskarray(data), np.array(None), np.asarray(data, object))
+    array = np.asarray(data)
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    # numpy would turn the numbers that stand beside texts into texts.
+    if array.dtype.kind in "US" and isinstance(data, list | tuple):
+        cells = np.array(data, object)
+        return array if set(map(type, cells.flat)) <= {str, np.str_} else cells
+    return array
+
+
 def vector(values: Any, what: str, rows: int | None = None) -> NDArray[np.float64]:
     """One number for each row."""
-    array = np.asarray(values)
+    array = as_array(values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1 or rows not in (None, len(array)):
         wanted = "a vector" if rows is None else f"{rows} values, one for each row"
         raise ValueError(f"{what} must be {wanted}, but has the shape {array.shape}")
-    if array.dtype.kind in "cmM":
+    if array.dtype.kind in "mM":
         raise ValueError(f"{what} must be real numbers, not {array.dtype}")
     try:
         return np.require(array, np.float64, ("C", "A"))
@@ -175,7 +195,7 @@ def vector(values: Any, what: str, rows: int | None = None) -> NDArray[np.float6
 
 def by_output(values: Any, what: str, rows: int) -> NDArray[np.float64]:
     """Rows by outputs, or those already flat, as the rows of one output after another."""
-    array = np.asarray(values)
+    array = as_array(values)
     if array.ndim == 2 and len(array) != rows:
         raise ValueError(f"{what} must have {rows} rows, but has the shape {array.shape}")
     return vector(array.ravel("F") if array.ndim == 2 else array, what)
@@ -189,22 +209,6 @@ def tell(notes: Iterable[str]) -> None:
 
 def _is_vector(data: Any) -> bool:
     return len(getattr(data, "shape", (0, 0))) == 1 or hasattr(data, "num_chunks")
-
-
-def _as_array(data: Any) -> Any:
-    if isinstance(data, np.ma.MaskedArray):
-        if data.dtype.kind in "biuf":
-            floats = data.astype(np.result_type(np.float32, data.dtype))
-            return np.asarray(np.ma.filled(floats, np.nan))
-        return np.where(np.ma.getmaskarray(data), np.array(None), np.asarray(data, object))
-    if data is None or is_path(data) or isinstance(data, dict):
-        raise TypeError(f"the table must be an array or a frame, not a {type(data).__name__}")
-    array = np.asarray(data)
-    if array.dtype.kind == "c":
-        raise ValueError("Complex data not supported")
-    # numpy would turn the numbers that stand beside texts into texts.
-    is_mixed = array.dtype.kind in "US" and isinstance(data, list | tuple)
-    return np.array(data, object) if is_mixed else array
 
 
 def _floats(array: Any, requirements: Any) -> Any:

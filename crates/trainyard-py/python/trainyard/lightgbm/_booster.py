@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._core import trees
 from .._predicting import ALL_ROUNDS, Trees
-from .._tables import default_names, is_path, is_sparse
+from .._tables import default_names, is_instance, is_path, is_sparse
 from . import _features, _inspection, _params
 from ._dataset import Dataset
 from ._messages import LightGBMError, as_lightgbm_error
@@ -55,7 +55,11 @@ class Booster:
     def __getstate__(self) -> dict[str, Any]:
         without_data = dict.fromkeys(["_training", "train_set"])
         without_sets = {"valid_sets": [], "name_valid_sets": [], "_trees": self._current()}
-        return vars(self) | without_data | without_sets
+        state = vars(self) | without_data | without_sets
+        # Only training needs the caller's function, which may not pickle.
+        if _params.is_custom(self.params):
+            state["params"] = _params.overridden(self.params, {"objective": "none"})
+        return state
 
     def free_dataset(self) -> "Booster":
         """Keeps the model, and lets go of the rows."""
@@ -138,6 +142,8 @@ class Booster:
                 return few
         if isinstance(data, Dataset):
             raise TypeError("a Dataset cannot be predicted; give its raw data")
+        if is_instance(data, "pandas", "Series"):
+            data = data.to_frame().T.infer_objects()
         _params.check_for_prediction(kwargs)
         options: dict[str, Any] = {
             "n_jobs": _params.threads(kwargs) or _params.threads(self.params)
@@ -265,12 +271,14 @@ class Booster:
         return self
 
     def _current(self) -> Trees:
-        self._trees = self._trees or Trees(self._started().model())
+        self._trees = self._trees or Trees((self._training or self._started()).model())
         return self._trees
 
     def _started(self) -> Training:
         if self.train_set is None:
             raise LightGBMError("the Booster has no training set; see keep_training_booster")
+        if self._training and self._training.is_stale:
+            self._stop_training()
         if self._training is None:
             earlier = self._trees.model if self._trees and self._trees.model.rounds else None
             self._training = Training(self.params, self.train_set, earlier)

@@ -40,15 +40,26 @@ class Dataset:
     ) -> None:
         self.data, self.reference, self.free_raw_data = data, reference, free_raw_data
         self.label, self.weight, self.group, self.init_score = label, weight, group, init_score
-        self.feature_name, self.categorical_feature = feature_name, categorical_feature
+        self._names, self.categorical_feature = feature_name, categorical_feature
         self.params = dict(params or {})
         self.used_indices: Any = None
         self._features: Features | None = None
         self._learned_with: str | None = None
+        # How often a field was set, so that a booster in training can notice.
+        self._edits = 0
         self.set_position(position)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_features": None}
+
+    @property
+    def feature_name(self) -> Any:
+        """The columns' names once the data is read, and until then what was given."""
+        return self._names if self._features is None else self.get_feature_name()
+
+    @feature_name.setter
+    def feature_name(self, names: Any) -> None:
+        self.set_feature_name(names)
 
     def construct(self) -> "Dataset":
         """Reads the data now, and not when it is first used."""
@@ -90,6 +101,7 @@ class Dataset:
     def set_field(self, field_name: str, data: Any) -> "Dataset":
         """Sets `label`, `weight`, `init_score` or `group`."""
         setattr(self, self._field(field_name), data)
+        self._edits += 1
         return self
 
     def get_field(self, field_name: str) -> Any:
@@ -126,7 +138,7 @@ class Dataset:
 
     def set_feature_name(self, feature_name: Any) -> "Dataset":
         """Names the columns."""
-        return self._changed(feature_name=feature_name)
+        return self._changed(_names=feature_name)
 
     def set_categorical_feature(self, categorical_feature: Any) -> "Dataset":
         """Says which columns are categories, by name or position."""
@@ -134,23 +146,26 @@ class Dataset:
 
     def get_label(self) -> Any:
         """The labels."""
-        label = self._learned().labels if self.label is None and is_path(self.data) else self.label
-        return None if label is None else vector(label, "label")
+        label = self._or_from_file(self.label, "labels")
+        # A custom loss may write to it, which must not reach the caller's array.
+        return None if label is None else vector(label, "label").copy()
 
     def get_weight(self) -> Any:
         """The weights, or `None`."""
-        return None if self.weight is None else vector(self.weight, "weight")
+        weight = self._or_from_file(self.weight, "weights")
+        return None if weight is None else vector(weight, "weight").copy()
 
     def get_init_score(self) -> Any:
         """The offsets, rows by outputs if there are several, or `None`."""
-        if self.init_score is None:
+        init_score = self._or_from_file(self.init_score, "offsets")
+        if init_score is None:
             return None
-        flat, rows = by_output(self.init_score, "init_score", self.num_data()), self.num_data()
+        flat, rows = by_output(init_score, "init_score", self.num_data()), self.num_data()
         return flat.reshape(-1, rows).T if len(flat) > rows and len(flat) % rows == 0 else flat
 
     def get_group(self) -> NDArray[np.int32] | None:
         """The queries' sizes, or `None`."""
-        group = self._learned().queries if self.group is None and is_path(self.data) else self.group
+        group = self._or_from_file(self.group, "queries")
         if group is None:
             return None
         sizes = vector(group, "group")
@@ -193,6 +208,9 @@ class Dataset:
             raise LightGBMError(f"there is no field {name!r}; there are {', '.join(_FIELDS)}")
         return name
 
+    def _or_from_file(self, given: Any, part: str) -> Any:
+        return getattr(self._learned(), part) if given is None and is_path(self.data) else given
+
     def _changed(self, **attributes: Any) -> "Dataset":
         vars(self).update(attributes, _features=None)
         return self
@@ -212,7 +230,7 @@ class Dataset:
 
     def _learn(self, categorical: Any, params: dict[str, Any]) -> Features:
         if self.reference is None:
-            return _features.learn(self.data, self.feature_name, categorical, params)
+            return _features.learn(self.data, self._names, categorical, params)
         like = self.reference._learned()
         features = _features.follow(self.data, like.schema, params, continues=False)
         return replace(features, ordered=like.ordered)
@@ -238,9 +256,8 @@ class Dataset:
         # LightGBM takes every positive label for class 1, and so reads -1 and 1.
         if is_binary and len(labels) and labels.min() <= 0 < labels.max():
             labels = np.where(np.isnan(labels), labels, labels > 0)
-        offsets = (
-            None if self.init_score is None else by_output(self.init_score, "init_score", rows)
-        )
+        init_score = self._or_from_file(self.init_score, "offsets")
+        offsets = None if init_score is None else by_output(init_score, "init_score", rows)
         sizes = self.get_group()
         queries = None if sizes is None else sizes.tolist()
         with as_lightgbm_error():

@@ -1,6 +1,7 @@
 """A table's features, read by LightGBM's rules: pandas' categories are their codes."""
 
 import json
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,7 @@ from .. import _columns
 from .._core import trees
 from .._tables import Table, default_names, distinct_names, is_instance, is_path, tell
 from ._messages import LightGBMError, as_lightgbm_error
-from ._params import look_up, threads
+from ._params import is_on, look_up, threads
 
 Lists = dict[int, tuple[bool, list[str] | None]]
 
@@ -26,6 +27,8 @@ class Features:
     # A file has its own.
     labels: Any = None
     queries: Any = None
+    weights: Any = None
+    offsets: Any = None
 
 
 def learn(data: Any, names: Any, categorical: Any, params: dict[str, Any]) -> Features:
@@ -99,12 +102,28 @@ def pandas_lists(schema: trees.Schema) -> list[list[Any]] | None:
 
 
 def _read_file(path: Any, params: dict[str, Any], **purpose: Any) -> Features:
-    header = str(look_up(params, "header")).lower() in ("true", "1")
+    for name in ("weight_column", "group_column", "ignore_column"):
+        if look_up(params, name, "") != "":
+            raise LightGBMError(f"the parameter {name} is not supported; read the file as a frame")
+    if os.path.exists(f"{os.fspath(path)}.position"):
+        raise LightGBMError(f"position is not supported, but there is {os.fspath(path)}.position")
+    header = is_on(params, "header")
     label = str(look_up(params, "label_column") or 0).removeprefix("name:")
     with as_lightgbm_error():
         read = trees.read(path, label=label, header=header, n_jobs=threads(params), **purpose)
     tell(read.notes)
-    return Features(read.values, read.schema, labels=read.labels, queries=read.queries)
+    features = Features(read.values, read.schema, labels=read.labels, queries=read.queries)
+    features.weights, features.offsets = _beside(path, "weight"), _beside(path, "init")
+    return features
+
+
+def _beside(path: Any, ending: str) -> Any:
+    """The numbers in the file that has this further ending, if there is one."""
+    name = f"{os.fspath(path)}.{ending}"
+    try:
+        return np.loadtxt(name, ndmin=2) if os.path.exists(name) else None
+    except ValueError as error:
+        raise LightGBMError(f"{name}: {error}") from None
 
 
 def _as_words(labels: Any) -> list[str]:

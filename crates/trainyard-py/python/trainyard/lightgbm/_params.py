@@ -25,6 +25,11 @@ def overridden(params: Mapping[str, Any] | None, changes: Mapping[str, Any]) -> 
     return {k: v for k, v in kept if (trees.Params.main_name(k) or k) not in changed} | {**changes}
 
 
+def is_on(params: Mapping[str, Any], name: str) -> bool:
+    """Whether a switch is given, and true."""
+    return str(look_up(params, name)).lower() in ("true", "1", "+")
+
+
 def is_custom(params: Mapping[str, Any]) -> bool:
     """Whether the derivatives are the caller's."""
     objective = look_up(params, "objective")
@@ -59,6 +64,5 @@ def parse(params: Mapping[str, Any]) -> trees.Params:
 
 def check_for_prediction(params: Mapping[str, Any]) -> None:
     """Refuses the settings that would change predictions."""
-    for name in ("pred_early_stop", "predict_disable_shape_check"):
-        if str(look_up(params, name, False)).lower() not in ("false", "0"):
-            raise LightGBMError(f"the parameter {name} is not supported")
+    if is_on(params, "pred_early_stop"):
+        raise LightGBMError("the parameter pred_early_stop is not supported")

@@ -79,7 +79,7 @@ def all_callbacks(params: dict[str, Any], given: Iterable[Callback] | None) -> l
     """The callbacks in their order, with the early stopping that `params` asks for."""
     callbacks = list(given or ())
     if (patience := int(_params.look_up(params, "early_stopping_round", 0))) > 0:
-        only_first = str(params.get("first_metric_only")).lower() in ("true", "1")
+        only_first = _params.is_on(params, "first_metric_only")
         is_verbose = int(_params.look_up(params, "verbosity", 1)) > 0
         least_gain = params.get("early_stopping_min_delta", 0.0)
         callbacks.append(early_stopping(patience, only_first, is_verbose, least_gain))

@@ -30,7 +30,7 @@ class Training:
             features = train_set._following(earlier.schema, params, continues=True)
             ordered = sorted(earlier.ordered_columns())
         self.schema = features.schema
-        self.sets = [train_set]
+        self.sets, self._edits = [train_set], [train_set._edits]
         rows = train_set._rows(features.values, self._is_binary)
         schema = self.schema.without_categories(ordered)
         outputs = (
@@ -51,6 +51,11 @@ class Training:
         """How many rounds the model has."""
         return self._stepper.rounds
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether a set has been given new labels, weights, offsets or queries."""
+        return self._edits != [data._edits for data in self.sets]
+
     def model(self) -> trees.Model:
         """A copy of the model so far."""
         return self._stepper.model(self.schema)
@@ -65,6 +70,7 @@ class Training:
         with as_lightgbm_error():
             self._stepper.add_validation(rows)
         self.sets.append(data)
+        self._edits.append(data._edits)
         return len(self.sets) - 1
 
     def set_params(self, params: dict[str, Any]) -> None:
@@ -86,6 +92,8 @@ class Training:
             with as_lightgbm_error():
                 gradients = by_output(gradients, "the gradients", len(scores)).astype(np.float32)
                 hessians = by_output(hessians, "the hessians", len(scores)).astype(np.float32)
+                # A loss that is not convex, such as the focal loss, has negative hessians.
+                hessians[np.isfinite(hessians) & (hessians < 0)] = 0
                 can_go_on = self._stepper.step_with(gradients, hessians)
         return can_go_on
 

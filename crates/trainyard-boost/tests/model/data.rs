@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis, concatenate};
 use trainyard_boost::Model;
 use trainyard_boost::model::Categories;
 
-const CASES: [&str; 12] = [
+const CASES: [&str; 13] = [
     "regression",
     "binary_nan",
     "binary_sigmoid",
@@ -19,6 +19,7 @@ const CASES: [&str; 12] = [
     "quantile",
     "poisson",
     "pandas_categories",
+    "refuse_lambdarank",
 ];
 
 fn read(case: &str, file: &str) -> String {
@@ -80,9 +81,6 @@ fn split_counts_match() {
 #[test]
 #[ignore = "needs TRAINYARD_DATA"]
 fn what_we_lack_is_refused_by_name() {
-    for name in ["linear_tree", "lambdarank"] {
-        let error =
-            Model::from_lightgbm(&read(&format!("refuse_{name}"), "model.txt")).unwrap_err();
-        assert!(error.to_string().contains(name), "{error}");
-    }
+    let error = Model::from_lightgbm(&read("refuse_linear_tree", "model.txt")).unwrap_err();
+    assert!(error.to_string().contains("linear_tree"), "{error}");
 }

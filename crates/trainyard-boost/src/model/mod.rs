@@ -22,6 +22,7 @@ mod output;
 mod predict;
 mod reading;
 mod recipe;
+mod refit;
 mod rounds;
 mod saved;
 mod schema;

@@ -171,6 +171,20 @@ impl Model {
         Ok(self.inner().slice(self.within((start, end)))?.into())
     }
 
+    /// The same splits, with leaves that keep the share `decay` and take the rest from `rows`.
+    fn refit(
+        &self,
+        py: Python,
+        rows: super::rows::Rows,
+        decay: f64,
+        n_jobs: Option<isize>,
+    ) -> Result<Self> {
+        let model = self.clone();
+        threads::run_owned(py, n_jobs, move |_| {
+            rows.with(|data| Ok(model.inner().refit(data, decay)?.into()))
+        })
+    }
+
     /// Each feature's total gain, and its number of splits.
     fn importance(&self) -> (Vec<f64>, Vec<usize>) {
         self.inner().importance().iter().map(|feature| (feature.gain, feature.count)).unzip()

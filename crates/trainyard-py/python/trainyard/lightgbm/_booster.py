@@ -1,5 +1,6 @@
 """A model, and its training round by round."""
 
+import copy
 import json
 from collections.abc import Callable
 from typing import Any
@@ -165,6 +166,39 @@ class Booster:
             return _inspection.contributions(results, data if is_sparse(data) else None)
         return results.view(np.int32) if kind == "leaves" else results
 
+    def refit(
+        self,
+        data: Any,
+        label: Any,
+        decay_rate: float = 0.9,
+        reference: Dataset | None = None,
+        weight: Any = None,
+        group: Any = None,
+        init_score: Any = None,
+        feature_name: Any = "auto",
+        categorical_feature: Any = "auto",
+        dataset_params: dict[str, Any] | None = None,
+        free_raw_data: bool = True,
+        validate_features: bool = False,
+        **kwargs: Any,
+    ) -> "Booster":
+        """A booster with the same splits, whose leaves keep `decay_rate` of their values.
+
+        The rest comes from these rows, whose columns are read as the model's were.
+        """
+        _params.check_for_prediction(kwargs)
+        if validate_features and not is_path(data):
+            self._check_names(_features.as_table(data))
+        current = self._current()
+        given = Dataset(data, label, None, weight, group, init_score, params=dataset_params)
+        values = given._following(current.schema, self.params, continues=False).values
+        rows = given._rows(values, current.model.objective.startswith("binary"))
+        refitted = copy.copy(self)
+        refitted.params, refitted.best_iteration, refitted.best_score = dict(self.params), -1, {}
+        with as_lightgbm_error():
+            model = current.model.refit(rows, decay_rate, _params.threads(self.params))
+        return refitted._load(model)
+
     def model_to_string(
         self,
         num_iteration: int | None = None,
@@ -312,12 +346,15 @@ class Booster:
         model, (start, end) = self._current().model, self._rounds(start, count)
         return model if start == 0 and end >= model.rounds else model.of_rounds(start, end)
 
+    def _check_names(self, table: Any) -> None:
+        given = [name.replace(" ", "_") for name in table.names or ()]
+        if given and given != self.feature_name():
+            raise LightGBMError(f"the columns are {given}, not {self.feature_name()}")
+
     def _rows_to_predict(self, table: Any, must_match: bool) -> Any:
         current = self._current()
-        if must_match and table.names and table.names != current.names:
-            given = [name.replace(" ", "_") for name in table.names]
-            if given != self.feature_name():
-                raise LightGBMError(f"the columns are {given}, not {self.feature_name()}")
+        if must_match:
+            self._check_names(table)
         names = _features.names_for(table, current.schema)
         # As in LightGBM, an array holds the categories' codes.
         return table.values() if table.is_plain_array else current.rows(table, names)

@@ -6,14 +6,16 @@ LENGTHS = [30, 0, 7, 55, 1, 18, 41, 12, 26, 9, 33]
 FRAMES = sum(LENGTHS)
 
 
-def corpus():
-    numbers = np.split(np.arange(FRAMES, dtype=np.int32), np.cumsum(LENGTHS)[:-1])
+def corpus(repeats=1):
+    numbers = np.split(
+        np.arange(FRAMES * repeats, dtype=np.int32), np.cumsum(LENGTHS * repeats)[:-1]
+    )
     return [(np.stack([ids, -ids], 1).astype(np.float32), ids) for ids in numbers]
 
 
 class Lazy:
-    def __init__(self, fail_at=None, error=None):
-        self.items, self.fail_at, self.error = corpus(), fail_at, error
+    def __init__(self, fail_at=None, error=None, repeats=1):
+        self.items, self.fail_at, self.error = corpus(repeats), fail_at, error
 
     def __len__(self):
         return len(self.items)
@@ -36,5 +38,5 @@ def numbers(batches):
     return found
 
 
-def is_whole(batches):
-    return sorted(number for batch in batches for number in batch) == list(range(FRAMES))
+def is_whole(batches, repeats=1):
+    return sorted(number for batch in batches for number in batch) == list(range(FRAMES * repeats))

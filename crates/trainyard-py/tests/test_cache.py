@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from feeding_corpus import FRAMES, LENGTHS, Lazy, corpus, is_whole, numbers
@@ -55,6 +56,8 @@ def test_every_kind_of_source_gives_the_same_batches(tmp_path):
         ([one.astype(">f2") for one in features], targets),
         (list(map(torch.from_numpy, features)), list(map(torch.from_numpy, targets))),
         (dict(zip(keys, features, strict=True)), by_key),
+        (pd.Series(features, range(len(keys))[::-1]), targets),
+        (features, pd.Series(targets, range(len(keys))[::-1])),
         (ark, labels),
         (f"scp:{scp}", by_key),
     ]:
@@ -270,6 +273,7 @@ ONE = np.zeros((3, 2), np.float32)
         ([[ONE, ONE.astype(float)]], {}, TypeError, "float64"),
         ([[ONE], [[1, 2]]], {}, ValueError, "3 frames but 2 targets"),
         ([[ONE, ONE], [[1, 2, 3], [0.5] * 3]], {}, TypeError, "segment 1: targets must be int"),
+        ([[ONE] * 3, pd.DataFrame(np.eye(3))], {}, TypeError, "whole table"),
         ([[ONE], []], {}, ValueError, "1 segments, but targets for 0"),
         ([[ONE]], {"batch_size": 0}, ValueError, "batch_size is 0"),
         ([[ONE]], {"capacity": -1}, ValueError, "capacity cannot be -1"),

@@ -7,7 +7,10 @@ from collections.abc import Iterator, Mapping
 from multiprocessing import context, sharedctypes
 from typing import Any
 
+import numpy as np
+
 from ._core import feeding as _feeding
+from ._runs import Runs, runs_for_rank
 from ._sources import Source
 
 # The cells that a dataset shares with its copies in workers, which nothing else can reach.
@@ -24,12 +27,13 @@ class Dataset:
     ) -> None:
         self._source, self._settings = source, settings
         self.rank, self.world_size = _shard(rank, world_size)
+        self._follows_torch = rank is None and world_size is None
         if self.world_size > 1:
             source.measure()
         self._share([0, 0, 0])
         # The epoch that was last asked for here, which a resumed one interrupts.
         self._epoch = 0
-        self._running: _feeding.Epoch | None = None
+        self._running: Runs | None = None
         self._running_epoch = 0
         # Where it stood at `set_epoch`. A loader may have made it earlier and still go on with it.
         self._left_at: str | None = None
@@ -48,9 +52,10 @@ class Dataset:
         """Chooses the order of later iterations, also in persistent workers. Call it each epoch."""
         if not 0 <= operator.index(epoch) < 2**64:
             raise ValueError(f"epoch cannot be {epoch}")
+        self._follow_torch()
         if self._is_resuming and epoch != self._running_epoch:
             rest = self._open(self._running_epoch, self.state_dict()["position"])
-            if next(rest, None) is not None:
+            if next(iter(rest), None) is not None:
                 raise ValueError(
                     f"the loaded state is partway through epoch {self._running_epoch}, "
                     f"so epoch {epoch} cannot come next"
@@ -84,6 +89,7 @@ class Dataset:
             self._is_resuming = False
             self.set_epoch(state["epoch"])
             return
+        self._follow_torch()
         saved, here = (state.get("worker"), state.get("workers")), _worker()
         if saved != here:
             raise ValueError(f"the state was saved {_place(*saved)}, not {_place(*here)}")
@@ -92,6 +98,7 @@ class Dataset:
         self._publish()
 
     def _begin(self) -> Iterator[Any]:
+        self._follow_torch()
         if _worker()[1]:
             if self._cells[_IS_RESUMING]:
                 return _refuse(f"workers cannot resume the dataset's own state; {_USE_STATEFUL}")
@@ -101,16 +108,38 @@ class Dataset:
             self._running, self._running_epoch = self._open(epoch, None), epoch
         self._is_resuming, self._left_at = False, None
         self._publish()
-        return self._running
+        return iter(self._running)
 
-    def _open(self, epoch: int, position: str | None) -> _feeding.Epoch:
+    def _open(self, epoch: int, position: str | None) -> Runs:
+        source, settings, rank, ranks = self._source, self._settings, self.rank, self.world_size
         worker, workers = _worker()
-        workers = max(workers, 1)
-        if self._source.lengths is None:
-            shard, stride = (0, 1), (worker, workers)
-        else:
-            shard, stride = (self.rank * workers + worker, self.world_size * workers), (0, 1)
-        return self._source.corpus.open(self._settings, shard, stride, epoch, position)
+        runs = workers = max(workers, 1)
+        if ranks > 1:
+            runs = runs_for_rank(int(np.sum(source.lengths)) // ranks, self._least_run())
+
+        def open_run(run: int, within: str | None) -> _feeding.Epoch:
+            if source.lengths is None:
+                shard, stride = (0, 1), (run, runs)
+            else:
+                shard, stride = (rank * runs + run, ranks * runs), (0, 1)
+            return source.corpus.open(settings, shard, stride, epoch, within)
+
+        return Runs(open_run, range(worker, runs, workers), position)
+
+    def _least_run(self) -> int:
+        """The fewest frames worth a run of their own, which may end in a short batch."""
+        raise NotImplementedError
+
+    def _follow_torch(self) -> None:
+        """A dataset is often made before `init_process_group`, or before its rank's process."""
+        shard = _torch_shard() if self._follows_torch else None
+        if shard is None or shard == (self.rank, self.world_size):
+            return
+        if self._is_resuming:
+            raise ValueError("the state was loaded before torch.distributed was initialised")
+        if shard[1] > 1:
+            self._source.measure()
+        (self.rank, self.world_size), self._running = shard, None
 
     def _share(self, cells: list[int]) -> None:
         self._cells: Any = sharedctypes.RawArray("Q", cells)
@@ -127,6 +156,8 @@ class Dataset:
             self._share(cells)
 
     def __getstate__(self) -> dict[str, Any]:
+        # A spawned worker cannot ask.
+        self._follow_torch()
         state = {**vars(self), "_running": self._running and self._running.position()}
         if context.get_spawning_popen() is None:
             state["_cells"] = list(self._cells)
@@ -173,7 +204,11 @@ def _shard(rank: int | None, world_size: int | None) -> tuple[int, int]:
         return 0, 1
     if rank is not None or world_size is not None:
         raise ValueError("rank and world_size must be given together")
+    return _torch_shard() or (0, 1)
+
+
+def _torch_shard() -> tuple[int, int] | None:
     distributed = sys.modules.get("torch.distributed")
     if distributed is not None and distributed.is_available() and distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
-    return 0, 1
+    return None

@@ -52,6 +52,8 @@ class Source:
         """Reads every segment once, unless their lengths are known."""
         if self.lengths is None:
             self.lengths = _lengths(self.fetch(index) for index in range(self.count))
+            # It may have been made without them.
+            vars(self).pop("corpus", None)
 
     def fetch(self, index: int) -> tuple[Any, ...]:
         """A segment's features, and then its targets and weights if it has them."""
@@ -113,7 +115,10 @@ class Source:
 def _indexable(column: Any, name: str) -> Any:
     if isinstance(column, str | os.PathLike):
         return Table(column)
-    if type(column) in (list, tuple):
+    if hasattr(column, "columns") and hasattr(column, "shape"):
+        raise TypeError(f"{name} must be one column with an array in each cell, not a whole table")
+    # Indexing a pandas Series would go by its labels.
+    if type(column) in (list, tuple) or hasattr(column, "iloc"):
         return list(column)
     if type(column) is dict:
         return dict(column)

@@ -13,8 +13,8 @@ Features come as `dtype`: by default float64 if the first segment is, and else f
 targets come as int64, and others as `dtype`.
 
 `rank` and `world_size` are by default those of `torch.distributed`, if it is initialised. All ranks
-then take equally many steps, and must have equally many workers. That needs each segment's number
-of frames: if the source is not a list, a dict or a file, give `lengths`, or it is read once at the
+then take equally many steps, whatever their numbers of workers. That needs each segment's number of
+frames: if the source is not a list, a dict or a file, give `lengths`, or it is read once at the
 start.
 """
 
@@ -76,6 +76,9 @@ class FrameCache(Dataset):
         """Serves one epoch."""
         return self._begin()
 
+    def _least_run(self) -> int:
+        return max(int(self._settings["capacity"]), 64 * int(self._settings["batch_size"]))
+
 
 class SequenceBatch(NamedTuple):
     """Sequences of like length, longest first. A DataLoader turns the arrays into tensors.
@@ -132,6 +135,9 @@ class SequenceBatches(Dataset):
     def __iter__(self) -> Iterator[SequenceBatch]:
         """Serves one epoch."""
         return map(SequenceBatch._make, self._begin())
+
+    def _least_run(self) -> int:
+        return 16 * int(self._settings["max_frames"])
 
 
 def _columns(source: Any, **others: Any) -> dict[str, Any]:

@@ -173,3 +173,8 @@ GOOD = peaks([2, 3])
 def test_bad_input(call, kind, message):
     with pytest.raises(kind, match=message):
         call(Decoder(LABELS))
+
+
+def test_a_ragged_array_is_a_batch():
+    ragged = np.array([np.eye(3)[[1, 0, 1]] * 9, np.eye(3)[[2]] * 9], dtype=object)
+    assert Decoder(["<pad>", "a", "b"]).decode_batch(ragged) == ["aa", "b"]

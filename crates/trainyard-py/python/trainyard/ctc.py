@@ -148,7 +148,9 @@ class Decoder:
         self, logits: _Array, lengths: _Array | None, batch_first: bool
     ) -> tuple[Any, str, Any, int | None]:
         padded = "batch_first" if batch_first else "time_first"
-        return logits, padded if hasattr(logits, "shape") else "list", lengths, self.n_jobs
+        # A pandas column, or a ragged array, holds whole arrays as objects.
+        is_padded = hasattr(logits, "shape") and str(getattr(logits, "dtype", "")) != "object"
+        return logits, padded if is_padded else "list", lengths, self.n_jobs
 
     def _timed(self, utterances: list[list[tuple[str, int, int, float]]]) -> list[list[Word]]:
         step = self.frame_seconds or 1

@@ -82,3 +82,11 @@ def test_what_cannot_be_looked_up(tmp_path):
     (tmp_path / "a.scp").write_text("k cat a.ark |\n")
     with pytest.raises(ValueError, match="command"):
         kaldi.Table(tmp_path / "a.scp")
+
+
+def test_a_table_has_values_and_items(tmp_path):
+    with kaldi.Writer(tmp_path / "ali.ark") as writer:
+        writer["b"], writer["a"] = [1, 2], [3]
+    table = kaldi.Table(tmp_path / "ali.ark")
+    assert [one.tolist() for one in table.values()] == [[1, 2], [3]]
+    assert [(key, one.tolist()) for key, one in table.items()] == [("b", [1, 2]), ("a", [3])]

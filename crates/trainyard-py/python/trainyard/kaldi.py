@@ -53,6 +53,14 @@ class Table:
         """The keys, in the file's order."""
         return list(self._keys)
 
+    def values(self) -> Iterator[NDArray[Any]]:
+        """The arrays, each read when its turn comes."""
+        return map(self._script.read, range(len(self)))
+
+    def items(self) -> Iterator[tuple[str, NDArray[Any]]]:
+        """The keys with their arrays."""
+        return zip(self._keys, self.values(), strict=True)
+
     def lengths(self) -> NDArray[np.int64]:
         """Each entry's number of rows. Of a binary matrix only the header is read."""
         return np.array(self._script.lengths(), np.int64)

@@ -13,6 +13,7 @@ use super::model::Model;
 use super::params::Params;
 use super::rows::{Rows, with_all};
 use super::schema::Schema;
+use crate::arrays::whole;
 use crate::error::{Error, Result};
 use crate::threads::{self, Stop};
 
@@ -43,7 +44,7 @@ type Outcome = (boost::Trained, Option<(Folds, CrossValidated)>);
 
 impl Plan {
     fn training<'a>(&self, params: &'a boost::Params, stop: &'a Stop) -> Training<'a> {
-        Training::new(params).schema(self.schema.clone()).on_round(|_| match stop.is_set() {
+        Training::new(params).schema(self.schema.clone()).on_status(|_| match stop.is_set() {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         })
@@ -81,10 +82,10 @@ pub fn fit(
     earlier: Option<&Model>,
     training_metrics: bool,
     holdout: Option<f64>,
-    folds: Option<isize>,
+    folds: Option<Bound<PyAny>>,
     n_jobs: Option<isize>,
 ) -> Result<Trained> {
-    let folds = folds.map(|count| Scheme::Folds(count.try_into().unwrap_or(0)));
+    let folds = folds.map(|count| whole(&count, "folds")).transpose()?.map(Scheme::Folds);
     let scheme = holdout.map(Scheme::Holdout).or(folds);
     if (holdout.is_some() && folds.is_some()) || (scheme.is_some() && earlier.is_some()) {
         return Err(Error::value("give only one of holdout, folds and continue_from"));

@@ -90,3 +90,11 @@ def test_a_table_has_values_and_items(tmp_path):
     table = kaldi.Table(tmp_path / "ali.ark")
     assert [one.tolist() for one in table.values()] == [[1, 2], [3]]
     assert [(key, one.tolist()) for key, one in table.items()] == [("b", [1, 2]), ("a", [3])]
+
+
+@pytest.mark.parametrize("paths", [["ark,scp:a.ark,a.scp"], ["a.ark", "scp:a.scp"]])
+def test_a_specifier_does_not_become_a_files_name(paths, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="specifier"):
+        kaldi.Writer(*paths)
+    assert not list(tmp_path.iterdir())

@@ -147,6 +147,12 @@ impl Writer {
                 return Err(Error::value(format!("encoding must be {known}, not '{other}'")));
             }
         };
+        // It would become the name of a file.
+        let mut paths = std::iter::once(&ark).chain(&scp);
+        if let Some(path) = paths.find(|&path| strip_specifier(path) != *path) {
+            let advice = "give the plain paths of the ark and the scp, and any encoding=";
+            return Err(Error::value(format!("{path:?} is a Kaldi specifier; {advice}")));
+        }
         let writer = py.detach(|| match scp {
             Some(scp) => kaldi::Writer::with_script(ark, scp, encoding),
             None => kaldi::Writer::create(ark, encoding),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use trainyard_boost::{Error as TrainingError, query_sizes};
 use trainyard_hist::Cluster;
 use trainyard_io::table::libsvm::{self, Sparse};
 use trainyard_io::table::{Column, Rows};
@@ -68,25 +69,24 @@ impl Groups {
     /// The size of each query. Its rows must follow one another, on one rank.
     pub fn queries(&self, rows: &Rows, cluster: &dyn Cluster) -> Result<Option<Vec<usize>>> {
         let ids = if let Self::Ids(ids) = self { present(ids, rows)? } else { Vec::new() };
-        let runs = || ids.chunk_by(|a, b| a == b);
-        let all = cluster.gather_values(&runs().map(|run| run[0]).collect::<Vec<_>>());
+        let runs = ids.chunk_by(|a, b| a == b);
+        let all = cluster.gather_values(&runs.map(|run| run[0]).collect::<Vec<_>>());
         let earlier: HashSet<_> = all[..cluster.rank()].iter().flatten().collect();
-        let (mut seen, mut row) = (HashSet::new(), 0);
-        let check = |run: &[u64]| {
-            let cause = if earlier.contains(&run[0]) {
-                "this query has rows on an earlier rank too; give each query to one rank"
-            } else if !seen.insert(run[0]) {
-                "this query began earlier, with others between; sort the rows by query"
-            } else {
-                row += run.len();
-                return Ok(());
-            };
-            Err(Error::unfit(rows.place(row), cause))
-        };
-        cluster.agree(runs().try_for_each(check))?;
+        let refuse = |row, cause| Err(Error::unfit(rows.place(row), cause));
+        let shared = ids.iter().position(|id| earlier.contains(id));
+        let of_ids = cluster.agree(match (shared, query_sizes(&ids)) {
+            (Some(row), _) => refuse(
+                row,
+                "this query has rows on an earlier rank too; give each query to one rank",
+            ),
+            (_, Err(TrainingError::SplitQuery { row })) => {
+                refuse(row, "this query began earlier, with others between; sort the rows by query")
+            }
+            (_, sizes) => sizes.map_err(Error::from),
+        })?;
         let sizes = match self {
             Self::Absent => None,
-            Self::Ids(_) => Some(runs().map(<[_]>::len).collect()),
+            Self::Ids(_) => Some(of_ids),
             Self::Sizes(path) => Some(read_sizes(path, rows)?),
         };
         on_all_ranks(sizes, rows, cluster)

@@ -9,8 +9,12 @@ use trainyard_hist::{
 
 use crate::exact::Weights;
 use crate::loss::{Labels, Loss, Targets};
+use crate::model::Link;
 use crate::ranking::Queries;
 use crate::{Error, Model, memory};
+
+/// Just above the logarithm of the largest label.
+const MAX_LOGARITHM: f64 = 70.0;
 
 /// A table in any layout. Arrays, views, [`Table`]s and [`BinnedTable`]s convert into it.
 #[derive(Clone, Copy, Debug)]
@@ -126,6 +130,11 @@ impl<'a> Dataset<'a> {
             InputError::check_length("offsets", expected, offsets.len())?;
             if let Err(Error::Label { row, label, .. }) = Labels::Numbers.check(offsets) {
                 return Err(Error::Offset { row: row % rows, offset: label });
+            }
+            if matches!(loss.output().traits().link, Link::Exp)
+                && let Some(row) = offsets.iter().position(|&offset| offset > MAX_LOGARITHM)
+            {
+                return Err(Error::OffsetNotLogarithm { row, offset: offsets[row] });
             }
         }
         self.queries.map(|sizes| Queries::new(sizes, rows)).transpose()

@@ -30,6 +30,8 @@ pub enum Error {
     ForestOfOneTree,
     #[error("the offset of row {row} is {offset}, but must be from -1e30 to 1e30")]
     Offset { row: usize, offset: f64 },
+    #[error("the offset of row {row} is {offset}, too large for the logarithm of an exposure")]
+    OffsetNotLogarithm { row: usize, offset: f64 },
     #[error(
         "the queries hold {covered} rows, but there are {rows}; a query must be whole, and on one rank"
     )]
@@ -40,6 +42,11 @@ pub enum Error {
     NoQueries(String),
     #[error("{units} rows or groups cannot be dealt into {parts} parts")]
     TooFewToSplit { units: usize, parts: usize },
+    #[error(
+        "{metric} needs every class in each fold, and one class is held out in only {folds} of \
+         {count}; use fewer folds, a larger share or another metric"
+    )]
+    FoldLacksClass { metric: Metric, folds: usize, count: usize },
     #[error("only binned rows can be selected")]
     NotBinned,
     #[error("the label of row {row} is {label}, but must be {expected}")]

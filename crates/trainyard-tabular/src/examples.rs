@@ -217,6 +217,11 @@ impl Examples {
                 let cause = format!("the label is {label}, but must be {expected}");
                 Error::unfit(self.rows.place(row), cause)
             }
+            TrainingError::OffsetNotLogarithm { row, offset } => {
+                let cause =
+                    format!("the offset is {offset}, too large for the logarithm of an exposure");
+                Error::unfit(self.rows.place(row), cause)
+            }
             TrainingError::Input(InputError::MonotoneCategory(feature)) => {
                 about(feature, "holds categories, which have no order to constrain")
             }
@@ -225,6 +230,7 @@ impl Examples {
             }
             TrainingError::AllLabelsZero
             | TrainingError::TooFewToSplit { .. }
+            | TrainingError::FoldLacksClass { .. }
             | TrainingError::TinyLabels { .. }
             | TrainingError::Input(InputError::AllWeightsZero) => {
                 Error::unfit(self.rows.file(), error.to_string())

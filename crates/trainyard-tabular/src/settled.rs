@@ -81,10 +81,12 @@ pub(crate) fn read(
     check_has_rows(&read.rows, cluster)?;
     read.extras.groups = mem::take(&mut read.extras.groups).or_beside(path.as_deref());
     if roles.offset.is_some() && schema.offset().is_none() {
-        return Err(Error::unfit(
-            read.rows.file(),
-            "the model records no offset, and so can take none",
-        ));
+        // LightGBM's models do not say whether they had an `init_score`, so there the user decides.
+        if schema.reading.is_some() || matches!(purpose, Purpose::Resuming) {
+            let cause = "the model records no offset, and so can take none";
+            return Err(Error::unfit(read.rows.file(), cause));
+        }
+        open.reading.get_or_insert_default().offset.clone_from(&roles.offset);
     }
     let positive = schema
         .class_names

@@ -65,6 +65,9 @@ pub struct Folds {
     count: usize,
     /// At least `count` for a row that is never held out.
     parts: Vec<u16>,
+    /// Over all ranks.
+    held_rows: usize,
+    all_rows: usize,
 }
 
 impl Folds {
@@ -110,12 +113,19 @@ impl Folds {
         let (count, shares) = scheme.parts();
         let units = number_units(groups.as_deref(), classes.len());
         let parts = deal(&units, &classes, &shares, params.seed)?;
-        Ok(Self { count, parts: parts[shard].to_vec() })
+        let held_rows = parts.iter().filter(|&&part| usize::from(part) < count).count();
+        Ok(Self { count, parts: parts[shard].to_vec(), held_rows, all_rows: parts.len() })
     }
 
     /// The number of folds.
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// The share of all ranks' rows that is ever held out. Whole groups can put it far from that of
+    /// [`Scheme::Holdout`].
+    pub fn held_share(&self) -> f64 {
+        self.held_rows as f64 / self.all_rows as f64
     }
 
     /// Each row's fold, if it is ever held out.

@@ -142,6 +142,9 @@ impl Params {
         if ours.quantiles == usual.quantiles && !model.quantiles().is_empty() {
             ours.quantiles = model.quantiles().to_vec();
         }
+        if ours.class_weights == ClassWeights::Equal {
+            ours.class_weights = model.class_weights();
+        }
         if ours.label_gains.is_empty() {
             ours.label_gains = model.label_gains().to_vec();
         }

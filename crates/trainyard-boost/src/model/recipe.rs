@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Child, Error, Model, Node, Output, Tree};
+use crate::{ClassWeights, LossParams};
 
 /// Parameters under LightGBM's names.
 pub(crate) type Parameters = BTreeMap<String, f64>;
@@ -26,6 +27,9 @@ pub(super) struct Recipe {
     /// Of a ranker that was given them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub label_gains: Vec<f64>,
+    /// Of a classifier whose classes did not weigh the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class_weights: Option<ClassWeights>,
 }
 
 impl Model {
@@ -54,7 +58,14 @@ impl Model {
         &self.recipe.label_gains
     }
 
-    pub(crate) fn record_lists(&mut self, quantiles: &[f64], label_gains: &[f64]) {
+    pub(crate) fn class_weights(&self) -> ClassWeights {
+        self.recipe.class_weights.clone().unwrap_or_default()
+    }
+
+    pub(crate) fn record_lists(&mut self, loss: &LossParams) {
+        let LossParams { quantiles, label_gains, class_weights, .. } = loss;
+        let is_weighted = *class_weights != ClassWeights::Equal;
+        self.recipe.class_weights = is_weighted.then(|| class_weights.clone());
         let kept = |list: &[f64], is_used| if is_used { list.to_vec() } else { Vec::new() };
         self.recipe.quantiles = kept(quantiles, matches!(self.output, Output::Quantiles { .. }));
         self.recipe.label_gains =

@@ -92,6 +92,19 @@ impl Params {
         Ok(Training::new(self).fit(data)?.model)
     }
 
+    /// As [`follow_model`](Self::follow_model), but the `given` keep their values, defaults too.
+    pub fn follow_model_except(&mut self, model: &Model, given: &[&Parameter]) {
+        let before = self.clone();
+        self.follow_model(model);
+        for parameter in given {
+            let value = parameter.get(&before);
+            if value != parameter.get(self) {
+                let outcome = (parameter.access.set)(self, &value);
+                assert!(outcome.is_ok(), "a parameter reads what it prints");
+            }
+        }
+    }
+
     /// The defaults, changed by pairs of a name and a value as text. A name is one of
     /// [`Parameter::ALL`] or one of LightGBM's, and their order does not matter.
     ///

@@ -1,10 +1,12 @@
 //! Cross-validation.
 
+use std::collections::BTreeSet;
+
 use super::history::History;
 use super::run::{Outcome, Run};
 use super::{Ending, Evaluation, RowSet, Start, Training};
-use crate::loss::{Custom, Loss};
-use crate::{BinParams, Dataset, Error, Folds, Params, memory};
+use crate::loss::{Custom, Loss, Targets};
+use crate::{BinParams, Dataset, Error, Folds, Metric, Params, memory};
 
 /// How models did on the rows that they never saw.
 #[derive(Clone, Debug)]
@@ -54,8 +56,10 @@ impl<'a> Training<'a> {
         let loss = self.loss();
         cluster.agree(loss.output().check().map_err(Error::from))?;
         let checked = data.check(&*loss, cluster)?;
-        for metric in &params.metrics {
-            metric.check_rows(params, &*loss, checked.targets(data.labels, cluster))?;
+        let targets = checked.targets(data.labels, cluster);
+        for &metric in &params.metrics {
+            metric.check_rows(params, &*loss, targets)?;
+            check_classes(metric, folds, targets)?;
         }
         let mut categorical = params.bins.categorical.clone();
         categorical.extend(self.schema.iter().flat_map(|schema| schema.categorical.keys()));
@@ -170,6 +174,33 @@ impl<'a> Training<'a> {
         found.folds.extend(pasts);
         Ok(ending)
     }
+}
+
+/// A metric that compares classes has only a stand-in value on a fold that lacks one, and that would
+/// pass into the mean unseen.
+fn check_classes(metric: Metric, folds: &Folds, targets: Targets) -> Result<(), Error> {
+    let class_of: fn(f64) -> usize = match metric {
+        Metric::Auc | Metric::AveragePrecision => |label| usize::from(label > 0.0),
+        Metric::AucMu => |label| label as usize,
+        _ => return Ok(()),
+    };
+    let never_held = folds.count();
+    let mut ours = BTreeSet::new();
+    for (row, (fold, &label)) in folds.of_rows().zip(targets.labels).enumerate() {
+        if targets.weights.at(row) > 0.0 {
+            ours.insert([class_of(label), fold.unwrap_or(never_held)]);
+        }
+    }
+    let mut pairs = targets.cluster.gather_values(&Vec::from_iter(ours)).concat();
+    pairs.sort_unstable();
+    pairs.dedup();
+    for of_class in pairs.chunk_by(|a, b| a[0] == b[0]) {
+        let found = of_class.iter().filter(|pair| pair[1] != never_held).count();
+        if found < folds.count() {
+            return Err(Error::FoldLacksClass { metric, folds: found, count: folds.count() });
+        }
+    }
+    Ok(())
 }
 
 /// A fold that ended sooner counts as it was then.

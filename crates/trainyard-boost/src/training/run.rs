@@ -146,7 +146,7 @@ impl<'a> Run<'a> {
         let parameters = booster::leaf_parameters(&self.params, &*self.prepared().loss);
         let model = self.ensemble.settled_mut();
         model.record_parameters(parameters);
-        model.record_lists(&self.params.loss.quantiles, &self.params.loss.label_gains);
+        model.record_lists(&self.params.loss);
         model.record_learning_rate(first_round, self.params.rate());
     }
 

@@ -71,6 +71,25 @@ fn the_summary_tells_the_best_round_from_the_last() {
 }
 
 #[test]
+fn the_share_that_is_reported_is_the_one_that_was_held_out() {
+    let said = sites().run(&format!("{TRAIN} --group site --holdout 0.01 --rounds 1")).ok();
+    assert!(said.contains("held out, 3.3% of the rows"), "{said}");
+}
+
+#[test]
+fn a_fold_without_a_class_has_no_place_in_a_mean_of_curves() {
+    let folder = Folder::new();
+    let row = |row: usize| format!("{row},{}\n", usize::from(row.is_multiple_of(40)));
+    folder.write("t.csv", "x,y\n".to_owned() + &(0..120).map(row).collect::<String>());
+    let run = |flags: &str| folder.run(&format!("{TRAIN} --rounds 2 {flags}"));
+    run("--folds 10 --metrics average_precision").fails(&["average_precision", "only 3 of 10"]);
+    run("--holdout 0.05 --metrics auc").fails(&["auc", "only 0 of 1"]);
+    run("--folds 4 --objective multiclass --metrics auc_mu").fails(&["only 3 of 4"]);
+    run("--folds 3 --metrics auc,average_precision").ok();
+    run("--folds 10").ok();
+}
+
+#[test]
 fn what_cannot_be_held_out_is_refused() {
     let folder = sites();
     let run = |flags: &str| folder.run(&format!("{TRAIN} {flags}"));

@@ -42,6 +42,9 @@ fn an_offset_is_recorded_and_never_left_out() {
         .run("train t.csv --label claims --continue-from m --model m2 --rounds 1 --json")
         .json();
     assert_eq!(further["params"]["loss"]["tweedie_power"], 1.2);
+    let flags = "--continue-from m --rounds 1 --objective tweedie --tweedie-power 1.5 --json";
+    let changed = folder.run(&format!("train t.csv --label claims --model m3 {flags}")).json();
+    assert_eq!(changed["params"]["loss"]["tweedie_power"], 1.5);
     assert!((numbers(&folder.run("predict m2 new.csv").ok())[0][0] - 300.0).abs() < 0.1);
     let report = folder.run("evaluate m t.csv --label claims --metrics mae --json").json();
     assert!(report["metrics"][0]["model"].as_f64().unwrap() < 0.01, "{report}");
@@ -56,6 +59,43 @@ fn offsets_that_cannot_be_used_are_refused() {
     folder.run(&format!("{INSURE} --continue-from plain")).fails(&["records no offset"]);
     folder.write("t.csv", "kind,log_years,claims\n1,0,1\n2,,3\n");
     folder.run(INSURE).fails(&["line 3", "offset is missing"]);
+    folder.write("t.csv", "kind,log_years,claims\n1,0,1\n2,730,3\n");
+    folder.run(&format!("{INSURE} --objective poisson")).fails(&["line 3", "730", "logarithm"]);
+}
+
+/// Predicts a rate of 2 for every row.
+const FROM_LIGHTGBM: &str = "tree\nversion=v4\nnum_class=1\nnum_tree_per_iteration=1\nlabel_index=0\n\
+    max_feature_idx=0\nobjective=poisson\nfeature_names=kind\nfeature_infos=[0:2]\n\n\
+    Tree=0\nnum_leaves=1\nnum_cat=0\nleaf_value=0.6931471805599453\nleaf_count=420\nshrinkage=1\n\n\
+    end of trees\n";
+
+#[test]
+fn a_model_of_lightgbm_takes_the_offset_that_it_could_not_record() {
+    let folder = policies();
+    folder.write("l.txt", FROM_LIGHTGBM);
+    let flags = "--label claims --offset log_years --metrics mae --json";
+    let report = folder.run(&format!("evaluate l.txt t.csv {flags}")).json();
+    // Two kinds in three are off by one claim a year, for four years on average.
+    assert!((report["metrics"][0]["model"].as_f64().unwrap() - 8.0 / 3.0).abs() < 1e-6, "{report}");
+
+    folder.run(&format!("{INSURE} --continue-from l.txt --valid t.csv --rounds 200")).ok();
+    folder.write("new.csv", format!("log_years,kind\n{},2\n", 100_f64.ln()));
+    assert!((numbers(&folder.run("predict m new.csv").ok())[0][0] - 300.0).abs() < 0.1);
+}
+
+#[test]
+fn further_training_keeps_the_class_weights() {
+    let folder = Folder::with_samples();
+    let raw = |flags: &str| {
+        let train = "train samples/customers.csv --label churned --ignore id --model m";
+        folder.run(&format!("{train} {flags}")).ok();
+        folder.run("predict m samples/customers.csv --raw").ok()
+    };
+    for weights in ["1,9", "balanced"] {
+        let at_once = raw(&format!("--rounds 4 --class-weights {weights}"));
+        raw(&format!("--rounds 2 --class-weights {weights}"));
+        assert!(raw("--rounds 2 --continue-from m") == at_once);
+    }
 }
 
 #[test]
@@ -89,6 +129,7 @@ fn the_positive_class_and_class_weights_can_be_chosen() {
             > usual.iter().sum::<f64>() + usual.len() as f64
     );
     train("--positive maybe").fails(&["\"maybe\" is neither"]);
+    train("--positive-weight 3").fails(&["binary", "--objective"]);
     train("--objective ova").ok();
     assert!(folder.run("predict m samples/customers.csv").ok().starts_with("prediction,p_"));
 }
@@ -134,6 +175,9 @@ fn queries_come_from_a_column_from_qid_or_from_a_file() {
     rank("plain.svm", "").fails(&["needs queries", "--group"]);
     folder.write("plain.svm.query", "10\r\n".repeat(39) + "\n1.0e+01\n");
     assert_eq!(rank("plain.svm", "").json()["history"], expected["history"]);
+    folder.run("train plain.svm --model plain.svm.query").fails(&["also in use"]);
+    folder.write("t.csv.query", "400\n");
+    folder.run("evaluate m t.csv --label grade --ignore q --group qq").fails(&["\"qq\""]);
 
     for (sizes, parts) in [
         ("390\n", ["hold 390 rows", "has 400"]),

@@ -38,6 +38,12 @@ impl Report {
                 return Err(Error::unfit(table.clone(), format!("there is no column {column:?}")));
             }
         }
+        if let (Some(column), None) = (&roles.group, &examples.plan.group) {
+            return Err(Error::unfit(
+                examples.rows.file(),
+                format!("there is no column {column:?}"),
+            ));
+        }
         examples.repeat_offsets(model.output().width());
         let is_of_queries =
             |metric: &Metric| matches!(metric, Metric::Ndcg { .. } | Metric::Map { .. });

@@ -6,7 +6,9 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use trainyard_boost::{Checkpoint, Model, Objective, Params, Progress, Scheme, Status, Trained};
+use trainyard_boost::{
+    Checkpoint, Model, Objective, Parameter, Params, Progress, Scheme, Status, Trained,
+};
 use trainyard_hist::{Alone, Cluster};
 use trainyard_io::table::{Options, Source};
 
@@ -56,6 +58,7 @@ type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
 pub struct Fit<'a> {
     roles: &'a Roles,
     params: &'a Params,
+    given: Vec<&'static Parameter>,
     options: Options,
     objective: Option<Objective>,
     /// Each table, where this rank has a part of it.
@@ -83,6 +86,7 @@ impl<'a> Fit<'a> {
         Self {
             roles,
             params,
+            given: Vec::new(),
             options: Options::default(),
             objective: Some(params.objective).filter(|&given| given != Params::default().objective),
             validation: Vec::new(),
@@ -95,6 +99,11 @@ impl<'a> Fit<'a> {
             on_round: None,
             on_status: None,
         }
+    }
+
+    /// Says which parameters the user set. An earlier model's loss replaces only the other defaults.
+    pub fn given(self, given: impl IntoIterator<Item = &'static Parameter>) -> Self {
+        Self { given: given.into_iter().collect(), ..self }
     }
 
     /// Says how to read the tables.

@@ -103,7 +103,7 @@ impl Fit<'_> {
             params.nodes.interactions.clone_from(&examples.plan.interactions);
         }
         if let Some(model) = self.start.model() {
-            params.follow_model(model);
+            params.follow_model_except(model, &self.given);
         }
         params.metrics = Self::metrics_for(params.objective, &params);
         params

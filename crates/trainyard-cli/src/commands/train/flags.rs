@@ -49,9 +49,12 @@ impl Flags {
         self.parameters.settings().chain(by_name)
     }
 
+    pub fn given(&self) -> impl Iterator<Item = &'static Parameter> {
+        self.settings().filter_map(|(name, _)| Parameter::named(name))
+    }
+
     fn is_given(&self, ours: &str) -> bool {
-        let mut given = self.settings().filter_map(|(name, _)| Parameter::named(name));
-        given.any(|parameter| parameter.name == ours)
+        self.given().any(|parameter| parameter.name == ours)
     }
 
     /// The table has yet to settle the objective and the monotone constraints.
@@ -62,6 +65,11 @@ impl Flags {
         Params::from_settings(self.settings()).map_err(|error| match error {
             Error::ParameterNeeds { name, objective } => {
                 anyhow!("{name} needs --objective {objective}")
+            }
+            Error::ParameterIdle { needs, .. }
+                if needs.contains("objective") && !self.is_given("objective") =>
+            {
+                anyhow!("{error}\nhint: name it with --objective")
             }
             error => error.into(),
         })

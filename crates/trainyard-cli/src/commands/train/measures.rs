@@ -80,7 +80,7 @@ pub fn text(fitted: &Fitted) -> String {
     let mut text = format!("rounds: {rounds}{ending}\n");
     if let Some(held_out @ HeldOut { scheme, found, .. }) = held_out {
         let what = match scheme {
-            Scheme::Holdout(share) => format!("{} of the rows", percent(*share)),
+            Scheme::Holdout(_) => format!("{} of the rows", percent(held_out.folds.held_share())),
             _ => format!("the mean of {} folds", found.folds.len()),
         };
         let means = at(&found.history, found.rounds).unwrap_or_default();

@@ -12,6 +12,7 @@ use clap::ArgGroup;
 use trainyard_boost::Model;
 use trainyard_io::snapshot::{self, Kind};
 use trainyard_io::table::EmptyRows;
+use trainyard_io::table::libsvm::query_file;
 use trainyard_io::{Output, check_not_replacing};
 use trainyard_mpi::World;
 use trainyard_tabular::{Fit, load_model};
@@ -104,7 +105,7 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
     let earlier = files.continue_from.as_ref().map(load).transpose()?;
     let objective = flags.objective(&params, earlier.as_ref())?;
     let fit = Fit::new(&roles, &params).cluster(world).options(reading.options(EmptyRows::Skip));
-    let mut fit = files.add_to(fit, earlier, world)?;
+    let mut fit = files.add_to(fit.given(flags.given()), earlier, world)?;
     if let Some(objective) = objective {
         fit = fit.objective(objective);
     }
@@ -186,6 +187,8 @@ impl Files {
         let tables = || [&self.table].into_iter().chain(&self.valid).map(PathBuf::as_path);
         let saved = self.resume.iter().chain(&self.continue_from).map(PathBuf::as_path);
         output::check_standard_input(tables().chain(saved))?;
+        let queries: Vec<_> = tables().filter_map(query_file).collect();
+        let tables = || tables().chain(queries.iter().map(PathBuf::as_path));
         check_not_replacing(&self.model, tables().chain(self.resume.as_deref()))?;
         if let Some(held_out) = &self.held_out {
             check_not_replacing(held_out, tables().chain([&*self.model]))?;

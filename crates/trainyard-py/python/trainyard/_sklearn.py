@@ -52,6 +52,8 @@ except ImportError:
 
 __all__ = ["BaseEstimator", "ClassifierMixin", "Estimator", "NotFittedError", "RegressorMixin"]
 
+_BLOCK_ROWS = 65_536
+
 
 class Estimator(BaseEstimator):
     """Takes sparse matrices, missing values and categories, and needs labels."""
@@ -105,7 +107,10 @@ def targets(y: Any, rows: int) -> NDArray[Any]:
 
 def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
     """The different labels, in order."""
-    different = list(dict.fromkeys(labels.tolist())) if labels.dtype == object else labels
+    if labels.dtype == object:
+        different: Any = list(dict.fromkeys(labels.tolist()))
+    else:
+        different = np.concatenate([np.unique(labels[rows]) for rows in _blocks(len(labels))])
     if labels.dtype.kind in "OfmM":
         _check_present(labels, different)
     try:
@@ -124,16 +129,16 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
 def number_classes(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float64]:
     """Each label's position among the classes."""
     if labels.dtype.kind in "biuf" and classes.dtype.kind in "biuf":
+        are_known = [np.isin(labels[rows], classes) for rows in _blocks(len(labels))]
+        _check_known(labels, np.concatenate(are_known))
+        if np.array_equal(classes, np.arange(len(classes))):
+            return vector(labels, "y")
         order = np.argsort(classes)
-        found = order[np.searchsorted(classes, labels, sorter=order).clip(max=len(classes) - 1)]
-        codes = np.where(classes[found] == labels, found, -1.0)
-    else:
-        code_of = dict.fromkeys(labels.tolist(), -1)
-        code_of.update((label, code) for code, label in enumerate(classes.tolist()))
-        codes = np.fromiter(map(code_of.__getitem__, labels.tolist()), np.float64, len(labels))
-    for row in np.flatnonzero(codes < 0)[:1]:
-        label = labels.item(row)
-        raise ValueError(f"the label of row {row}, {label!r}, is none of training's classes")
+        return order.astype(np.float64)[np.searchsorted(classes, labels, sorter=order)]
+    code_of = dict.fromkeys(labels.tolist(), -1)
+    code_of.update((label, code) for code, label in enumerate(classes.tolist()))
+    codes = np.fromiter(map(code_of.__getitem__, labels.tolist()), np.float64, len(labels))
+    _check_known(labels, codes >= 0)
     return codes
 
 
@@ -164,6 +169,17 @@ def both_classes(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
     both = np.empty((len(probabilities), 2))
     both[:, 0], both[:, 1] = 1 - probabilities, probabilities
     return both
+
+
+def _blocks(rows: int) -> list[slice]:
+    """numpy sorts a copy, which for all the labels would add a fifth to training's memory."""
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, max(rows, 1), _BLOCK_ROWS)]
+
+
+def _check_known(labels: NDArray[Any], is_known: NDArray[np.bool_]) -> None:
+    for row in np.flatnonzero(~is_known)[:1]:
+        label = labels.item(row)
+        raise ValueError(f"the label of row {row}, {label!r}, is none of training's classes")
 
 
 def _check_present(labels: NDArray[Any], different: Any) -> None:

@@ -112,7 +112,8 @@ def main() -> None:
         prepare(case)
     elif case == "import":
         protocol.measure_once(lambda: importlib.import_module(contender)).report("package")
-        protocol.measure_once(lambda: lightgbm_of(contender)).report("and_its_lightgbm")
+        if contender == "trainyard":
+            protocol.measure_once(lambda: lightgbm_of(contender)).report("and_its_lightgbm")
     elif case == "one-row":
         one_row(contender)
     elif case == "flights":

@@ -357,6 +357,15 @@ def test_a_parameter_that_we_lack_is_named():
     assert tuned.model_to_string() == ours.train({}, data, 3).model_to_string()
 
 
+def test_contributions_of_a_wide_sparse_table_stay_sparse():
+    wide = sparse.hstack([X, sparse.csr_matrix((len(X), 10_000))], "csr")
+    booster = ours.train(SMALL, ours.Dataset(wide, AMOUNTS), 3)
+    found = booster.predict(wide, pred_contrib=True)
+    expected = ours.train(SMALL, ours.Dataset(X, AMOUNTS), 3).predict(X, pred_contrib=True)
+    assert found.shape == (len(X), 10_006) and found.nnz <= expected.size
+    assert np.array_equal(found[:, [0, 1, 2, 3, 4, -1]].toarray(), expected)
+
+
 def test_a_frame_in_another_order_goes_by_name():
     frame = categorical_frame().assign(id=[f"row {row}" for row in range(len(X))])
     booster = ours.train(SMALL, ours.Dataset(frame, AMOUNTS), 5)

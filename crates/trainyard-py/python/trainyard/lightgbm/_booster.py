@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -150,20 +151,16 @@ class Booster:
             "n_jobs": _params.threads(kwargs) or _params.threads(self.params)
         }
         if is_path(data):
-            rows = data
             options |= {"header": data_has_header, "may_have_label": True}
-        else:
-            rows = self._rows_to_predict(_features.as_table(data), validate_features)
         kinds = {"shap": pred_contrib, "leaves": pred_leaf, "raw": raw_score, "predictions": True}
         kind = next(kind for kind, is_wanted in kinds.items() if is_wanted)
         span = self._rounds(start_iteration, num_iteration)
-        with as_lightgbm_error():
-            results = current.predict(rows, kind, span, **options)
-        if current.model.is_forest and kind in ("raw", "shap"):
-            # LightGBM takes a forest's mean only for its predictions.
-            results *= min(span[1], current.model.rounds) - span[0]
+        answer = partial(self._answer, kind, span, validate_features, options)
+        if kind == "shap" and is_sparse(data):
+            return _inspection.sparse_contributions(answer, data, current.model.outputs)
+        results = answer(data)
         if kind == "shap":
-            return _inspection.contributions(results, data if is_sparse(data) else None)
+            return results.reshape(len(results), results.shape[1] * results.shape[2])
         return results.view(np.int32) if kind == "leaves" else results
 
     def refit(
@@ -350,6 +347,20 @@ class Booster:
         given = [name.replace(" ", "_") for name in table.names or ()]
         if given and given != self.feature_name():
             raise LightGBMError(f"the columns are {given}, not {self.feature_name()}")
+
+    def _answer(
+        self, kind: str, span: tuple[int, int], must_match: bool, options: dict[str, Any], data: Any
+    ) -> Any:
+        current = self._current()
+        rows = (
+            data if is_path(data) else self._rows_to_predict(_features.as_table(data), must_match)
+        )
+        with as_lightgbm_error():
+            results = current.predict(rows, kind, span, **options)
+        if current.model.is_forest and kind in ("raw", "shap"):
+            # LightGBM takes a forest's mean only for its predictions.
+            results *= min(span[1], current.model.rounds) - span[0]
+        return results
 
     def _rows_to_predict(self, table: Any, must_match: bool) -> Any:
         current = self._current()

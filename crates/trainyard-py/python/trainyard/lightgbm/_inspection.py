@@ -1,22 +1,27 @@
 """A model's trees and contributions, in the shapes that LightGBM gives them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ._messages import LightGBMError
 
+_DENSE_VALUES = 1 << 22
 
-def contributions(values: Any, sparse_input: Any) -> Any:
-    """SHAP values side by side, or for sparse rows a sparse matrix for each output."""
-    rows, outputs, columns = values.shape
-    if sparse_input is None:
-        return values.reshape(rows, outputs * columns)
+
+def sparse_contributions(explain: Callable[[Any], Any], table: Any, outputs: int) -> Any:
+    """A sparse matrix for each output. `explain` is dense, and gets a block of rows at a time."""
     from scipy import sparse
 
-    matrix = sparse.csc_matrix if sparse_input.format == "csc" else sparse.csr_matrix
-    matrices = [matrix(values[:, output]) for output in range(outputs)]
+    rows, width = table.tocsr(), table.shape[1] + 1
+    block = max(_DENSE_VALUES // (width * outputs), 1)
+    parts: list[list[Any]] = [[] for _ in range(outputs)]
+    for start in range(0, max(table.shape[0], 1), block):
+        values = explain(rows[start : start + block])
+        for output, of_output in enumerate(parts):
+            of_output.append(sparse.csr_matrix(values[:, output]))
+    matrices = [sparse.vstack(one, "csc" if table.format == "csc" else "csr") for one in parts]
     return matrices if outputs > 1 else matrices[0]
 
 

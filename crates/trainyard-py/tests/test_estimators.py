@@ -161,6 +161,21 @@ def test_continuing_equals_one_longer_run(tmp_path):
     assert np.array_equal(continued.predict(frame), whole.predict(frame))
 
 
+@pytest.mark.parametrize("objective", [None, "huber"])
+def test_continuing_keeps_the_models_settings_unless_others_are_given(objective):
+    x, y = tables.numbers()
+    first = Regressor(objective="huber", alpha=2, rounds=2).fit(x, y)
+
+    def continued(**settings):
+        model = Regressor(objective=objective, rounds=2, **settings)
+        return model.fit(x, y, continue_from=first).predict(x)
+
+    whole = Regressor(objective="huber", huber_delta=2, rounds=4).fit(x, y).predict(x)
+    assert np.array_equal(continued(), whole)
+    assert np.array_equal(continued(alpha=0.9), continued(huber_delta=0.9))
+    assert not np.array_equal(continued(alpha=0.9), whole)
+
+
 def test_an_offset_scales_counts_and_is_never_forgotten(tmp_path):
     x, _ = tables.numbers(3000)
     exposure = np.random.default_rng(1).uniform(1, 50, len(x))

@@ -103,6 +103,10 @@ impl Params {
                 assert!(outcome.is_ok(), "a parameter reads what it prints");
             }
         }
+        // This is LightGBM's name for Huber's delta.
+        if given.iter().any(|parameter| parameter.name == "alpha") {
+            self.loss.huber_delta = before.loss.huber_delta;
+        }
     }
 
     /// The defaults, changed by pairs of a name and a value as text. A name is one of

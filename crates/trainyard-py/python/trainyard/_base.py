@@ -149,7 +149,10 @@ class Boosted(Estimator):
             values, schema = layout.follow(table, earlier._trees.schema, self, continues=True)
         params = _parameters.parse(given, layout.labels or layout.names, layout.features, **task)
         params, schema = self._settled(params, schema)
-        if earlier is None and not table.is_plain_array:
+        if earlier is not None:
+            named = [name for name, value in given.items() if value is not None]
+            params = params.following(earlier._trees.model, named)
+        elif not table.is_plain_array:
             # This frees the copy that reading made.
             values = values.binned(params, schema, examples.weights(), self.n_jobs)
 

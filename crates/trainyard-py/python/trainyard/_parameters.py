@@ -81,8 +81,8 @@ def parse(
     settings = {name: given[name] for name in _SHARED} | task
     settings["random_state"] = as_seed(given["random_state"])
     # scikit-learn's checks set the `alpha` of any estimator that has one, and expect a fit.
-    if settings["alpha"] is not None and settings["objective"] != "quantile":
-        warnings.warn('alpha has no effect without objective="quantile"', stacklevel=4)
+    if settings["alpha"] is not None and settings["objective"] not in ("quantile", "huber"):
+        warnings.warn('alpha has no effect unless objective is "quantile" or "huber"', stacklevel=4)
         settings["alpha"] = None
     signs = dict[int, int]()
     for columns, sign, what in _directions(given, labels):

@@ -152,14 +152,13 @@ impl Model {
         Objective::of_model(self.inner()).is_some_and(Objective::is_ranking)
     }
 
-    /// Its objective, and the settings of it that are not the defaults.
+    /// The settings that name its objective.
     fn settings(&self) -> Result<Vec<(&'static str, String)>> {
-        let unknown =
-            || Error::value(format!("give the objective of this `{}` model", self.objective()));
-        let (ours, usual) =
-            (Params::of_model(self.inner()).ok_or_else(unknown)?, Params::default());
-        let differs = |row: &&Parameter| row.name != "classes" && row.get(&ours) != row.get(&usual);
-        Ok(Parameter::ALL.iter().filter(differs).map(|row| (row.name, row.get(&ours))).collect())
+        let unknown = || format!("give the objective of this `{}` model", self.objective());
+        let ours = Params::of_model(self.inner()).ok_or_else(|| Error::value(unknown()))?;
+        let rows = Parameter::ALL.iter().filter(|row| ["objective", "alpha"].contains(&row.name));
+        let settings = rows.map(|row| (row.name, row.get(&ours)));
+        Ok(settings.filter(|(_, value)| value != "none").collect())
     }
 
     fn with_schema(&self, schema: &Schema) -> Result<Self> {

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 use trainyard_boost::{self as boost, Objective, Parameter};
 use trainyard_tabular::Fit;
 
+use super::model::Model;
 use crate::error::{Error, Result};
 
 #[pyclass(frozen, module = "trainyard._core.trees")]
@@ -73,6 +74,14 @@ impl Params {
     #[getter]
     fn is_ranking(&self) -> bool {
         self.0.objective.is_ranking()
+    }
+
+    /// With the settings that a model recorded, but for those that were `given`.
+    fn following(&self, model: &Model, given: Vec<String>) -> Self {
+        let given: Vec<_> = given.iter().filter_map(|name| Parameter::named(name)).collect();
+        let mut params = self.0.clone();
+        params.follow_model_except(model.inner(), &given);
+        Self(params)
     }
 
     /// With this many classes, if the objective counts them.

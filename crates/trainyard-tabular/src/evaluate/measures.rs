@@ -9,7 +9,7 @@ use trainyard_boost::{ClassWeights, Dataset, Error, Metric, Model, Objective, Pa
 pub struct Measure {
     /// As in `--metrics`.
     pub name: String,
-    /// The model's value.
+    /// The model's value. NaN if it compares two classes, and the rows have one.
     pub model: f64,
     /// The value of the constant with the least loss on these rows, on top of their offsets. NaN
     /// if there is no such constant.
@@ -64,10 +64,20 @@ impl<'a> Judge<'a> {
     }
 
     fn measure(&self, metric: Metric, scores: &[f64]) -> Result<f64, Error> {
-        match &self.params {
-            Some(params) => params.measure(metric, self.data, scores),
-            None => Params::default().measure_raw(metric, self.data, scores),
-        }
+        let value = match &self.params {
+            Some(params) => params.measure(metric, self.data, scores)?,
+            None => Params::default().measure_raw(metric, self.data, scores)?,
+        };
+        // Training needs a number even then, but a reader would take it for a result.
+        let compares = matches!(metric, Metric::Auc | Metric::AveragePrecision);
+        Ok(if compares && !self.has_both_classes() { f64::NAN } else { value })
+    }
+
+    fn has_both_classes(&self) -> bool {
+        let parts = self.data.parts();
+        let counts = |row: &usize| parts.weights.is_none_or(|weights| weights[*row] > 0.0);
+        let mut classes = (0..parts.labels.len()).filter(counts).map(|row| parts.labels[row] > 0.0);
+        classes.next().is_some_and(|first| classes.any(|class| class != first))
     }
 
     fn usual_metrics(&self) -> Vec<Metric> {

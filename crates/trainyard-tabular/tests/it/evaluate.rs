@@ -202,7 +202,10 @@ fn what_cannot_be_worked_out_is_said() {
     let no_counts = report(&stump(Output::SquaredError, 0), zeros);
     assert!(no_counts.notes[0].contains("tree 0") && no_counts.to_html().contains("not explained"));
     assert!(report(&stump(Output::Poisson, 5), zeros).to_string().contains("n/a"));
-    let one_class = report(&stump(Output::Binary { sigmoid: 1.0 }, 5), zeros).to_html();
+    let one_class = report(&stump(Output::Binary { sigmoid: 1.0 }, 5), zeros);
+    let unknown = one_class.measures.iter().filter(|measure| measure.model.is_nan());
+    assert!(unknown.map(|measure| &measure.name).eq(["auc", "average_precision"]));
+    let one_class = one_class.to_html();
     assert!(one_class.contains("need rows both") && !one_class.contains("NaN"));
     for (outputs, first) in [(1, "auc"), (2, "error")] {
         let custom = report(&stump(Output::Raw { outputs }, 5), Dataset::new(&table, &[0.0, 1.0]));

@@ -87,7 +87,7 @@ impl Predictor {
         Ok(predictions)
     }
 
-    /// [`Model::shap_values_row`] for named values, which are read as by [`Self::predict_row`].
+    /// `Model::shap_values_row` for named values, which are read as by [`Self::predict_row`].
     pub fn shap_values_row<'a, N: AsRef<str>, V: Into<Value<'a>>>(
         &self,
         row: impl IntoIterator<Item = (N, V)>,

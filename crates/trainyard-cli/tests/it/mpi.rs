@@ -94,6 +94,25 @@ fn one_to_four_ranks_write_the_model_of_one_process() {
 }
 
 #[test]
+fn losses_options_and_folds_give_the_model_of_one_process() {
+    let with_queries = |rows: Range<usize>| {
+        let line = |at: usize| format!("q{},{}", at / 20, row(at));
+        format!("query,{HEADER}{}", rows.map(line).collect::<String>())
+    };
+    let folder = split(&[0, 200, 260, 600], with_queries);
+    for flags in [
+        "--label w --group query --objective lambdarank --folds 3 --ignore grade",
+        "--label w --group query --objective xendcg --set bagging_fraction=0.7 --ignore grade",
+        "--label amount --objective tweedie --offset w --boosting dart --ignore query",
+        "--label amount --objective huber --sampling goss --learning-rate 0.5 --ignore query",
+        "--label grade --class-weights balanced --holdout 0.3 --extra-trees --ignore query",
+        "--label amount --boosting rf --node-fraction 0.5 --path-smoothing 3 --ignore query",
+    ] {
+        assert_same_as_alone(&folder, 3, &format!("{flags} --rounds 6"));
+    }
+}
+
+#[test]
 fn a_part_may_have_its_names_in_capitals() {
     let folder = split(&[0, 300, 600], table);
     folder.write("part-1.csv", table(300..600).replace(HEADER, &HEADER.to_uppercase()));

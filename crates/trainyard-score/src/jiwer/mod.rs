@@ -1,4 +1,4 @@
-//! jiwer 4's exact answers, where a [`Scorer`](crate::Scorer) would give better ones.
+//! jiwer 4's exact answers, where a [`Scorer`] would give better ones.
 //!
 //! Text is not normalised, a lone tab or no-break space joins two words, and a corpus without
 //! reference words still has rates. Ties are broken as jiwer breaks them at any length.

@@ -8,6 +8,9 @@ use crate::{FILE_CRATES, STANDALONE_CRATES, fuzz};
 const DENY_WARNINGS: [&str; 3] = ["--", "--deny", "warnings"];
 
 pub fn run(sh: &Shell, skip_tests: bool) -> Result<()> {
+    // The bindings are only checked here, for which the stable ABI needs no interpreter.
+    let _no_python =
+        ["PYO3_NO_PYTHON", "PYO3_BUILD_EXTENSION_MODULE"].map(|name| sh.push_env(name, "1"));
     cmd!(sh, "cargo fmt --all --check").run()?;
     // All targets: this is also what compiles the benches and examples.
     cmd!(sh, "cargo clippy --locked --workspace --all-targets -- --deny warnings").run()?;

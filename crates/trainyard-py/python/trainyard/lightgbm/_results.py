@@ -24,10 +24,25 @@ class EvalResult(tuple[Any, ...]):
     def __getnewargs__(self) -> tuple[Any, ...]:
         return tuple(self)
 
-    dataset_name = property(lambda self: self[0], doc="The set's name.")
-    metric_name = property(lambda self: self[1], doc="The metric's name.")
-    metric_value = property(lambda self: self[2], doc="Its value, or its mean over the folds.")
-    maximize = property(lambda self: self[3], doc="Whether more is better.")
+    @property
+    def dataset_name(self) -> str:
+        """The set's name."""
+        return self[0]
+
+    @property
+    def metric_name(self) -> str:
+        """The metric's name."""
+        return self[1]
+
+    @property
+    def metric_value(self) -> float:
+        """Its value, or its mean over the folds."""
+        return self[2]
+
+    @property
+    def maximize(self) -> bool:
+        """Whether more is better."""
+        return self[3]
 
     @property
     def metric_std_dev(self) -> float | None:

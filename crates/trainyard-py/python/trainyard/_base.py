@@ -14,7 +14,7 @@ from ._examples import Examples, offsets_of, validation_sets
 from ._layout import Layout
 from ._predicting import Trees
 from ._sklearn import Estimator
-from ._tables import Table, distinct_names, tell, vector
+from ._tables import Table, distinct_names, flat_if_single, tell, vector
 
 Self = TypeVar("Self", bound="Boosted")
 Path = str | os.PathLike[str]
@@ -132,7 +132,7 @@ class Boosted(Estimator):
     def _predictions(self, raw_scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """From rows by outputs, which it overwrites."""
         self._trees.model.transform(raw_scores)
-        return raw_scores[:, 0] if raw_scores.shape[1] == 1 else raw_scores
+        return flat_if_single(raw_scores)
 
     def _fit(self: Self, examples: Examples, valid: Any, continue_from: Any) -> Self:
         earlier = self._earlier(continue_from)
@@ -230,9 +230,7 @@ class Boosted(Estimator):
             raise ValueError(f"the offset of row {row} is not finite")
         scores = self._results(table, "raw").reshape(-1, outputs)
         scores += offsets
-        if are_raw:
-            return scores[:, 0] if outputs == 1 else scores
-        return Boosted._predictions(self, scores)
+        return flat_if_single(scores) if are_raw else Boosted._predictions(self, scores)
 
 
 def _offset_name(given: Any, columns: list[str]) -> str | None:

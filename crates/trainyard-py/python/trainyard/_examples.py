@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._core import trees
 from ._sklearn import targets
-from ._tables import Table, as_array, by_output, vector
+from ._tables import Table, as_array, by_output, is_missing, vector
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Examples:
         cells = ids.tolist()
         number_of = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
         for cell in number_of:
-            if cell is None or type(cell).__name__ == "NAType" or cell != cell:
+            if is_missing(cell):
                 row = next(row for row, other in enumerate(cells) if other is cell)
                 raise ValueError(f"the group of row {row} is missing")
         return np.fromiter(map(number_of.__getitem__, cells), np.uint64, rows)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ._core import trees
-from ._tables import Table, is_sparse, tell
+from ._tables import Table, flat_if_single, is_sparse, tell
 
 # A larger frame is read a chunk at a time, and never copied whole.
 _SMALL_FRAME_ROWS = 4096
@@ -14,9 +14,10 @@ class Trees:
     """A model, with what each prediction asks of its schema."""
 
     def __init__(self, model: trees.Model) -> None:
-        self.whole, self.offset = model, model.schema.offset
+        schema = model.schema
+        self.whole, self.offset = model, schema.offset
         # The caller adds offsets, wherever they come from.
-        self.schema = model.schema.with_offset(None)
+        self.schema = schema.with_offset(None)
         self.model = model if self.offset is None else model.with_schema(self.schema)
         self.names, self.takes_numbers = self.schema.names, self.schema.takes_numbers
 
@@ -39,5 +40,4 @@ class Trees:
         """One `kind` of result. A single prediction or score for each row comes as a vector."""
         results, notes = self.model.predict(rows, kind, rounds, **options)
         tell(notes)
-        is_single = kind in ("predictions", "raw") and results.shape[1] == 1
-        return results[:, 0] if is_single else results
+        return flat_if_single(results) if kind in ("predictions", "raw") else results

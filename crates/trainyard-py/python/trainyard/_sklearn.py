@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._tables import Table, as_array, vector
+from ._tables import Table, as_array, is_missing, vector
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -183,11 +183,8 @@ def _check_known(labels: NDArray[Any], is_known: NDArray[np.bool_]) -> None:
 
 
 def _check_present(labels: NDArray[Any], different: Any) -> None:
-    def is_absent(label: Any) -> bool:
-        return label is None or type(label).__name__ == "NAType" or label != label
-
-    if labels.dtype == object and any(map(is_absent, different)):
-        row = next(row for row, label in enumerate(labels) if is_absent(label))
+    if labels.dtype == object and any(map(is_missing, different)):
+        row = next(row for row, label in enumerate(labels) if is_missing(label))
         raise ValueError(f"the label of row {row} is missing")
     for row in np.flatnonzero(~np.isfinite(labels))[:1] if labels.dtype != object else ():
         raise ValueError(f"the label of row {row} is missing, NaN or infinity")

@@ -201,6 +201,16 @@ def by_output(values: Any, what: str, rows: int) -> NDArray[np.float64]:
     return vector(array.ravel("F") if array.ndim == 2 else array, what)
 
 
+def flat_if_single(scores: Any) -> Any:
+    """Rows by outputs, or a vector if there is one output."""
+    return scores[:, 0] if scores.shape[1] == 1 else scores
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a label or a group is `None`, NaN, or pandas' `NA`, which cannot be compared."""
+    return cell is None or type(cell).__name__ == "NAType" or cell != cell
+
+
 def tell(notes: Iterable[str]) -> None:
     """Passes on what Rust has to say of a table."""
     for note in notes:

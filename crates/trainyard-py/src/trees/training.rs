@@ -50,7 +50,7 @@ impl Plan {
         })
     }
 
-    fn run(&self, sets: &[Dataset], groups: Option<&[u64]>, stop: &Stop) -> Result<Outcome> {
+    fn run(&mut self, sets: &[Dataset], groups: Option<&[u64]>, stop: &Stop) -> Result<Outcome> {
         let (mut params, mut held_out) = (self.params.clone(), None);
         if let Some(scheme) = self.scheme {
             let folds = Folds::draw(scheme, &params, sets[0], groups)?;
@@ -63,7 +63,7 @@ impl Plan {
         if self.training_metrics {
             training = training.training_metrics();
         }
-        if let Some(model) = self.earlier.clone() {
+        if let Some(model) = self.earlier.take() {
             training = training.continue_from(model.with_schema(self.schema.clone())?);
         }
         Ok((training.fit(sets[0])?, held_out))
@@ -94,7 +94,7 @@ pub fn fit(
         sets = sets.into_iter().map(Rows::with_groups_as_queries).collect::<Result<_>>()?;
     }
     let earlier = earlier.map(|model| model.inner().clone());
-    let plan = Plan {
+    let mut plan = Plan {
         params: params.0.clone(),
         schema: schema.0.clone(),
         earlier,

@@ -35,8 +35,6 @@ class _OnArrays:
 class LGBMModel(Estimator):
     """What the three estimators share. Any other parameter of LightGBM's is a further keyword."""
 
-    _default_objective = "regression"
-
     def __init__(
         self,
         *,
@@ -225,7 +223,7 @@ class LGBMModel(Estimator):
         return vector(labels, "y")
 
     def _task_params(self) -> dict[str, Any]:
-        return {"objective": self._default_objective}
+        return {"objective": "regression"}
 
     def _metric_name(self, name: str) -> str:
         return name

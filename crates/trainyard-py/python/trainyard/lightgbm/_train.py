@@ -52,7 +52,8 @@ def train(
         results = evaluate()
     booster.best_score = as_scores(results)
     if not keep_training_booster:
-        booster.free_dataset()._trees = Trees(booster._model(0, None))
+        booster.free_dataset()
+        booster._trees = Trees(booster._model(0, None))
     return booster
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core import trees
-from .._tables import by_output
+from .._tables import by_output, flat_if_single
 from . import _params
 from ._dataset import Dataset
 from ._messages import LightGBMError, as_lightgbm_error
@@ -88,7 +88,7 @@ class Training:
         can_go_on = True
         for _ in range(rounds):
             scores = self._stepper.basis()
-            gradients, hessians = objective(_flat_if_single(scores), self.sets[0])
+            gradients, hessians = objective(flat_if_single(scores), self.sets[0])
             with as_lightgbm_error():
                 gradients = by_output(gradients, "the gradients", len(scores)).astype(np.float32)
                 hessians = by_output(hessians, "the hessians", len(scores)).astype(np.float32)
@@ -105,7 +105,7 @@ class Training:
         for metric in [feval] if callable(feval) else feval or ():
             if metric is None:
                 continue
-            outcome = metric(_flat_if_single(self._stepper.predictions(at)), data)
+            outcome = metric(flat_if_single(self._stepper.predictions(at)), data)
             for one in outcome if isinstance(outcome, list) else [outcome]:
                 if not isinstance(one, tuple) or len(one) != 3:
                     raise LightGBMError(
@@ -113,7 +113,3 @@ class Training:
                     )
                 results.append(EvalResult(name, *one))
         return results
-
-
-def _flat_if_single(scores: Any) -> Any:
-    return scores[:, 0] if scores.shape[1] == 1 else scores

@@ -20,6 +20,9 @@ pub enum Error {
     /// The scores or the vocabulary are bad.
     #[error(transparent)]
     Ctc(#[from] trainyard_ctc::Error),
+    /// A language model, or the text for one, is bad.
+    #[error(transparent)]
+    Lm(#[from] trainyard_lm::Error),
     /// Shuffling failed.
     #[error(transparent)]
     Cache(#[from] trainyard_cache::Error),

@@ -23,6 +23,7 @@ mod align;
 mod decoder;
 mod error;
 mod lengths;
+pub mod lm;
 mod model_output;
 mod scoring;
 mod shuffle;

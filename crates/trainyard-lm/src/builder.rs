@@ -1,0 +1,214 @@
+//! Fills a model's tables, one order after another.
+
+use crate::model::Weights;
+use crate::table::{self, BACKOFF, CONTEXT, LOG10, SUFFIX, Table, WORD};
+use crate::words::{UNKNOWN, Words};
+use crate::{Error, Model, Result, WordId, limits};
+
+/// What an unknown word costs in a model that does not say, as in KenLM.
+pub(crate) const UNLISTED_UNKNOWN: f32 = -100.0;
+/// Stands for the probability of a context that was pruned, until that is worked out.
+const PRUNED: u32 = f32::NAN.to_bits();
+const ABSENT: u32 = u32::MAX;
+/// How many n-grams ahead memory is asked for.
+const AHEAD: usize = 12;
+
+/// N-grams of one length, in any order.
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    pub(crate) words: Vec<WordId>,
+    pub(crate) weights: Vec<Weights>,
+}
+
+/// Why a batch was refused, and which of its n-grams is to blame.
+pub(crate) type Refusal = (usize, Error);
+
+pub(crate) struct Tables {
+    tables: Vec<Table>,
+    unigrams: usize,
+    order: usize,
+    /// How many n-grams the newest table is said to get.
+    expected: usize,
+    pruned_contexts: usize,
+    contexts: Vec<u32>,
+}
+
+/// A model of order 1, to which [`Tables::finish`] adds the rest.
+pub(crate) fn unigram_model(mut words: Words, mut unigrams: Vec<Weights>) -> Result<Model> {
+    let unknown = match words.unknown() {
+        Some(unknown) => unknown,
+        None => {
+            unigrams.push(Weights { log10: UNLISTED_UNKNOWN, backoff: 0.0 });
+            words.push(UNKNOWN)?
+        }
+    };
+    Ok(Model::new(words, unigrams, unknown))
+}
+
+impl Tables {
+    pub(crate) fn new(unigrams: usize, order: usize) -> Self {
+        let (tables, contexts) = (Vec::new(), Vec::new());
+        Self { tables, unigrams, order, expected: 0, pruned_contexts: 0, contexts }
+    }
+
+    /// Goes on to n-grams that are one word longer.
+    pub(crate) fn begin_order(&mut self, expected: usize) {
+        self.expected = expected;
+        let width = table::width(self.tables.len() + 2, self.order);
+        self.tables.push(Table::with_capacity(self.believable(), width));
+    }
+
+    fn ngrams(&self) -> usize {
+        self.unigrams + self.tables.iter().map(|table| table.len).sum::<usize>()
+    }
+
+    /// As much of the expected count as may be taken on trust: a false one must not use up memory.
+    fn believable(&self) -> usize {
+        self.expected.min(self.ngrams().saturating_mul(64)).min(limits::NGRAMS)
+    }
+
+    pub(crate) fn add(&mut self, batch: &Batch) -> Result<(), Refusal> {
+        let (length, count) = (self.tables.len() + 1, batch.weights.len());
+        let newest = length - 2;
+        self.make_room(newest, count).map_err(|cause| (0, cause))?;
+        self.find_contexts(batch, length);
+        let last_word = |index: usize| batch.words[(index + 1) * length - 1];
+        let table = &mut self.tables[newest];
+        for (index, &context) in self.contexts.iter().enumerate() {
+            if let Some(&later) = self.contexts.get(index + AHEAD) {
+                table.prefetch_tags(later, last_word(index + AHEAD));
+            }
+            if context != ABSENT {
+                put(table, context, last_word(index), batch.weights[index])
+                    .map_err(|cause| (index, cause))?;
+            }
+        }
+        // These come last, because adding a context may move the others.
+        for (index, words) in batch.words.chunks_exact(length).enumerate() {
+            if self.contexts[index] == ABSENT {
+                self.add_with_context(words, batch.weights[index])
+                    .map_err(|cause| (index, cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes all n-grams one word further at a time, so that their waits for memory overlap.
+    fn find_contexts(&mut self, batch: &Batch, length: usize) {
+        let contexts = &mut self.contexts;
+        contexts.clear();
+        contexts.extend(batch.words.iter().step_by(length));
+        for (table, position) in self.tables.iter().zip(1..length - 1) {
+            let word = |index: usize| batch.words[index * length + position];
+            let (mut last_key, mut last_slot) = (None, ABSENT);
+            for index in 0..contexts.len() {
+                if let Some(&later) = contexts.get(index + AHEAD) {
+                    table.prefetch_tags(later, word(index + AHEAD));
+                }
+                let key = (contexts[index], word(index));
+                if last_key != Some(key) {
+                    (last_key, last_slot) =
+                        (Some(key), table.search(key.0, key.1).unwrap_or(ABSENT));
+                }
+                contexts[index] = last_slot;
+            }
+        }
+    }
+
+    fn add_with_context(&mut self, words: &[WordId], weights: Weights) -> Result<()> {
+        let newest = self.tables.len() - 1;
+        let mut context = words[0];
+        for (index, &word) in words[1..=newest].iter().enumerate() {
+            self.make_room(index, 1)?;
+            let table = &mut self.tables[index];
+            context = table.search(context, word).unwrap_or_else(|free| {
+                table.occupy(free, context, word)[LOG10] = PRUNED;
+                self.pruned_contexts += 1;
+                free
+            });
+        }
+        put(&mut self.tables[newest], context, words[newest + 1], weights)
+    }
+
+    fn make_room(&mut self, index: usize, more: usize) -> Result<()> {
+        Error::check(self.ngrams() + more, limits::NGRAMS, "n-grams")?;
+        if self.tables[index].is_crowded_by(more) {
+            let needed = self.tables[index].len + more;
+            let is_as_expected = index + 1 == self.tables.len() && needed <= self.expected;
+            let ngrams = if is_as_expected { self.believable() } else { needed + needed / 2 };
+            self.resize(index, ngrams.max(needed));
+        }
+        Ok(())
+    }
+
+    /// Moves one table's n-grams, and with them the keys of all longer ones.
+    fn resize(&mut self, index: usize, ngrams: usize) {
+        let mut new_slots;
+        (self.tables[index], new_slots) = self.tables[index].moved(ngrams, None);
+        for table in &mut self.tables[index + 1..] {
+            let same_room = table.slots() * 5 / 6;
+            (*table, new_slots) = table.moved(same_room.max(table.len), Some(&new_slots));
+        }
+    }
+
+    /// Completes a model of order 1. Also gives the number of contexts that had to be put back.
+    pub(crate) fn finish(mut self, mut model: Model) -> (Model, usize) {
+        for index in 0..self.tables.len() {
+            let Table { ref tags, len, .. } = self.tables[index];
+            if tags.len() > table::groups_for(len + len / 16) {
+                self.resize(index, len);
+            }
+        }
+        model.tables = self.tables;
+        model.number_nodes();
+        for index in 0..model.tables.len() {
+            if self.pruned_contexts > 0 || model.tables[index].width > SUFFIX {
+                link(&mut model, index);
+            }
+        }
+        (model, self.pruned_contexts)
+    }
+}
+
+#[inline]
+fn put(table: &mut Table, context: u32, word: WordId, weights: Weights) -> Result<()> {
+    let numbers = [weights.log10.to_bits(), weights.backoff.to_bits()];
+    let has_backoff = table.width > BACKOFF;
+    match table.search(context, word) {
+        Err(free) => {
+            let fields = table.occupy(free, context, word);
+            fields[LOG10] = numbers[0];
+            if has_backoff {
+                fields[BACKOFF] = numbers[1];
+            }
+        }
+        Ok(slot) if table.slot(slot)[LOG10..].iter().zip(&numbers).all(|(a, b)| a == b) => {}
+        Ok(_) => return Err(listed_twice()),
+    }
+    Ok(())
+}
+
+pub(crate) fn listed_twice() -> Error {
+    Error::malformed("this n-gram was listed before, with other numbers")
+}
+
+/// Gives a table's n-grams their suffixes, and pruned contexts the probability that backing off
+/// gives them. The shorter n-grams must be complete.
+fn link(model: &mut Model, index: usize) {
+    for slot in 0..model.tables[index].slots() as u32 {
+        let table = &model.tables[index];
+        if !table.is_in_use(slot) {
+            continue;
+        }
+        let fields = table.slot(slot);
+        let (backoff, shorter) = model.back_off(index + 1, fields[CONTEXT]);
+        let (log10, suffix) = model.score(shorter, fields[WORD]);
+        let fields = model.tables[index].slot_mut(slot);
+        if fields[LOG10] == PRUNED {
+            fields[LOG10] = (log10 + backoff).clamp(f32::MIN, 0.0).to_bits();
+        }
+        if let Some(field) = fields.get_mut(SUFFIX) {
+            *field = suffix.0;
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! N-gram language models: ARPA files, fast look-up and Kneser-Ney estimation.
+//!
+//! ```
+//! use trainyard_lm::Model;
+//!
+//! let arpa = "\\data\\\nngram 1=3\nngram 2=1\n\
+//!             \\1-grams:\n-99 <s> -0.5\n-1 </s>\n-2 hello -0.25\n\
+//!             \\2-grams:\n-0.125 <s> hello\n\\end\\\n";
+//! let (model, _notes) = Model::read_arpa(arpa.as_bytes())?;
+//! let (log10, state) = model.score(model.start(), model.id_or_unknown("hello"));
+//! assert_eq!((log10, model.score_end(state)), (-0.125, -1.25));
+//! # Ok::<(), trainyard_lm::Error>(())
+//! ```
+//!
+//! This crate opens no file. `trainyard_speech::lm` does, and also takes gzip and snapshots.
+
+#![forbid(unsafe_code)]
+
+mod arpa;
+mod builder;
+mod error;
+pub mod limits;
+mod model;
+mod table;
+mod words;
+
+pub use arpa::Note;
+pub use error::{Error, Result};
+pub use model::{Model, State};
+pub use words::WordId;

@@ -1,0 +1,4 @@
+//! Tests of the whole crate.
+
+mod look_up;
+mod oracle;

@@ -53,6 +53,24 @@ pub enum Error {
     /// A language model's score is NaN, above its own `max_score`, or above 600.
     #[error("the language model gave a score of {score}, where at most {limit} is allowed")]
     InvalidModelScore { score: f64, limit: f64 },
+    /// A weight or a threshold is NaN or out of its range.
+    #[error("{name} must be from {least} to {most}, not {value}")]
+    InvalidSetting { name: &'static str, value: f64, least: f64, most: f64 },
+    /// A language model is for another script, or for tokens rather than words.
+    #[error("the vocabulary can spell few of the language model's words, and not {word:?}")]
+    ModelMismatch { word: String },
+    /// A search is used with a vocabulary other than its own.
+    #[error("the search was made for another vocabulary")]
+    OtherVocabulary,
+    /// A model's words, or the hotwords, are too many.
+    #[error("the words have more than {limit} bytes in all")]
+    TooManyWords { limit: usize },
+    /// One of the hotwords is at fault.
+    #[error("the hotword {phrase:?}: {cause}")]
+    Hotword { index: usize, phrase: String, cause: Box<Error> },
+    /// A hotword is empty, or only punctuation.
+    #[error("it has no words")]
+    NoWords,
     /// The scores, or the language model, rule out everything in the beam.
     #[error("after {frames} frames no hypothesis has a probability above zero")]
     NoHypothesis { frames: usize },
@@ -83,6 +101,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// The error of a chunk that follows so many `frames`.
+    pub fn after_frames(mut self, frames: usize) -> Self {
+        if let Self::InvalidScore { frame, .. } = &mut self {
+            *frame += frames;
+        }
+        self
+    }
+
     pub(crate) fn in_sequence(self, index: usize) -> Self {
         Self::Sequence { index, cause: Box::new(self) }
     }

@@ -21,11 +21,13 @@ mod greedy;
 mod lattice;
 mod loss;
 mod scores;
+mod search;
 mod softmax;
 mod spans;
 mod torch;
 mod vector;
 mod vocabulary;
+mod word_search;
 
 pub use align::{ForcedAlignment, forced_align, forced_align_batch};
 pub use batch::{Batch, PARALLEL_WORK};
@@ -34,8 +36,12 @@ pub use error::Error;
 pub use greedy::{best_path, greedy, greedy_batch};
 pub use loss::{Loss, loss, loss_and_gradient, loss_and_gradient_batch, loss_batch};
 pub use scores::{Interrupt, ScoreKind, Scores};
+pub use search::{Search, TimedHypothesis};
 pub use spans::{GreedyStream, TokenSpan, greedy_tokens, greedy_tokens_batch};
 pub use torch::{Reduction, TorchLoss, TorchLossOptions};
 pub use trainyard_score as score;
 pub use vector::Float;
 pub use vocabulary::{Vocabulary, VocabularyOptions, WordBoundary, WordSpan};
+pub use word_search::{
+    Hotword, NoWordModel, Pruning, Weights, WordModel, WordScratch, WordSearch, WordStream,
+};

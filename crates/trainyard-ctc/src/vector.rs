@@ -61,7 +61,7 @@ impl<S: Simd> From<f64x8<S>> for Lanes {
 }
 
 /// A bit for each of at most 64 values, set if it is above `floor`.
-pub(crate) fn places_above(values: &[f64], floor: f64) -> u64 {
+fn places_above(values: &[f64], floor: f64) -> u64 {
     fearless_simd::dispatch!(level(), simd => {
         let (whole, rest) = values.as_chunks();
         let mut places = rest.iter().rfold(0, |places, &value| places << 1 | u64::from(value > floor));
@@ -70,4 +70,16 @@ pub(crate) fn places_above(values: &[f64], floor: f64) -> u64 {
         }
         places
     })
+}
+
+/// Visits the place of each value above `floor`, with no branch on the values themselves.
+#[inline(always)]
+pub(crate) fn for_each_above(values: &[f64], floor: f64, mut visit: impl FnMut(usize)) {
+    for (group, values) in values.chunks(64).enumerate() {
+        let mut places = places_above(values, floor);
+        while places != 0 {
+            visit(group * 64 + places.trailing_zeros() as usize);
+            places &= places - 1;
+        }
+    }
 }

@@ -6,6 +6,7 @@ use super::cutoff::{Cutoff, VANISHING};
 use super::trie::{NONE, Trie};
 use super::{Hypothesis, LanguageModel};
 use crate::Error;
+use crate::vector::for_each_above;
 
 /// The greatest score for one label whose exponential is safe to compute with.
 const MAX_MODEL_SCORE: f64 = 600.0;
@@ -298,16 +299,4 @@ impl Ending {
 #[inline(always)]
 fn exp(score: f64) -> f64 {
     if score == 0.0 { 1.0 } else { libm::exp(score) }
-}
-
-/// Visits the place of each value above `floor`, with no branch on the values themselves.
-#[inline(always)]
-fn for_each_above(values: &[f64], floor: f64, mut visit: impl FnMut(usize)) {
-    for (group, values) in values.chunks(64).enumerate() {
-        let mut places = crate::vector::places_above(values, floor);
-        while places != 0 {
-            visit(group * 64 + places.trailing_zeros() as usize);
-            places &= places - 1;
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Case {
+pub(crate) enum Case {
     Upper,
     Lower,
 }

@@ -7,9 +7,9 @@ mod words;
 
 use hashbrown::HashMap;
 
-use self::case::Case;
+pub(crate) use self::case::Case;
 pub use self::words::WordSpan;
-use crate::{BeamSearch, Error, Float, Scores, greedy};
+use crate::{Error, Float, Scores, Search};
 
 /// How a vocabulary marks where words begin and end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,17 +160,22 @@ impl Vocabulary {
         Ok(Vec::from_iter(text.split_ascii_whitespace()).join(" "))
     }
 
-    /// Checks the scores' width and decodes them to text: greedily, or with a beam search.
+    /// Checks the scores' width and decodes them to text, by any [`Search`]. `None` is greedy.
     pub fn transcribe<F: Float>(
         &self,
         scores: Scores<'_, F>,
-        beam: Option<&BeamSearch>,
+        search: impl Search,
     ) -> Result<String, Error> {
         self.check(scores)?;
-        match beam {
-            Some(beam) => self.text(&beam.decode(scores, self.blank)?[0].labels),
-            None => self.text(&greedy(scores, self.blank)?),
-        }
+        self.text(&search.labels(scores, self)?)
+    }
+
+    pub(crate) fn spellings(&self) -> &[Vec<u8>] {
+        &self.spellings
+    }
+
+    pub(crate) fn case(&self) -> Option<Case> {
+        self.case
     }
 
     fn spelling(&self, position: usize, label: usize) -> Result<&[u8], Error> {

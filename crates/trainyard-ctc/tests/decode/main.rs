@@ -10,3 +10,4 @@ mod same_bits;
 mod stream;
 mod torch;
 mod vocabulary;
+mod word_search;

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
 use trainyard_base::vector::ROUNDER;
 
-use crate::memory::resize_for_scattered_reads;
+use crate::memory::zeros_for_scattered_reads;
 use crate::{Alone, Cluster, Error, Scale, Shard, Sum, parallel, vector_level};
 
 /// Bits of a [`Packed`] word that count rows.
@@ -20,7 +20,7 @@ const NARROW_MIN_ROWS: usize = 1 << 14;
 /// Any sum of wide values fits this many bits, and so converts to `f64` exactly.
 const SUM_BITS: u32 = 50;
 /// Rows in a task.
-const CHUNK: usize = 1 << 15;
+const CHUNK: usize = 1 << 13;
 
 /// Where gradient, hessian and count lie in one word, from the top down.
 #[derive(Clone, Copy, Debug)]
@@ -170,8 +170,25 @@ impl Gradients {
         Ok(rows.iter().map(|&row| self.at(row as usize)).sum())
     }
 
-    pub(crate) fn total(&self) -> Sum {
-        self.total
+    /// The sum of this rank's rows, or of those whose flag is set.
+    pub(crate) fn total(&self, flags: Option<&[bool]>) -> Sum {
+        #[inline(always)]
+        fn flagged<V: Copy>(values: &[V], flags: &[bool], read: impl Fn(V) -> Sum) -> Sum {
+            let mut total = Sum::default();
+            for (&value, &flag) in values.iter().zip(flags) {
+                let (Sum { gradient, weight }, mask) = (read(value), -i64::from(flag));
+                total += Sum { gradient: gradient & mask, weight: weight & mask };
+            }
+            total
+        }
+        let Some(flags) = flags else { return self.total };
+        let sums = parallel::map(flags.chunks(CHUNK).enumerate(), flags.len(), |(index, flags)| {
+            dispatch!(vector_level(), _ => match self.values() {
+                Values::Packed(packing, words) => flagged(&words[index * CHUNK..], flags, |word| packing.unpack(word)),
+                Values::Wide(sums) => flagged(&sums[index * CHUNK..], flags, |sum| sum),
+            })
+        });
+        sums.into_iter().sum()
     }
 
     /// The smallest hessian sum, in steps, that rounding leaves meaningful.
@@ -202,12 +219,14 @@ struct Input<'a> {
 
 impl Input<'_> {
     /// Stores `encode(gradient, hessian)` for each row, and returns the sum of all.
-    fn round<V: Copy + Default + Send>(
+    fn round<V: Pod + Send>(
         &self,
         out: &mut Vec<V>,
         encode: impl Fn(i64, i64) -> V + Copy + Sync,
     ) -> Sum {
-        resize_for_scattered_reads(out, self.gradients.len(), V::default());
+        if out.len() != self.gradients.len() {
+            *out = zeros_for_scattered_reads(self.gradients.len());
+        }
         let sums = parallel::map(
             out.chunks_mut(CHUNK).enumerate(),
             self.gradients.len() * 2,

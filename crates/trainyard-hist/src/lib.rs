@@ -35,10 +35,12 @@ mod histogram;
 mod leaves;
 mod memory;
 mod ordered;
-mod parallel;
+#[doc(hidden)]
+pub mod parallel;
 mod partition;
 mod pool;
 mod random;
+mod route;
 mod search;
 mod sum;
 mod table;

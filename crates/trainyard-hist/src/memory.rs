@@ -1,38 +1,52 @@
 //! Cache lines and pages: aligning to them, and fetching them early.
 
-use bytemuck::{Pod, Zeroable};
-
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct Line([u8; 64]);
+use bytemuck::Pod;
+use trainyard_base::prefetch::LINE_BYTES;
 
 /// Bytes that start on a cache line, seen as any plain type.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Aligned(Vec<Line>);
+#[derive(Debug, Default)]
+pub(crate) struct Aligned {
+    bytes: Vec<u8>,
+    /// Where the first line starts, and the last one ends.
+    start: usize,
+    end: usize,
+}
 
 impl Aligned {
-    /// The first `count` values; those that did not exist yet are zero.
+    /// The first `count` values. If there were fewer, all are now zero.
+    #[inline]
     pub fn grown<T: Pod>(&mut self, count: usize) -> &mut [T] {
-        let lines = (count * size_of::<T>()).div_ceil(size_of::<Line>());
-        if lines > self.0.len() {
-            resize_for_scattered_reads(&mut self.0, lines, Line::zeroed());
+        let size = count * size_of::<T>();
+        if size > self.end - self.start || self.bytes.is_empty() {
+            *self = Self::zeros(size.next_multiple_of(LINE_BYTES));
         }
-        &mut bytemuck::cast_slice_mut(&mut self.0)[..count]
+        bytemuck::cast_slice_mut(&mut self.bytes[self.start..self.start + size])
     }
 
+    #[cold]
+    fn zeros(size: usize) -> Self {
+        let bytes = zeros_for_scattered_reads::<u8>(size + LINE_BYTES);
+        let start = bytes.as_ptr().addr().wrapping_neg() % LINE_BYTES;
+        Self { bytes, start, end: start + size }
+    }
+
+    /// It must have been [grown](Self::grown).
+    #[inline]
     pub fn values<T: Pod>(&self) -> &[T] {
-        bytemuck::cast_slice(&self.0)
+        bytemuck::cast_slice(&self.bytes[self.start..self.end])
     }
 }
 
-/// Resizes a vector, in huge pages where the system has them: with small ones, nearly every row of
-/// a leaf would miss the address cache.
-pub(crate) fn resize_for_scattered_reads<T: Clone>(values: &mut Vec<T>, length: usize, fill: T) {
-    values.reserve_exact(length.saturating_sub(values.len()));
-    #[cfg(target_os = "linux")]
-    ask_for_huge_pages(values.spare_capacity_mut());
-    values.resize(length, fill);
+/// Zeros in huge pages where the system has them: with small ones, nearly every row of a leaf would
+/// miss the address cache. Fresh pages are left for the threads that fill them to touch.
+pub(crate) fn zeros_for_scattered_reads<T: Pod>(length: usize) -> Vec<T> {
+    let mut values = bytemuck::zeroed_vec(length);
+    ask_for_huge_pages(&mut values);
+    values
 }
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages<T>(_: &mut [T]) {}
 
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]

@@ -60,18 +60,11 @@ impl Partition {
     pub fn reset(&mut self, only: Option<(&[bool], bool)>) {
         let rows = self.chunks.last().map_or(0, |chunk| chunk.rows.end);
         parallel::map(&mut self.chunks, rows / 4, |chunk| {
-            chunk.order.clear();
-            chunk.order.extend((0..chunk.rows.len()).map(|offset| offset as u16));
-            if let Some((flags, wanted)) = only {
-                let mut kept = 0;
-                for (offset, &flag) in flags[chunk.rows.clone()].iter().enumerate() {
-                    chunk.order[kept] = offset as u16;
-                    kept += usize::from(flag == wanted);
-                }
-                chunk.order.truncate(kept);
-            }
+            chunk.order.resize(chunk.rows.len(), 0);
+            let only = only.map(|(flags, wanted)| (&flags[chunk.rows.clone()], wanted));
+            let kept = dispatch!(vector_level(), simd => list(simd, &mut chunk.order, only));
             chunk.leaves.clear();
-            chunk.leaves.push(0..chunk.order.len() as u32);
+            chunk.leaves.push(0..kept as u32);
         });
     }
 
@@ -134,6 +127,32 @@ impl Partition {
             }
         });
     }
+}
+
+/// Fills `order` with its own places: all, or `only` those whose flag has a value. Returns how many.
+#[inline(always)]
+fn list<S: Simd>(simd: S, order: &mut [u16], only: Option<(&[bool], bool)>) -> usize {
+    let Some((flags, wanted)) = only else {
+        order.iter_mut().enumerate().for_each(|(offset, slot)| *slot = offset as u16);
+        return order.len();
+    };
+    let lanes = S::u16s::LEN;
+    let (mut first, mut kept) = (0, 0);
+    for flags in bytemuck::cast_slice(flags).chunks_exact(2 * lanes) {
+        let (low, high) = S::u8s::from_slice(simd, flags).widen();
+        for flags in [low, high] {
+            let is_kept = flags.simd_eq(u16::from(wanted));
+            let offsets = S::u16s::from_fn(simd, |lane| lane as u16) + first as u16;
+            offsets.compress(is_kept).store_slice(&mut order[kept..][..lanes]);
+            kept += is_kept.to_bitmask().count_ones() as usize;
+            first += lanes;
+        }
+    }
+    for (offset, &flag) in flags.iter().enumerate().skip(first) {
+        order[kept] = offset as u16;
+        kept += usize::from(flag == wanted);
+    }
+    kept
 }
 
 /// Returns how many of `order` go left.

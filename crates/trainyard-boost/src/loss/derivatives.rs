@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
-use rayon::prelude::*;
-use trainyard_hist::vector_level;
+use trainyard_hist::{parallel, vector_level};
 
 use super::Targets;
 use crate::{CHUNK, Error};
@@ -51,8 +50,8 @@ impl<'a> Buffers<'a> {
 
     pub fn fill<F: Formula>(&mut self, formula: F, scores: &[f64]) -> OfOutput<'_> {
         let (labels, weights) = (self.targets.labels, self.targets.weights.values.as_deref());
-        let chunks = self.gradients.par_chunks_mut(CHUNK).zip(self.hessians.par_chunks_mut(CHUNK));
-        chunks.enumerate().for_each(|(index, (gradients, hessians))| {
+        let chunks = self.gradients.chunks_mut(CHUNK).zip(self.hessians.chunks_mut(CHUNK));
+        parallel::map(chunks.enumerate(), 4 * labels.len(), |(index, (gradients, hessians))| {
             let first = index * CHUNK;
             dispatch!(vector_level(), _ => {
                 // Slices of one known length need no bounds checks.

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
-use rayon::prelude::*;
 use trainyard_base::exp::rough_exp;
-use trainyard_hist::vector_level;
+use trainyard_hist::{parallel, vector_level};
 
 use super::derivatives::{Buffers, Formula, OfOutput};
 use super::{Derivatives, Labels, LeafValue, Loss, Targets, labels, log_probability};
@@ -69,8 +68,8 @@ struct Softmax<'a> {
 impl Derivatives for Softmax<'_> {
     fn start_round(&mut self, _: usize, scores: &[f64]) -> Result<(), Error> {
         let rows = self.peaks.len();
-        let chunks = self.peaks.par_chunks_mut(CHUNK).zip(self.normalisers.par_chunks_mut(CHUNK));
-        chunks.enumerate().for_each(|(index, (peaks, sums))| {
+        let chunks = self.peaks.chunks_mut(CHUNK).zip(self.normalisers.chunks_mut(CHUNK));
+        parallel::map(chunks.enumerate(), 3 * scores.len(), |(index, (peaks, sums))| {
             let classes = scores.chunks(rows).map(|class| &class[index * CHUNK..]);
             dispatch!(vector_level(), _ => normalise(classes, peaks, sums));
         });

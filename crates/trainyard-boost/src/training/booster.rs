@@ -1,7 +1,6 @@
 //! One round: derivatives, a tree for each output, and new scores.
 
-use rayon::prelude::*;
-use trainyard_hist::{Cluster, Leaves, NodeSeeds, TreeParams};
+use trainyard_hist::{Cluster, Leaves, NodeSeeds, TreeParams, parallel};
 
 use super::fitting::Fitting;
 use super::grow::{Units, grow};
@@ -134,10 +133,9 @@ impl<'a> Booster<'a> {
                 None => leaves.value(leaf)?,
             }))
         };
-        let is_slow = kind.quantile().is_some() && basis.len() > CHUNK;
-        let all =
-            (0..leaves.count()).into_par_iter().with_min_len(if is_slow { 1 } else { usize::MAX });
-        let values = all.map(value).collect::<Result<Vec<_>, _>>()?;
+        let work = if kind.quantile().is_some() { 20 * basis.len() } else { 0 };
+        let values = parallel::map(0..leaves.count(), work, value);
+        let values = values.into_iter().collect::<Result<Vec<_>, _>>()?;
 
         // The scores began as the constant, which is now in the leaves.
         if initial_score != 0.0 && step.basis.is_none() {

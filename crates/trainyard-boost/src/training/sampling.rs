@@ -1,8 +1,7 @@
 //! Draws each round's rows and each tree's features. A draw depends only on the seed and on the
 //! number of the round or tree, so training can be resumed or sharded.
 
-use rayon::prelude::*;
-use trainyard_hist::{BinMapper, Draws, Subset};
+use trainyard_hist::{BinMapper, Draws, Subset, parallel};
 
 use super::goss::Goss;
 use crate::loss::{OfOutput, Targets};
@@ -72,11 +71,16 @@ impl<'a> Sampler<'a> {
         let chances = if sampling.is_by_class() { by_class } else { [self.params.row_fraction; 2] };
         let limits = chances.map(|chance| (chance * f64::from(u32::MAX)) as u32);
         let labels = sampling.is_by_class().then_some(self.targets.labels);
-        flags.par_chunks_mut(CHUNK).enumerate().for_each(|(index, flags)| {
-            let first = index * CHUNK;
-            let draws = draws.starting_at(self.first_row + first);
-            for ((flag, draw), row) in flags.iter_mut().zip(draws).zip(first..) {
-                *flag = draw <= limits[usize::from(labels.is_some_and(|labels| labels[row] > 0.0))];
+        let work = 3 * flags.len();
+        parallel::map(flags.chunks_mut(CHUNK).enumerate(), work, |(index, flags)| {
+            let (first, mut numbers) = (index * CHUNK, vec![0; flags.len()]);
+            draws.fill(self.first_row + first, &mut numbers);
+            let drawn = flags.iter_mut().zip(numbers);
+            match labels {
+                None => drawn.for_each(|(flag, draw)| *flag = draw <= limits[0]),
+                Some(labels) => drawn.zip(&labels[first..]).for_each(|((flag, draw), &label)| {
+                    *flag = draw <= limits[usize::from(label > 0.0)];
+                }),
             }
         });
         if let Some(queries) = self.targets.queries.filter(|_| sampling.by_query) {

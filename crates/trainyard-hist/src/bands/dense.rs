@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 use super::flush::{Cell, flush};
 use super::kernel::{DenseBin, Pass};
 use super::stage::{BATCH, PASS_WIDTH, ROW_BYTES, Rows};
-use super::{Job, Planes, Scratch};
+use super::{Cells, Job, Scratch, share};
 use crate::gradients::{PACKED_ROWS, Values};
 use crate::memory::Aligned;
 use crate::{Column, parallel, vector_level};
@@ -53,7 +53,7 @@ impl<B: DenseBin> Block<B> {
         Self { bins, row_length, bin_type: PhantomData }
     }
 
-    pub fn sum(&self, job: &Job, scratch: &mut Scratch, planes: &mut Planes) {
+    pub fn sum(&self, job: &Job, scratch: &mut Scratch, planes: &mut Cells) {
         match job.context.gradients.values() {
             Values::Packed(layout, values) => self.sum_cells(job, values, layout, scratch, planes),
             Values::Wide(values) => self.sum_cells(job, values, (), scratch, planes),
@@ -66,7 +66,7 @@ impl<B: DenseBin> Block<B> {
         values: &[C],
         layout: C::Layout,
         scratch: &mut Scratch,
-        planes: &mut Planes,
+        planes: &mut Cells,
     ) {
         let live = job.request.live;
         let row_bytes = self.row_length * size_of::<B>();
@@ -74,7 +74,7 @@ impl<B: DenseBin> Block<B> {
         let Plan { picks, passes } = Plan::new::<B, C>(job);
         let cells = scratch.dense_cells.grown::<C>(live.len() * B::STRIDE);
 
-        let Range { start, end } = job.positions;
+        let Range { start, end } = job.request.positions;
         // An empty leaf is still flushed once, which clears the planes.
         for unflushed in (start..end.max(start + 1)).step_by(PACKED_ROWS / BATCH * BATCH) {
             for first in (unflushed..end).step_by(BATCH).take(PACKED_ROWS / BATCH) {
@@ -88,13 +88,10 @@ impl<B: DenseBin> Block<B> {
                         .run::<B>(&mut cells[features.start * B::STRIDE..features.end * B::STRIDE]);
                 }
             }
-            let (gradient, weight) = planes.both_mut();
             dispatch!(vector_level(), simd => {
                 for (&position, cells) in live.iter().zip(cells.chunks_exact_mut(B::STRIDE)) {
-                    let feature = job.feature(position);
-                    let range = feature.start..feature.end;
-                    let cells = &mut cells[..range.len()];
-                    let planes = [&mut gradient[range.clone()], &mut weight[range]];
+                    let planes = planes.of_feature(job.feature(position));
+                    let cells = &mut cells[..planes[0].len()];
                     flush(simd, cells, layout, planes, unflushed == start);
                 }
             });
@@ -130,9 +127,4 @@ impl Plan {
         }
         plan
     }
-}
-
-/// One of so many nearly equal `parts` of `whole`.
-fn share(whole: Range<usize>, part: usize, parts: usize) -> Range<usize> {
-    whole.start + part * whole.len() / parts..whole.start + (part + 1) * whole.len() / parts
 }

@@ -12,12 +12,12 @@ use std::ops::Range;
 
 pub use layout::SparseLayout;
 pub(crate) use layout::lay_out;
-pub(crate) use planes::{Cumulative, Planes, PlanesPool};
+pub(crate) use planes::{Cells, Cumulative, Planes, PlanesPool};
 
 use crate::memory::Aligned;
 use crate::partition::Partition;
 use crate::pool::Pool;
-use crate::{Gradients, OrderedColumn, Sum, parallel};
+use crate::{Gradients, OrderedColumn, Sum};
 
 /// A column's place in its band, with what the hot loops need of its mapper.
 #[derive(Clone, Copy, Debug)]
@@ -57,14 +57,13 @@ pub(crate) struct Context<'a> {
     pub gradients: &'a Gradients,
     pub scratch: &'a Pool<Scratch>,
     pub planes: &'a PlanesPool,
-    /// Of all bands.
-    pub row_work: usize,
 }
 
 /// Which histogram to build.
-#[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub leaf: usize,
+    /// Which of the leaf's rows.
+    pub positions: Range<usize>,
     /// What each feature's bins must add up to. Sparse stores find their common bins from it, so of
     /// the parts that are added afterwards exactly one must carry it.
     pub total: Sum,
@@ -82,54 +81,34 @@ pub(crate) struct Scratch {
 }
 
 impl<'a> Band<'a> {
-    /// Sums a leaf's rows.
-    pub fn build(&self, context: Context, request: Request) -> Planes {
-        let rows = context.partition.count(request.leaf);
-        // Bands run side by side, so only one that is more than a thread's share is divided.
-        let repaid = rows * self.row_work / parallel::TASK_WORK.max(4 * self.cells);
-        let parts = match self.store {
-            Store::Ordered(_) => 1,
-            _ if repaid < 2 || !parallel::is_worthwhile(rows * self.row_work) => 1,
-            _ => repaid
-                .min((self.row_work * rayon::current_num_threads()).div_ceil(context.row_work)),
-        };
-        self.build_parts(context, request, 0..rows, parts)
+    /// Sums some of a leaf's rows.
+    pub fn sum(&self, context: Context, request: Request, cells: &mut Cells) {
+        let job = Job { context, request, band: self };
+        context.scratch.with(|scratch| match &self.store {
+            Store::Bytes(block) => block.sum(&job, scratch, cells),
+            Store::Words(block) => block.sum(&job, scratch, cells),
+            Store::Rows(rows) => rows.sum(&job, scratch, cells),
+            Store::Ordered(columns) => sparse::sum_ordered(columns, &job, scratch, cells),
+        });
     }
 
-    fn build_parts(
-        &self,
-        context: Context,
-        request: Request,
-        positions: Range<usize>,
-        parts: usize,
-    ) -> Planes {
-        if parts > 1 {
-            let middle = positions.start + positions.len() * (parts / 2) / parts;
-            let without_total = Request { total: Sum::default(), ..request };
-            let (mut first, second) = rayon::join(
-                || self.build_parts(context, request, positions.start..middle, parts / 2),
-                || {
-                    self.build_parts(
-                        context,
-                        without_total,
-                        middle..positions.end,
-                        parts - parts / 2,
-                    )
-                },
-            );
-            first.combine(&second, self.live_cells(request.live), i64::wrapping_add);
-            context.planes.give(second);
-            return first;
+    /// Into how many parts to cut so many `rows`, for the sake of `shares` tasks. Each part has all
+    /// cells to clear and to add, where each slice of features has all rows to fetch.
+    pub fn row_parts(&self, rows: usize, shares: usize) -> usize {
+        match self.store {
+            Store::Bytes(_) | Store::Words(_) if 2 * rows > self.cells => shares,
+            Store::Rows(_) => shares.min(rows * self.row_work / (4 * self.cells)).max(1),
+            _ => 1,
         }
-        let mut planes = context.planes.take(self.cells);
-        let job = Job { context, request, positions, band: self };
-        context.scratch.with(|scratch| match &self.store {
-            Store::Bytes(block) => block.sum(&job, scratch, &mut planes),
-            Store::Words(block) => block.sum(&job, scratch, &mut planes),
-            Store::Rows(rows) => rows.sum(&job, scratch, &mut planes),
-            Store::Ordered(columns) => sparse::sum_ordered(columns, &job, scratch, &mut planes),
-        });
-        planes
+    }
+
+    /// Into how many runs of features its histograms can be cut. Only dense ones end on a vector.
+    pub fn most_slices(&self) -> usize {
+        if matches!(self.store, Store::Bytes(_) | Store::Words(_)) {
+            self.features.len()
+        } else {
+            1
+        }
     }
 
     /// The cells of the `live` features, in as few runs as possible.
@@ -148,12 +127,10 @@ impl<'a> Band<'a> {
     }
 }
 
-/// One thread's part of a [`Request`].
+/// A [`Request`] with all that it takes.
 struct Job<'a> {
     context: Context<'a>,
     request: Request<'a>,
-    /// Which of the leaf's rows.
-    positions: Range<usize>,
     band: &'a Band<'a>,
 }
 
@@ -161,11 +138,16 @@ impl Job<'_> {
     /// Replaces `rows` with up to `count` of the job's rows, from position `first` on.
     fn list_rows(&self, first: usize, count: usize, rows: &mut Vec<u32>) {
         rows.clear();
-        let positions = first..self.positions.end.min(first + count);
+        let positions = first..self.request.positions.end.min(first + count);
         self.context.partition.copy_rows(self.request.leaf, positions, rows);
     }
 
     fn feature(&self, position: u32) -> &Feature {
         &self.band.features[position as usize]
     }
+}
+
+/// One of so many nearly equal `parts` of `whole`.
+pub(crate) fn share(whole: Range<usize>, part: usize, parts: usize) -> Range<usize> {
+    whole.start + part * whole.len() / parts..whole.start + (part + 1) * whole.len() / parts
 }

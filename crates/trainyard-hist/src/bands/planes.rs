@@ -28,23 +28,62 @@ impl Planes {
         self.words.grown(2 * self.length).split_at_mut(self.length)
     }
 
-    #[inline(always)]
-    pub fn feature(&self, feature: &Feature) -> Cumulative<'_> {
-        let (gradient, weight) = self.both();
-        Cumulative { gradient: &gradient[feature.start..], weight: &weight[feature.start..] }
+    pub fn cells(&mut self) -> Cells<'_> {
+        let (gradient, weight) = self.both_mut();
+        Cells { first: 0, gradient, weight }
+    }
+}
+
+/// A stretch of [`Planes`], whose cells keep their numbers.
+pub(crate) struct Cells<'a> {
+    first: usize,
+    gradient: &'a mut [i64],
+    weight: &'a mut [i64],
+}
+
+impl Cells<'_> {
+    /// Takes away the cells from `first` on.
+    pub fn split_off(&mut self, first: usize) -> Self {
+        let [gradient, weight] = [&mut self.gradient, &mut self.weight].map(|plane| {
+            plane.split_off_mut(first - self.first..).expect("the cell is in the stretch")
+        });
+        Self { first, gradient, weight }
     }
 
-    /// Replaces each of `cells` with `operation(ours, theirs)`.
-    pub fn combine(
+    #[inline(always)]
+    pub fn feature(&self, feature: &Feature) -> Cumulative<'_> {
+        let start = feature.start - self.first;
+        Cumulative { gradient: &self.gradient[start..], weight: &self.weight[start..] }
+    }
+
+    /// The gradients and the weights.
+    #[inline(always)]
+    pub fn of_feature(&mut self, feature: &Feature) -> [&mut [i64]; 2] {
+        let cells = feature.start - self.first..feature.end - self.first;
+        [&mut self.gradient[cells.clone()], &mut self.weight[cells]]
+    }
+
+    pub fn add(&mut self, other: &Planes, runs: impl Iterator<Item = Range<usize>>) {
+        let (gradient, weight) = other.both();
+        self.combine([&gradient[self.first..], &weight[self.first..]], runs, i64::wrapping_add);
+    }
+
+    /// `other` must start at the same cell.
+    pub fn subtract(&mut self, other: &Cells, runs: impl Iterator<Item = Range<usize>>) {
+        self.combine([other.gradient, other.weight], runs, i64::wrapping_sub);
+    }
+
+    /// Replaces each cell of `runs` with `operation(ours, theirs)`.
+    fn combine(
         &mut self,
-        other: &Self,
-        cells: impl Iterator<Item = Range<usize>>,
+        [gradient, weight]: [&[i64]; 2],
+        runs: impl Iterator<Item = Range<usize>>,
         operation: impl Fn(i64, i64) -> i64,
     ) {
-        let (ours, theirs) = (self.both_mut(), other.both());
         dispatch!(vector_level(), _ => {
-            for cells in cells {
-                for (ours, theirs) in [(&mut *ours.0, theirs.0), (&mut *ours.1, theirs.1)] {
+            for run in runs {
+                let cells = run.start - self.first..run.end - self.first;
+                for (ours, theirs) in [(&mut *self.gradient, gradient), (&mut *self.weight, weight)] {
                     for (a, &b) in ours[cells.clone()].iter_mut().zip(&theirs[cells.clone()]) {
                         *a = operation(*a, b);
                     }
@@ -54,7 +93,7 @@ impl Planes {
     }
 }
 
-/// One feature's running sums, followed by at least a vector of cells that mean nothing.
+/// One feature's running sums, followed by enough cells of no meaning to fill any vector.
 #[derive(Clone, Copy)]
 pub(crate) struct Cumulative<'a> {
     pub gradient: &'a [i64],
@@ -82,7 +121,9 @@ impl PlanesPool {
     /// Planes with arbitrary contents.
     pub fn take(&self, cells: usize) -> Planes {
         let length = (cells + MAX_LANES).next_multiple_of(MAX_LANES);
-        Planes { length, ..self.of_length(length).take() }
+        let mut planes = Planes { length, ..self.of_length(length).take() };
+        planes.words.grown::<i64>(2 * length);
+        planes
     }
 
     pub fn give(&self, planes: Planes) {

@@ -1,6 +1,6 @@
 //! Histograms of sparse columns, which visit only the entries outside each common bin.
 
-use super::{Feature, Job, Planes, Scratch};
+use super::{Cells, Feature, Job, Scratch};
 use crate::memory::prefetch;
 use crate::{Column, OrderedColumn, Sum};
 
@@ -50,10 +50,10 @@ impl Rows {
         Self { offsets, cells }
     }
 
-    pub fn sum(&self, job: &Job, scratch: &mut Scratch, planes: &mut Planes) {
+    pub fn sum(&self, job: &Job, scratch: &mut Scratch, planes: &mut Cells) {
         let cells = cleared(job, &mut scratch.sparse_cells);
         let gradients = job.context.gradients;
-        for first in job.positions.clone().step_by(BATCH) {
+        for first in job.request.positions.clone().step_by(BATCH) {
             job.list_rows(first, BATCH, &mut scratch.rows);
             let rows = &scratch.rows[..];
             for (position, &row) in rows.iter().enumerate() {
@@ -75,7 +75,7 @@ pub(super) fn sum_ordered(
     columns: &[OrderedColumn],
     job: &Job,
     scratch: &mut Scratch,
-    planes: &mut Planes,
+    planes: &mut Cells,
 ) {
     let cells = cleared(job, &mut scratch.sparse_cells);
     for &position in job.request.live {
@@ -97,12 +97,11 @@ fn cleared<'a>(job: &Job, cells: &'a mut Vec<Sum>) -> &'a mut [Sum] {
 }
 
 /// Gives each common bin what the others leave of the total, and stores the running sums.
-fn accumulate(job: &Job, cells: &[Sum], planes: &mut Planes) {
-    let (gradients, weights) = planes.both_mut();
+fn accumulate(job: &Job, cells: &[Sum], planes: &mut Cells) {
     for &position in job.request.live {
         let Feature { start, end, common_bin, .. } = *job.feature(position);
-        let (cells, gradients, weights) =
-            (&cells[start..end], &mut gradients[start..end], &mut weights[start..end]);
+        let (cells, [gradients, weights]) =
+            (&cells[start..end], planes.of_feature(job.feature(position)));
         // Summing from either end up to the common bin never needs its value.
         let mut below = Sum::default();
         for bin in 0..common_bin {

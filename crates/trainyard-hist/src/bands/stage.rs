@@ -53,7 +53,7 @@ impl Stage {
     pub fn fill<C: Cell>(&mut self, table: Rows<C>, rows: &[u32], picks: &[u8; ROW_BYTES]) {
         self.rows = rows.len();
         let strips = self.strips.grown::<Strip>(ROW_BYTES / PASS_WIDTH);
-        let values = self.values.grown::<C>(rows.len());
+        let values = self.values.grown::<C>(BATCH);
         macro_rules! copy {
             ($simd:ident, $vector:ident, $bytes:literal) => {{
                 let (table, strips) = (table, &mut strips[..$bytes / PASS_WIDTH]);

@@ -8,6 +8,7 @@ use super::lookup::Lookup;
 use super::source::{Picks, RUN, Source};
 use super::{BinMapper, BinParams, fit};
 use crate::partition::Partition;
+use crate::route::Route;
 use crate::{Alone, Cluster, Column, Error, Rule, Storage, Table, Value};
 
 /// A table's mappers and its columns of bins.
@@ -107,8 +108,7 @@ impl BinnedTable {
         self.add_to_each(splits, [(values, scores)])
     }
 
-    /// As [`add_to_scores`](Self::add_to_scores) for several pairs of values and scores, with one
-    /// descent of the tree.
+    /// As [`add_to_scores`](Self::add_to_scores) for several pairs of values and scores.
     pub fn add_to_each<const N: usize>(
         &self,
         splits: &[(usize, Rule)],
@@ -118,17 +118,32 @@ impl BinnedTable {
             Error::check_length("leaf values", splits.len() + 1, values.len())?;
             Error::check_length("scores", self.rows, scores.len())?;
         }
-        let (mut partition, mut sides) = (Partition::new(self.rows), Vec::new());
-        partition.reset(None);
         for (leaves, (leaf, rule)) in (1..).zip(splits) {
             Error::check_index("leaf", *leaf, leaves)?;
+            rule.check(&self.mappers)?;
+        }
+        if let Some(route) = Route::new(self, splits) {
+            additions.into_iter().for_each(|(values, scores)| route.add_to_scores(values, scores));
+            return Ok(());
+        }
+        let partition = self.partition(splits, None)?;
+        additions.into_iter().for_each(|(values, scores)| partition.add_to_scores(values, scores));
+        Ok(())
+    }
+
+    /// The rows of each leaf of a tree: all, or `only` those whose flag has a value.
+    pub(crate) fn partition(
+        &self,
+        splits: &[(usize, Rule)],
+        only: Option<(&[bool], bool)>,
+    ) -> Result<Partition, Error> {
+        let (mut partition, mut sides) = (Partition::new(self.rows), Vec::new());
+        partition.reset(only);
+        for (leaf, rule) in splits {
             rule.fill_sides(&self.mappers, &mut sides)?;
             partition.split(*leaf, &self.columns[rule.feature], &sides);
         }
-        for (values, scores) in additions {
-            partition.add_to_scores(values, scores);
-        }
-        Ok(())
+        Ok(partition)
     }
 
     /// The rows whose flag is set, with the same mappers.

@@ -115,7 +115,7 @@ impl<'a, T: Value> Source<'a, T> {
         task: impl Fn(Range<usize>, &mut [S]) + Send + Sync,
     ) {
         let work = rows.saturating_mul(states.len()).saturating_mul(8);
-        let threads = if parallel::is_worthwhile(work) { rayon::current_num_threads() } else { 1 };
+        let threads = parallel::threads_for(work);
         let groups = states.len().div_ceil(GROUP).next_multiple_of(threads).max(1);
         let width = states.len().div_ceil(groups).max(1);
         parallel::map(states.chunks_mut(width).enumerate(), work, |(group, states)| {

@@ -1,20 +1,19 @@
-//! Finds the histograms and best splits of new leaves, band by band.
-
-use fearless_simd::dispatch;
+//! Finds the histograms and best splits of new leaves, and shares that work between threads.
+//!
+//! Where there are bands enough, a task is a whole band. Otherwise a band is cut into slices of
+//! features, and if the leaf is long it is first summed in parts of its rows.
 
 use super::Look;
-use crate::bands::{Band, Context, Planes, Request};
+use super::visit::{Memory, Visit};
+use crate::bands::{Band, Context, Planes};
 use crate::pool::Pool;
-use crate::search::{Candidate, Criteria, Limits, Ranking, Search};
-use crate::{Cluster, Monotone, Sum, parallel, vector_level};
+use crate::search::{Candidate, Criteria, Limits, Ranking};
+use crate::{Cluster, Monotone, Sum, parallel};
 
-/// What one band remembers of one leaf.
-#[derive(Debug, Default)]
-pub(super) struct Memory {
-    /// The positions of the features that may still split it.
-    pub live: Vec<u32>,
-    pub histogram: Option<Planes>,
-}
+/// What clearing, subtracting and searching a cell cost, in cell updates.
+pub(super) const CELL_WORK: usize = 4;
+/// Bands differ in cost, so a thread is given several.
+const TASKS_A_THREAD: usize = 3;
 
 /// A leaf that has just appeared.
 #[derive(Clone, Copy, Debug)]
@@ -31,8 +30,8 @@ pub(super) struct Newcomer {
 /// kept, are in the memory of `parent`.
 pub(super) struct Examination<'a> {
     pub parent: usize,
-    pub smaller: Newcomer,
-    pub larger: Option<Newcomer>,
+    /// The smaller and the larger.
+    pub leaves: [Option<Newcomer>; 2],
     /// Of those two, by column. Empty where every feature is searched in full.
     pub looks: [Vec<Look>; 2],
     pub context: Context<'a>,
@@ -42,111 +41,68 @@ pub(super) struct Examination<'a> {
     pub cluster: &'a dyn Cluster,
 }
 
-/// A band between building its histograms and searching them.
-struct Built<'a> {
-    band: &'a Band<'a>,
-    memories: &'a mut [Memory],
-    parent: Memory,
-    /// Of the smaller and the larger leaf, where they were summed from the rows.
-    histograms: [Option<Planes>; 2],
-}
+/// The best splits of the smaller and the larger leaf.
+pub(super) type Best = [Option<Candidate>; 2];
 
 impl Examination<'_> {
-    /// The best splits of the smaller and the larger leaf. `memories` is by band, then by leaf.
-    pub fn run(
-        &self,
-        bands: &[Band],
-        memories: &mut [Vec<Memory>],
-        work: usize,
-    ) -> [Option<Candidate>; 2] {
-        let bands = bands.iter().zip(memories);
-        let found = if self.cluster.size() == 1 {
+    /// `memories` is by band, then by leaf. About so many `rows` are summed on this rank.
+    pub fn run(&self, bands: &[Band], memories: &mut [Vec<Memory>], rows: usize) -> Best {
+        let work_of = |band: &Band| rows * band.row_work + CELL_WORK * band.cells;
+        let work: usize = bands.iter().map(work_of).sum();
+        let threads = parallel::threads_for(work);
+        let tasks =
+            if bands.len() == 1 || threads == 1 { threads } else { TASKS_A_THREAD * threads };
+        let shares = |band: &Band| (work_of(band) * tasks).div_ceil(work);
+        let is_alone = self.cluster.size() == 1;
+        if is_alone && bands.iter().all(|band| shares(band) == 1) {
             // With nothing to wait for, a band is searched while it is still in the cache.
-            parallel::map(bands, work, |(band, memories)| self.search(self.build(band, memories)))
-        } else {
-            let mut built =
-                parallel::map(bands, work, |(band, memories)| self.build(band, memories));
-            let histograms = built.iter_mut().flat_map(|built| {
-                let (band, live) = (built.band, &built.parent.live[..]);
-                built.histograms.iter_mut().flatten().map(move |planes| (band, live, planes))
-            });
-            sum_over_ranks(histograms.collect(), self.cluster);
-            parallel::map(built, work, |built| self.search(built))
-        };
-        let (smaller, larger): (Vec<_>, Vec<_>) = found.into_iter().map(<(_, _)>::from).unzip();
-        [smaller, larger].map(|found| found.into_iter().flatten().reduce(Candidate::better))
-    }
-
-    fn build<'a>(&self, band: &'a Band, memories: &'a mut [Memory]) -> Built<'a> {
-        let parent = std::mem::take(&mut memories[self.parent]);
-        let sum = |leaf: Newcomer| {
-            let total = if self.cluster.rank() == 0 { leaf.total } else { Sum::default() };
-            band.build(self.context, Request { leaf: leaf.leaf, total, live: &parent.live })
-        };
-        let mut histograms = [None, None];
-        if !parent.live.is_empty() {
-            let larger = self.larger.filter(|larger| larger.is_searched);
-            let is_subtracted = larger.is_some() && parent.histogram.is_some();
-            histograms[0] = (self.smaller.is_searched || is_subtracted).then(|| sum(self.smaller));
-            histograms[1] = larger.filter(|_| !is_subtracted).map(sum);
+            return best_of(parallel::map(bands.iter().zip(memories), work, |(band, memories)| {
+                let mut visit = Visit::new(self, band, memories);
+                let found = visit.slices(1).into_iter().map(|slice| slice.examine());
+                let found: Vec<_> = found.collect();
+                visit.finish(found)
+            }));
         }
-        Built { band, memories, parent, histograms }
-    }
 
-    fn search(&self, built: Built) -> [Option<Candidate>; 2] {
-        let Built { band, memories, parent, histograms: [smaller, mut larger] } = built;
-        if let Some(mut rest) = parent.histogram {
-            if let (Some(smaller), Some(Newcomer { is_searched: true, .. })) =
-                (&smaller, self.larger)
-            {
-                rest.combine(smaller, band.live_cells(&parent.live), i64::wrapping_sub);
+        let visit = |(band, memories)| Visit::new(self, band, memories);
+        let mut visits: Vec<_> =
+            bands.iter().zip(memories.iter_mut().map(Vec::as_mut_slice)).map(visit).collect();
+        let mut parts = Vec::new();
+        let mut slice_work = 0;
+        for (band, visit) in bands.iter().zip(&mut visits) {
+            let count = band.row_parts(rows, shares(band));
+            if count > 1 || !is_alone {
+                visit.cut_rows(count, &mut parts);
+                slice_work += (CELL_WORK + count) * band.cells;
+            } else {
+                slice_work += work_of(band);
             }
-            larger = Some(rest);
         }
-        let [first, second] = &self.looks;
-        [(Some(self.smaller), smaller, first), (self.larger, larger, second)].map(
-            |(leaf, histogram, looks)| {
-                let (leaf, histogram) = leaf.zip(histogram)?;
-                let (mut live, mut best) = (Vec::new(), None);
-                if leaf.is_searched {
-                    live.clone_from(&parent.live);
-                    best = self.search_leaf(band, leaf, looks, &histogram, &mut live);
-                }
-                if leaf.is_kept && !live.is_empty() {
-                    memories[leaf.leaf].histogram = Some(histogram);
-                } else {
-                    self.context.planes.give(histogram);
-                }
-                memories[leaf.leaf].live = live;
-                best
-            },
-        )
+        parallel::map(parts, work, |part| part.sum());
+        if !is_alone {
+            parallel::map(&mut visits, slice_work, Visit::join_parts);
+            sum_over_ranks(visits.iter_mut().flat_map(Visit::summed).collect(), self.cluster);
+        }
+        let (mut slices, mut counts) = (Vec::new(), Vec::new());
+        for (band, visit) in bands.iter().zip(&mut visits) {
+            let of_band = visit.slices(shares(band));
+            counts.push(of_band.len());
+            slices.extend(of_band);
+        }
+        let mut found = parallel::map(slices, slice_work, |slice| slice.examine()).into_iter();
+        let finish = |(visit, count): (Visit, _)| visit.finish(found.by_ref().take(count));
+        best_of(visits.into_iter().zip(counts).map(finish))
     }
+}
 
-    /// Also drops from `live` the features that are of no more use.
-    fn search_leaf(
-        &self,
-        band: &Band,
-        leaf: Newcomer,
-        looks: &[Look],
-        histogram: &Planes,
-        live: &mut Vec<u32>,
-    ) -> Option<Candidate> {
-        let mut search = Search::new(self.criteria, leaf.total, leaf.limits);
-        let (mut ranking, mut kept) = (self.rankings.take(), 0);
-        dispatch!(vector_level(), simd => {
-            for index in 0..live.len() {
-                let feature = &band.features[live[index] as usize];
-                let (sums, direction) = (histogram.feature(feature), self.constraints[feature.column]);
-                live[kept] = live[index];
-                let look = looks.get(feature.column).copied().unwrap_or(Look::Everywhere);
-                kept += usize::from(search.try_feature(simd, feature, sums, direction, look, &mut ranking));
-            }
-        });
-        live.truncate(kept);
-        self.rankings.give(ranking);
-        search.finish()
+pub(super) fn best_of(found: impl IntoIterator<Item = Best>) -> Best {
+    let mut best = [None, None];
+    for pair in found {
+        for (best, other) in best.iter_mut().zip(pair) {
+            *best = best.take().into_iter().chain(other).reduce(Candidate::better);
+        }
     }
+    best
 }
 
 /// Sums the live cells of some histograms over all ranks, in one message.

@@ -3,21 +3,27 @@
 mod examine;
 mod nodes;
 mod params;
+mod visit;
 
 pub(crate) use nodes::Look;
 pub use nodes::{NodeParams, NodeSeeds};
 pub use params::{Subset, TreeParams};
 
-use self::examine::{Examination, Memory, Newcomer, sum_over_ranks};
+use self::examine::{Examination, Newcomer, sum_over_ranks};
 use self::nodes::Nodes;
+use self::visit::Memory;
 use crate::bands::{Band, Context, PlanesPool, Request, Scratch, lay_out};
 use crate::partition::Partition;
 use crate::pool::Pool;
+use crate::route::Route;
 use crate::search::{Candidate, Criteria, Limits, Ranking};
 use crate::{
     Alone, BinnedTable, Cluster, Error, Gradients, Histogram, Monotone, Rule, Shard, Split, Sum,
     Totals, parallel,
 };
+
+/// The smaller child's usual share of a leaf's rows.
+const SMALLER_SHARE: f64 = 0.25;
 
 #[derive(Debug)]
 struct Leaf {
@@ -53,8 +59,10 @@ pub struct Leaves<'a> {
     memories: Vec<Vec<Memory>>,
     kept_histograms: usize,
     partition: Partition,
-    /// The rows outside the tree's [`Subset`].
-    unused: Option<Partition>,
+    /// The row flags of the tree's [`Subset`], if it has any.
+    row_flags: Vec<bool>,
+    /// Each split leaf with its rule, in order.
+    splits: Vec<(usize, Rule)>,
 
     sides: Vec<u16>,
     /// For ordered columns: 1 on the rows that are moving right.
@@ -102,7 +110,8 @@ impl<'a> Leaves<'a> {
             leaves: Vec::new(),
             kept_histograms: 0,
             partition: Partition::new(table.rows()),
-            unused: None,
+            row_flags: Vec::new(),
+            splits: Vec::new(),
             sides: Vec::new(),
             marks: Vec::new(),
             planes: PlanesPool::default(),
@@ -145,11 +154,8 @@ impl<'a> Leaves<'a> {
 
         (0..self.leaves.len()).for_each(|leaf| self.forget_histogram(leaf));
         self.partition.reset(subset.rows.map(|flags| (flags, true)));
-        self.unused = subset.rows.map(|flags| {
-            let mut unused = self.unused.take().unwrap_or_else(|| Partition::new(rows));
-            unused.reset(Some((flags, false)));
-            unused
-        });
+        subset.rows.unwrap_or_default().clone_into(&mut self.row_flags);
+        self.splits.clear();
         for (band, memories) in self.bands.iter().zip(&mut self.memories) {
             let is_used = |&position: &u32| {
                 subset.features.is_none_or(|flags| flags[band.features[position as usize].column])
@@ -164,15 +170,11 @@ impl<'a> Leaves<'a> {
         let max_leaves = self.params.max_leaves;
         self.for_ordered_columns(rows, |column| column.start(max_leaves, subset.rows))?;
 
-        let total = self.summed_over_ranks(if subset.rows.is_some() {
-            self.sum_rows(0)
-        } else {
-            self.gradients.total()
-        });
+        let total = self.summed_over_ranks(self.gradients.total(subset.rows));
         let (value, limits) = self.criteria().root(total);
         self.leaves.clear();
         self.leaves.push(Leaf { total, value, limits, depth: 0, best: None, has_histogram: false });
-        self.examine(0, 0, None);
+        self.examine(0, 0, None, false);
         Ok(())
     }
 
@@ -185,6 +187,7 @@ impl<'a> Leaves<'a> {
         rule.fill_sides(self.table.mappers(), &mut self.sides)?;
         self.move_rows(leaf, right, rule.feature)?;
         self.nodes.split(leaf, rule.feature);
+        self.splits.push((leaf, rule.clone()));
 
         let Leaf { total, limits, depth, .. } = self.leaves[leaf];
         let (left, values) =
@@ -210,15 +213,13 @@ impl<'a> Leaves<'a> {
         self.memories.iter_mut().for_each(|memories| memories.push(Memory::default()));
         let (smaller, larger) =
             if self.rows_in(leaf) <= self.rows_in(right) { (leaf, right) } else { (right, leaf) };
-        self.examine(leaf, smaller, Some(larger));
+        self.examine(leaf, smaller, Some(larger), parent.has_histogram);
         Ok(right)
     }
 
     fn move_rows(&mut self, leaf: usize, right: usize, feature: usize) -> Result<(), Error> {
         let column = &self.table.columns()[feature];
-        for partition in std::iter::once(&mut self.partition).chain(&mut self.unused) {
-            partition.split(leaf, column, &self.sides);
-        }
+        self.partition.split(leaf, column, &self.sides);
         if self.bands.iter_mut().all(|band| band.ordered_columns().is_empty()) {
             return Ok(());
         }
@@ -245,31 +246,32 @@ impl<'a> Leaves<'a> {
             .collect()
     }
 
-    fn examine(&mut self, parent: usize, smaller: usize, larger: Option<usize>) {
+    fn examine(&mut self, parent: usize, smaller: usize, larger: Option<usize>, subtracts: bool) {
+        let summed = larger.filter(|_| !subtracts).into_iter().chain([smaller]);
+        let rows = summed.map(|leaf| self.partition.count(leaf)).sum();
         let larger = larger.map(|leaf| self.admit(leaf));
-        let smaller = self.admit(smaller);
-        let work = self.partition.count(smaller.leaf) * self.row_work + 4 * self.cells;
+        let leaves = [Some(self.admit(smaller)), larger];
         let mut memories = std::mem::take(&mut self.memories);
-        let looks = |leaf: Option<Newcomer>| match leaf {
-            Some(Newcomer { leaf, is_searched: true, .. }) => {
-                self.nodes.looks(leaf, leaf != parent)
+        let mut looks = [Vec::new(), Vec::new()];
+        // The left child first, since its draws come first.
+        for side in if smaller == parent { [0, 1] } else { [1, 0] } {
+            if let Some(Newcomer { leaf, is_searched: true, .. }) = leaves[side] {
+                looks[side] = self.nodes.looks(leaf, leaf != parent);
             }
-            _ => Vec::new(),
-        };
+        }
         let examination = Examination {
-            looks: [Some(smaller), larger].map(looks),
+            looks,
             parent,
-            smaller,
-            larger,
+            leaves,
             context: self.context(),
             criteria: self.criteria(),
             constraints: &self.constraints,
             rankings: &self.rankings,
             cluster: self.cluster,
         };
-        let found = examination.run(&self.bands, &mut memories, work);
+        let found = examination.run(&self.bands, &mut memories, rows);
         self.memories = memories;
-        for (newcomer, best) in [Some(smaller), larger].into_iter().flatten().zip(found) {
+        for (newcomer, best) in leaves.into_iter().flatten().zip(found) {
             self.leaves[newcomer.leaf].has_histogram = newcomer.is_kept;
             if best.is_none() {
                 self.forget_histogram(newcomer.leaf);
@@ -287,7 +289,10 @@ impl<'a> Leaves<'a> {
         };
         let is_searched = has_room(1) && self.criteria().suffices(total, 2);
         // A small leaf's children are summed faster than a histogram is stored and read back.
-        let repays = self.cluster.size() > 1 || self.rows_in(leaf) * self.row_work > 2 * self.cells;
+        // Summed from their rows, they also need only their own sample of the features.
+        let spared = (self.nodes.params.feature_fraction - SMALLER_SHARE) / (1.0 - SMALLER_SHARE);
+        let spared_work = spared * (self.rows_in(leaf) * self.row_work) as f64;
+        let repays = self.cluster.size() > 1 || spared_work > (2 * self.cells) as f64;
         let mut is_kept = is_searched && has_room(2) && repays;
         let capacity = self.params.histogram_bytes / (self.cells * size_of::<Sum>()).max(1);
         if is_kept && self.kept_histograms >= capacity {
@@ -317,8 +322,8 @@ impl<'a> Leaves<'a> {
     }
 
     fn context(&self) -> Context<'_> {
-        let Self { partition, gradients, scratch, planes, row_work, .. } = self;
-        Context { partition, gradients, scratch, planes, row_work: *row_work }
+        let Self { partition, gradients, scratch, planes, .. } = self;
+        Context { partition, gradients, scratch, planes }
     }
 
     fn sum_rows(&self, leaf: usize) -> Sum {
@@ -373,8 +378,14 @@ impl<'a> Leaves<'a> {
         self.leaf(0)?;
         Error::check_length("leaf values", self.leaves.len(), values.len())?;
         Error::check_length("scores", self.table.rows(), scores.len())?;
-        for partition in std::iter::once(&self.partition).chain(&self.unused) {
-            partition.add_to_scores(values, scores);
+        if let Some(route) = Route::new(self.table, &self.splits) {
+            route.add_to_scores(values, scores);
+            return Ok(());
+        }
+        self.partition.add_to_scores(values, scores);
+        if !self.row_flags.is_empty() {
+            let unused = Some((&self.row_flags[..], false));
+            self.table.partition(&self.splits, unused)?.add_to_scores(values, scores);
         }
         Ok(())
     }
@@ -393,12 +404,20 @@ impl<'a> Leaves<'a> {
         let built =
             parallel::map(&self.bands, self.partition.count(leaf) * self.row_work, |band| {
                 let live: Vec<_> = (0..band.features.len() as u32).collect();
-                (band.build(context, Request { leaf, total, live: &live }), live)
+                let (mut planes, positions) =
+                    (self.planes.take(band.cells), 0..self.partition.count(leaf));
+                band.sum(
+                    context,
+                    Request { leaf, positions, total, live: &live },
+                    &mut planes.cells(),
+                );
+                (planes, live)
             });
         for (band, (mut planes, live)) in self.bands.iter().zip(built) {
             sum_over_ranks(vec![(band, &live, &mut planes)], self.cluster);
+            let cells = planes.cells();
             for feature in &band.features {
-                let running = planes.feature(feature);
+                let running = cells.feature(feature);
                 let bins = sums[starts[feature.column]..].iter_mut().zip(0..feature.bins);
                 bins.for_each(|(sum, bin)| *sum = running.bin(bin));
             }

@@ -1,7 +1,10 @@
 //! What differs from leaf to leaf in the search: its features, and perhaps their thresholds.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
 
+use crate::random::Stream;
 use crate::{Draws, Error};
 
 /// Ways to make each split less sure of itself. The default uses none.
@@ -58,11 +61,12 @@ pub(crate) enum Look {
 pub(super) struct Nodes {
     pub params: NodeParams,
     seeds: NodeSeeds,
-    tree: usize,
     /// By column, whether the tree may use it.
     of_tree: Vec<bool>,
     /// By leaf, the groups that hold all features on its path.
     groups: Vec<Vec<usize>>,
+    /// Of features and of thresholds, where they are drawn. Each leaf reads a stretch of both.
+    streams: [Option<Stream>; 2],
 }
 
 impl Nodes {
@@ -97,7 +101,13 @@ impl Nodes {
 
     pub fn start(&mut self, tree: usize, usable: impl Iterator<Item = bool>) {
         if !self.is_plain() {
-            (self.tree, self.of_tree) = (tree, usable.collect());
+            self.of_tree = usable.collect();
+            let stream = |seed, streams: u64| Draws { seed, stream: streams | tree as u64 }.open();
+            let NodeParams { feature_fraction, random_thresholds, .. } = self.params;
+            self.streams = [
+                (feature_fraction < 1.0).then(|| stream(self.seeds.features, FEATURE_STREAMS)),
+                random_thresholds.then(|| stream(self.seeds.thresholds, THRESHOLD_STREAMS)),
+            ];
             self.groups = vec![(0..self.params.interactions.len()).collect()];
         }
     }
@@ -111,46 +121,49 @@ impl Nodes {
     }
 
     /// By column; empty if every one is searched in full. `is_second` tells two siblings apart.
-    pub fn looks(&self, leaf: usize, is_second: bool) -> Vec<Look> {
+    pub fn looks(&mut self, leaf: usize, is_second: bool) -> Vec<Look> {
         if self.is_plain() {
             return Vec::new();
         }
-        let mut allowed = self.of_tree.clone();
+        let of_tree = |&is_used: &bool| if is_used { Look::Everywhere } else { Look::Never };
+        let mut looks: Vec<_> = self.of_tree.iter().map(of_tree).collect();
         if !self.params.interactions.is_empty() {
-            allowed.fill(false);
+            looks.fill(Look::Never);
             for &column in
                 self.groups[leaf].iter().flat_map(|&group| &self.params.interactions[group])
             {
-                allowed[column] = self.of_tree[column];
+                looks[column] = of_tree(&self.of_tree[column]);
             }
         }
-        let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count() as u64;
-        let share = self.params.feature_fraction * count(&self.of_tree) as f64;
-        let (mut wanted, mut left) = ((share.round() as u64).max(1), count(&allowed));
-        let position = (2 * self.groups.len() + usize::from(is_second)) * allowed.len();
-        let draws = |seed, streams: u64| {
-            Draws { seed, stream: streams | self.tree as u64 }.starting_at(position)
-        };
-        let draws = draws(self.seeds.features, FEATURE_STREAMS)
-            .zip(draws(self.seeds.thresholds, THRESHOLD_STREAMS));
-        let look = |(is_allowed, (feature, threshold)): (bool, (u32, u32))| {
-            if !is_allowed {
-                return Look::Never;
+        let position = (2 * self.groups.len() + usize::from(is_second)) * looks.len();
+        if let Some(stream) = &mut self.streams[0] {
+            let used = self.of_tree.iter().filter(|&&flag| flag).count();
+            let mut wanted = ((self.params.feature_fraction * used as f64).round() as u64).max(1);
+            let mut left = looks.iter().filter(|look| look.is_here()).count() as u64;
+            for (look, draw) in looks.iter_mut().zip(stream.from(position)) {
+                if look.is_here() {
+                    // Each is taken with the chance that leaves exactly the wanted number.
+                    let is_taken = (u64::from(draw) * left) >> 32 < wanted;
+                    (wanted, left) = (wanted - u64::from(is_taken), left - 1);
+                    *look = select_unpredictable(is_taken, Look::Everywhere, Look::NotHere);
+                }
             }
-            // Each is taken with the chance that leaves exactly the wanted number.
-            let is_taken = (u64::from(feature) * left) >> 32 < wanted;
-            (wanted, left) = (wanted - u64::from(is_taken), left - 1);
-            match (is_taken, self.params.random_thresholds) {
-                (false, _) => Look::NotHere,
-                (true, false) => Look::Everywhere,
-                (true, true) => Look::At(threshold),
-            }
-        };
-        allowed.into_iter().zip(draws).map(look).collect()
+        }
+        if let Some(stream) = &mut self.streams[1] {
+            let drawn = looks.iter_mut().zip(stream.from(position));
+            drawn
+                .filter(|(look, _)| look.is_here())
+                .for_each(|(look, draw)| *look = Look::At(draw));
+        }
+        looks
     }
 }
 
 impl Look {
+    pub(crate) fn is_here(self) -> bool {
+        matches!(self, Self::Everywhere | Self::At(_))
+    }
+
     /// The places among `count` that are tried.
     pub(crate) fn places(self, count: usize) -> std::ops::Range<usize> {
         let Self::At(draw) = self else { return 0..count };

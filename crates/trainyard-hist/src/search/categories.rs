@@ -35,7 +35,7 @@ impl Search<'_> {
     ) -> Option<Vec<u32>> {
         let (criteria, mut best) = (self.criteria, None);
         for bin in bins {
-            if self.consider(&criteria, sums.bin(bin), None, false) {
+            if self.consider(&criteria, sums.bin(bin), None) {
                 best = Some(bin as u32);
             }
         }
@@ -80,7 +80,7 @@ impl Search<'_> {
                     && scale.count(left) - tried_rows >= params.min_category_group
                 {
                     tried_rows = scale.count(left);
-                    if self.consider(&criteria, left, None, false) {
+                    if self.consider(&criteria, left, None) {
                         best = Some((from_top, place));
                     }
                 }

@@ -1,15 +1,18 @@
 //! What a leaf is worth, in the integer steps of its gradients.
 
+use fearless_simd::prelude::*;
+
+use super::sieve::Lanes;
 use super::{Monotone, SplitParams};
 use crate::{Gradients, Scale, Sum};
 
 /// The range that the largest step and monotone constraints leave a leaf's value.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
-    low: f64,
-    high: f64,
+    pub low: f64,
+    pub high: f64,
     /// The leaf's own value, towards which its children are smoothed.
-    anchor: f64,
+    pub anchor: f64,
 }
 
 impl Limits {
@@ -33,10 +36,10 @@ pub(crate) struct Criteria<'a> {
     pub scale: Scale,
     pub min_rows: usize,
     pub l2: f64,
-    l1: f64,
+    pub l1: f64,
     /// In rows.
-    smoothing: f64,
-    min_hessian: f64,
+    pub smoothing: f64,
+    pub min_hessian: f64,
     /// Below this a hessian sum is mostly rounding.
     least_hessian: f64,
 }
@@ -105,5 +108,18 @@ impl<'a> Criteria<'a> {
             value = mean.max(limits.low).min(limits.high);
         }
         (value, value * (2.0 * pull - hessian * value))
+    }
+
+    /// The same steps as [`fit`](Self::fit), for sums whose hessians suffice.
+    #[inline(always)]
+    pub(super) fn fit_lanes<S: Simd>(&self, sums: Lanes<S>, limits: Limits) -> (S::f64s, S::f64s) {
+        let pull = (sums.gradient.abs() - self.l1).max(0.0).copysign(-sums.gradient);
+        let hessian = sums.hessian + self.l2;
+        let mut value = (pull / hessian).max(limits.low).min(limits.high);
+        if self.smoothing > 0.0 {
+            let sum = value * sums.rows + limits.anchor * self.smoothing;
+            value = (sum / (sums.rows + self.smoothing)).max(limits.low).min(limits.high);
+        }
+        (value, value * (pull * 2.0 - hessian * value))
     }
 }

@@ -4,6 +4,7 @@ mod categories;
 mod criteria;
 mod params;
 mod rule;
+mod sieve;
 mod thresholds;
 
 use fearless_simd::Simd;
@@ -13,6 +14,7 @@ pub(crate) use criteria::{Criteria, Limits};
 pub use params::{Monotone, SplitParams};
 pub use rule::{Rule, Split, Test};
 
+use self::sieve::Sieve;
 use crate::Sum;
 use crate::bands::{Cumulative, Feature};
 use crate::leaves::Look;
@@ -47,6 +49,7 @@ pub(crate) struct Search<'a> {
     criteria: Criteria<'a>,
     total: Sum,
     limits: Limits,
+    sieve: Sieve,
     own_score: f64,
     /// The score to beat. The next three fields belong to it, once there is a rule.
     score: f64,
@@ -64,6 +67,7 @@ impl<'a> Search<'a> {
             criteria,
             total,
             limits,
+            sieve: Sieve::new(&criteria, total, limits),
             own_score,
             score,
             rule: None,
@@ -83,13 +87,13 @@ impl<'a> Search<'a> {
         look: Look,
         ranking: &mut Ranking,
     ) -> bool {
+        if !look.is_here() {
+            return look == Look::NotHere;
+        }
         // One side of any split lacks the common bin.
         let uncommon = self.criteria.scale.count(self.total - sums.bin(feature.common_bin));
-        if uncommon < self.criteria.min_rows || look == Look::Never {
+        if uncommon < self.criteria.min_rows {
             return false;
-        }
-        if look == Look::NotHere {
-            return true;
         }
         if feature.is_categorical {
             self.try_categories(feature, sums, look, ranking);
@@ -102,13 +106,7 @@ impl<'a> Search<'a> {
     /// Takes the split that sends `left` to the left if it is allowed and the best so far. The
     /// caller then sets the rule.
     #[inline(always)]
-    fn consider(
-        &mut self,
-        criteria: &Criteria,
-        left: Sum,
-        direction: Option<Monotone>,
-        wins_tie: bool,
-    ) -> bool {
+    fn consider(&mut self, criteria: &Criteria, left: Sum, direction: Option<Monotone>) -> bool {
         let right = self.total - left;
         if !(criteria.suffices(left, 1) && criteria.suffices(right, 1)) {
             return false;
@@ -121,7 +119,7 @@ impl<'a> Search<'a> {
             Some(Monotone::Decreasing) => left_value >= right_value,
         };
         let score = left_score + right_score;
-        let is_best = is_ordered && (score > self.score || (wins_tie && score == self.score));
+        let is_best = is_ordered && score > self.score;
         if is_best {
             (self.score, self.left, self.values) = (score, left, [left_value, right_value]);
         }

@@ -41,33 +41,38 @@ pub struct Split {
 }
 
 impl Rule {
+    /// Fails unless it is a rule for a table with these mappers.
+    pub(crate) fn check(&self, mappers: &[BinMapper]) -> Result<(), Error> {
+        Error::check_index("feature", self.feature, mappers.len())?;
+        let mapper = &mappers[self.feature];
+        let check = |bin: u32, count| Error::check_index("bin", bin as usize, count);
+        match (&self.test, mapper.is_categorical()) {
+            (&Test::AtMost { bin, .. }, false) => check(bin, mapper.bounds().len()),
+            (Test::OneOf(bins), true) => {
+                bins.iter().try_for_each(|&bin| check(bin, mapper.bin_count()))
+            }
+            _ => Err(Error::RuleKind(self.feature)),
+        }
+    }
+
     /// Sets `sides[bin]` to 1 for the bins that go left, else 0. It gets at least 256 entries.
     pub(crate) fn fill_sides(
         &self,
         mappers: &[BinMapper],
         sides: &mut Vec<u16>,
     ) -> Result<(), Error> {
-        Error::check_index("feature", self.feature, mappers.len())?;
+        self.check(mappers)?;
         let mapper = &mappers[self.feature];
-        if mapper.is_categorical() != matches!(self.test, Test::OneOf(_)) {
-            return Err(Error::RuleKind(self.feature));
-        }
         sides.clear();
         sides.resize(mapper.bin_count().max(256), 0);
         match &self.test {
             &Test::AtMost { bin, missing_left } => {
-                Error::check_index("bin", bin as usize, mapper.bounds().len())?;
                 sides[..=bin as usize].fill(1);
                 if let Some(missing) = mapper.missing_bin() {
                     sides[missing as usize] = missing_left.into();
                 }
             }
-            Test::OneOf(bins) => {
-                for &bin in bins {
-                    Error::check_index("bin", bin as usize, mapper.bin_count())?;
-                    sides[bin as usize] = 1;
-                }
-            }
+            Test::OneOf(bins) => bins.iter().for_each(|&bin| sides[bin as usize] = 1),
         }
         Ok(())
     }

@@ -1,18 +1,19 @@
 //! The search along a column of numbers.
 //!
-//! A vector test without divisions discards nearly every threshold; only the rest are scored.
+//! A [sieve](super::sieve) marks the vectors of thresholds that may hold a record. Only those are
+//! scored, and neither loop has a branch that depends on the sums.
 
 use fearless_simd::prelude::*;
 use trainyard_base::vector::ROUNDER;
 
+use super::sieve::Lanes;
 use super::{Monotone, Rule, Search, Test};
 use crate::Sum;
 use crate::bands::{Cumulative, Feature};
 use crate::leaves::Look;
 
-/// The sieve passes scores this close to the best, which is more than its rounding errors. So it
-/// never changes the result, whatever the vector width.
-const MARGIN: f64 = 1e-8;
+/// Thresholds that are sieved at a time: one bit each.
+const BLOCK: usize = 64;
 
 impl Search<'_> {
     #[inline(always)]
@@ -38,7 +39,7 @@ impl Search<'_> {
                 let criteria = self.criteria;
                 look.places(numbers - usize::from(!has_missing)).find(|&bin| {
                     bin < thresholds
-                        && self.consider(&criteria, sums.through(bin) + extra, direction, false)
+                        && self.consider(&criteria, sums.through(bin) + extra, direction)
                 })
             };
             if let Some(bin) = found {
@@ -52,9 +53,6 @@ impl Search<'_> {
     }
 
     /// The highest best of the first `thresholds`, with `extra` on the left, if it is a record.
-    ///
-    /// With the penalty in the hessians `a` and `b`, and `t = a + b`, the children's score without
-    /// L1, smoothing or constraints, which can only lower it, is `G²/t + (G_left - a G/t)² t/(a b)`.
     #[inline(always)]
     fn scan<S: Simd>(
         &mut self,
@@ -65,47 +63,97 @@ impl Search<'_> {
         direction: Option<Monotone>,
     ) -> Option<usize> {
         let lanes = S::i64s::LEN;
-        let criteria = self.criteria;
-        let (gradient, hessian) = (self.total.gradient as f64, criteria.hessian(self.total));
-        let per_hessian = (hessian + 2.0 * criteria.l2).recip();
-        let mean = gradient * per_hessian;
-        let bar_for = |score: f64| (score - score.abs() * MARGIN - gradient * mean) * per_hessian;
+        let (criteria, sieve) = (self.criteria, self.sieve);
         let count_bits = criteria.scale.count_bits;
-        let min_rows = criteria.min_rows as i64;
-        let max_rows = criteria.scale.count(self.total) as i64 - min_rows;
-
-        let length = thresholds.next_multiple_of(lanes);
-        let vectors = sums.gradient[..length]
-            .chunks_exact(lanes)
-            .zip(sums.weight[..length].chunks_exact(lanes));
-        let (mut best, mut bar) = (None, bar_for(self.score));
-        for (first, (gradients, weights)) in (0..).step_by(lanes).zip(vectors) {
-            let weights = S::i64s::from_slice(simd, weights) + extra.weight;
-            let steps = weights.bitcast::<S::u64s>() >> count_bits;
-            let left_hessian = to_float::<S>(steps.bitcast(), 0);
-            let (a, b) = (left_hessian + criteria.l2, (-left_hessian + hessian) + criteria.l2);
-            let excess =
-                to_float::<S>(S::i64s::from_slice(simd, gradients), extra.gradient) - a * mean;
-            let (square, product) = (excess * excess, a * b);
-            if square.simd_gt(product * bar).all_false() {
+        let min_rows = criteria.min_rows as f64;
+        let max_rows = criteria.scale.count(self.total) as f64 - min_rows;
+        let (mut score, mut best) = (self.score, None);
+        let mut bar = sieve.bar(score);
+        for first in (0..thresholds).step_by(BLOCK) {
+            let count = BLOCK.min(thresholds - first);
+            let cells = first..first + count.next_multiple_of(lanes);
+            let (gradients, weights) = (&sums.gradient[cells.clone()], &sums.weight[cells]);
+            let mut open = 0;
+            let vectors = gradients.chunks_exact(lanes).zip(weights.chunks_exact(lanes));
+            for (gradients, weights) in vectors.rev() {
+                let left = load(simd, gradients, weights, extra, count_bits);
+                let passes = if sieve.is_smoothed() {
+                    sieve.smoothed(left, bar)
+                } else {
+                    sieve.plain(left, bar)
+                };
+                let is_allowed = left.rows.simd_ge(min_rows) & left.rows.simd_le(max_rows);
+                open = (open << lanes) | (passes & is_allowed).to_bitmask();
+            }
+            open &= u64::MAX >> (BLOCK - count);
+            if open == 0 {
                 continue;
             }
-            let counts = weights & ((1 << count_bits) - 1);
-            let mut open = (counts.simd_ge(min_rows) & counts.simd_le(max_rows)).to_bitmask();
-            open &= (1 << lanes.min(thresholds - first)) - 1;
-            // On a rising curve the highest lane sets a bar that the others fail.
-            loop {
-                open &= square.simd_gt(product * bar).to_bitmask();
-                let Some(lane) = open.checked_ilog2() else { break };
-                open ^= 1 << lane;
-                let bin = first + lane as usize;
-                let wins_tie = best.is_some_and(|best| best < bin);
-                if self.consider(&criteria, sums.through(bin) + extra, direction, wins_tie) {
-                    (best, bar) = (Some(bin), bar_for(self.score));
-                }
+            let mut tops = S::f64s::splat(simd, f64::NEG_INFINITY);
+            let mut places = S::f64s::splat(simd, 0.0);
+            while open != 0 {
+                let at = open.trailing_zeros() as usize / lanes * lanes;
+                let is_open = S::mask64s::from_bitmask(simd, open >> at);
+                open &= !(((1 << lanes) - 1) << at);
+                let left = load(simd, &gradients[at..], &weights[at..], extra, count_bits);
+                let (scores, is_allowed) = self.score_lanes(left, direction);
+                let is_top = is_open & is_allowed & scores.simd_ge(tops);
+                tops = is_top.select(scores, tops);
+                places =
+                    is_top.select(S::f64s::from_fn(simd, |lane| lane as f64) + at as f64, places);
+            }
+            let top = tops.reduce_max();
+            if top > score || (top == score && best.is_some()) {
+                let place = tops.simd_eq(top).select(places, S::f64s::splat(simd, 0.0));
+                (score, best) = (top, Some(first + place.reduce_max() as usize));
+                bar = sieve.bar(score);
             }
         }
-        best
+        best.filter(|&bin| self.consider(&criteria, sums.through(bin) + extra, direction))
+    }
+
+    /// The scores that [`consider`](Self::consider) gives, to the bit, and whether the hessians and
+    /// the constraint allow them.
+    #[inline(always)]
+    fn score_lanes<S: Simd>(
+        &self,
+        left: Lanes<S>,
+        direction: Option<Monotone>,
+    ) -> (S::f64s, S::mask64s) {
+        let criteria = &self.criteria;
+        let right = Lanes::<S> {
+            gradient: -left.gradient + self.total.gradient as f64,
+            hessian: -left.hessian + criteria.hessian(self.total),
+            rows: -left.rows + criteria.scale.count(self.total) as f64,
+        };
+        let (left_value, left_score) = criteria.fit_lanes(left, self.limits);
+        let (right_value, right_score) = criteria.fit_lanes(right, self.limits);
+        let suffices = left.hessian.min(right.hessian).simd_ge(criteria.min_hessian);
+        let is_allowed = match direction {
+            None => suffices,
+            Some(Monotone::Increasing) => suffices & left_value.simd_le(right_value),
+            Some(Monotone::Decreasing) => suffices & left_value.simd_ge(right_value),
+        };
+        (left_score + right_score, is_allowed)
+    }
+}
+
+/// The first vector of running sums, with `extra` added to each.
+#[inline(always)]
+fn load<S: Simd>(
+    simd: S,
+    gradients: &[i64],
+    weights: &[i64],
+    extra: Sum,
+    count_bits: u32,
+) -> Lanes<S> {
+    let lanes = S::i64s::LEN;
+    let weights = S::i64s::from_slice(simd, &weights[..lanes]) + extra.weight;
+    let steps = weights.bitcast::<S::u64s>() >> count_bits;
+    Lanes {
+        gradient: to_float::<S>(S::i64s::from_slice(simd, &gradients[..lanes]), extra.gradient),
+        hessian: to_float::<S>(steps.bitcast(), 0),
+        rows: to_float::<S>(weights & ((1 << count_bits) - 1), 0),
     }
 }
 

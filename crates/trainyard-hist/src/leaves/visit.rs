@@ -1,0 +1,252 @@
+//! One band's part in an examination: summing, subtracting and searching its histograms.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use super::Look;
+use super::examine::{Best, Examination, Newcomer, best_of};
+use crate::bands::{Band, Cells, Planes, Request, share};
+use crate::search::{Candidate, Search};
+use crate::{Sum, vector_level};
+
+/// What one band remembers of one leaf.
+#[derive(Debug, Default)]
+pub(super) struct Memory {
+    /// The positions of the features that may still split it.
+    pub live: Vec<u32>,
+    pub histogram: Option<Planes>,
+}
+
+/// The histogram of one of the two leaves.
+#[derive(Default)]
+struct Side {
+    planes: Option<Planes>,
+    /// The positions of the features that it must have.
+    needed: Vec<u32>,
+    /// Sums of some of its rows, which are yet to be added.
+    parts: Vec<Planes>,
+}
+
+/// What the tasks of a visit share.
+struct Plan<'a> {
+    examination: &'a Examination<'a>,
+    band: &'a Band<'a>,
+    /// The parent's live features.
+    live: Vec<u32>,
+    /// Whether the larger leaf's histogram starts as its parent's.
+    is_subtracted: bool,
+    /// Whether the rows are summed before the slices are examined.
+    is_summed: bool,
+}
+
+pub(super) struct Visit<'a> {
+    plan: Plan<'a>,
+    memories: &'a mut [Memory],
+    sides: [Side; 2],
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(examination: &'a Examination, band: &'a Band, memories: &'a mut [Memory]) -> Self {
+        let Memory { live, histogram } = std::mem::take(&mut memories[examination.parent]);
+        let needs = |side: usize, position: u32| {
+            let Some(leaf) = examination.leaves[side] else { return false };
+            let look = examination.looks[side].get(band.features[position as usize].column);
+            leaf.is_kept | (leaf.is_searched & look.is_none_or(|look| look.is_here()))
+        };
+        let mut sides = <[Side; 2]>::default();
+        let is_subtracted = histogram.is_some();
+        sides[1].planes = histogram;
+        for (index, side) in sides.iter_mut().enumerate() {
+            side.needed = live.clone();
+            let mut count = 0;
+            for &position in &live {
+                side.needed[count] = position;
+                count +=
+                    usize::from(needs(index, position) | (is_subtracted && needs(1, position)));
+            }
+            side.needed.truncate(count);
+            if count > 0 && side.planes.is_none() {
+                side.planes = Some(examination.context.planes.take(band.cells));
+            }
+        }
+        let plan = Plan { examination, band, live, is_subtracted, is_summed: false };
+        Self { plan, memories, sides }
+    }
+
+    /// Adds to `tasks` those that sum each leaf in `count` parts.
+    pub fn cut_rows<'b>(&'b mut self, count: usize, tasks: &mut Vec<Part<'b>>) {
+        self.plan.is_summed = true;
+        let plan = &self.plan;
+        for (side, Side { planes, needed, parts }) in self.sides.iter_mut().enumerate() {
+            let Some(planes) = planes.as_mut().filter(|_| plan.is_from_rows(side)) else {
+                continue;
+            };
+            parts.resize_with(count - 1, || plan.examination.context.planes.take(plan.band.cells));
+            let all = std::iter::once(planes).chain(parts).enumerate();
+            tasks.extend(all.map(|(part, planes)| Part {
+                plan,
+                side,
+                needed,
+                part,
+                count,
+                planes,
+            }));
+        }
+    }
+
+    pub fn join_parts(&mut self) {
+        let Plan { examination, band, .. } = self.plan;
+        for Side { planes, needed, parts } in &mut self.sides {
+            let Some(planes) = planes else { continue };
+            for part in parts.drain(..) {
+                planes.cells().add(&part, band.live_cells(needed));
+                examination.context.planes.give(part);
+            }
+        }
+    }
+
+    /// The histograms that come from this rank's rows.
+    pub fn summed(&mut self) -> impl Iterator<Item = (&'a Band<'a>, &[u32], &mut Planes)> {
+        let plan = &self.plan;
+        let sides = self.sides.iter_mut().enumerate().filter(|(side, _)| plan.is_from_rows(*side));
+        sides.filter_map(|(_, side)| Some((plan.band, &side.needed[..], side.planes.as_mut()?)))
+    }
+
+    /// Cuts the live features into at most `count` runs, which can be examined side by side.
+    pub fn slices(&mut self, count: usize) -> Vec<Slice<'_>> {
+        let plan = &self.plan;
+        let count = count.min(plan.band.most_slices()).min(plan.live.len());
+        let mut rest = self.sides.each_mut().map(|Side { planes, needed, parts }| {
+            Some(SideSlice { cells: planes.as_mut()?.cells(), needed, parts })
+        });
+        let slice = |index| {
+            let live = &plan.live[share(0..plan.live.len(), index, count)];
+            let start = plan.band.features[live[0] as usize].start;
+            let sides = rest.each_mut().map(|rest| {
+                let SideSlice { cells, needed, parts } = rest.as_mut()?;
+                let (before, ours) = needed.split_at(needed.partition_point(|&at| at < live[0]));
+                *needed = before;
+                Some(SideSlice { cells: cells.split_off(start), needed: ours, parts })
+            });
+            Slice { plan, live, sides }
+        };
+        let mut slices: Vec<_> = (0..count).rev().map(slice).collect();
+        slices.reverse();
+        slices
+    }
+
+    /// Remembers what the slices `found`, which are in order.
+    pub fn finish(self, found: impl IntoIterator<Item = Found>) -> Best {
+        let Examination { leaves, context, .. } = self.plan.examination;
+        let mut all_live = [Vec::new(), Vec::new()];
+        let best = best_of(found.into_iter().map(|Found { best, live }| {
+            for (all, live) in all_live.iter_mut().zip(live) {
+                if all.is_empty() { *all = live } else { all.extend(live) }
+            }
+            best
+        }));
+        for ((leaf, side), live) in leaves.iter().zip(self.sides).zip(all_live) {
+            let Some(leaf) = leaf else { continue };
+            let Side { mut planes, parts, .. } = side;
+            let histogram = planes.take_if(|_| leaf.is_kept && !live.is_empty());
+            planes.into_iter().chain(parts).for_each(|spare| context.planes.give(spare));
+            self.memories[leaf.leaf] = Memory { live, histogram };
+        }
+        best
+    }
+}
+
+impl Plan<'_> {
+    fn is_from_rows(&self, side: usize) -> bool {
+        side == 0 || !self.is_subtracted
+    }
+
+    /// Sums one of `count` parts of a leaf's rows.
+    fn sum(&self, side: usize, live: &[u32], (part, count): (usize, usize), cells: &mut Cells) {
+        let Examination { leaves, context, cluster, .. } = self.examination;
+        let Some(Newcomer { leaf, total, .. }) = leaves[side] else { return };
+        let total = if cluster.rank() == 0 && part == 0 { total } else { Sum::default() };
+        let positions: Range<_> = share(0..context.partition.count(leaf), part, count);
+        self.band.sum(*context, Request { leaf, positions, total, live }, cells);
+    }
+}
+
+/// Some of a leaf's rows.
+pub(super) struct Part<'a> {
+    plan: &'a Plan<'a>,
+    side: usize,
+    needed: &'a [u32],
+    part: usize,
+    count: usize,
+    planes: &'a mut Planes,
+}
+
+impl Part<'_> {
+    pub fn sum(self) {
+        self.plan.sum(self.side, self.needed, (self.part, self.count), &mut self.planes.cells());
+    }
+}
+
+/// Some of a band's live features.
+pub(super) struct Slice<'a> {
+    plan: &'a Plan<'a>,
+    live: &'a [u32],
+    sides: [Option<SideSlice<'a>>; 2],
+}
+
+struct SideSlice<'a> {
+    cells: Cells<'a>,
+    needed: &'a [u32],
+    parts: &'a [Planes],
+}
+
+/// Of the smaller and the larger leaf.
+#[derive(Default)]
+pub(super) struct Found {
+    best: Best,
+    /// The features that are still of use.
+    live: [Vec<u32>; 2],
+}
+
+impl Slice<'_> {
+    pub fn examine(mut self) -> Found {
+        let (plan, mut found) = (self.plan, Found::default());
+        for side in 0..2 {
+            let (earlier, later) = self.sides.split_at_mut(side);
+            if let Some(SideSlice { cells, needed, parts }) = &mut later[0] {
+                let runs = || plan.band.live_cells(needed);
+                if let (true, [Some(smaller)]) = (plan.is_subtracted, earlier) {
+                    cells.subtract(&smaller.cells, runs());
+                } else if !plan.is_summed && !needed.is_empty() {
+                    plan.sum(side, needed, (0, 1), cells);
+                }
+                parts.iter().for_each(|part| cells.add(part, runs()));
+            }
+            if let Some(leaf) = plan.examination.leaves[side].filter(|leaf| leaf.is_searched) {
+                (found.best[side], found.live[side]) = self.search(side, leaf);
+            }
+        }
+        found
+    }
+
+    fn search(&self, side: usize, leaf: Newcomer) -> (Option<Candidate>, Vec<u32>) {
+        let Examination { looks, criteria, constraints, rankings, .. } = self.plan.examination;
+        let mut live = self.live.to_vec();
+        let Some(SideSlice { cells, .. }) = &self.sides[side] else { return (None, live) };
+        let mut search = Search::new(*criteria, leaf.total, leaf.limits);
+        let (mut ranking, mut kept) = (rankings.take(), 0);
+        dispatch!(vector_level(), simd => {
+            for &position in self.live {
+                let feature = &self.plan.band.features[position as usize];
+                let (sums, direction) = (cells.feature(feature), constraints[feature.column]);
+                let look = looks[side].get(feature.column).copied().unwrap_or(Look::Everywhere);
+                live[kept] = position;
+                kept += usize::from(search.try_feature(simd, feature, sums, direction, look, &mut ranking));
+            }
+        });
+        live.truncate(kept);
+        rankings.give(ranking);
+        (search.finish(), live)
+    }
+}

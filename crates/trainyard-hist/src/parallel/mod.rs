@@ -1,0 +1,88 @@
+//! Threads only where the work repays them.
+//!
+//! A tree is hundreds of parallel steps of a few microseconds each, so the hand-over matters: no
+//! thread sleeps between steps, and each returns to the items, and so the memory, that it had.
+
+mod queue;
+pub mod stretches;
+mod waiting;
+
+use self::queue::Queue;
+
+/// Work, in histogram-cell updates of about a quarter of a nanosecond, that is worth a task.
+pub(crate) const TASK_WORK: usize = 10_000;
+
+/// How many threads should share `work` cell updates.
+pub fn threads_for(work: usize) -> usize {
+    // From outside the pool, a fork puts the caller to sleep and has to wake two threads.
+    let least = if rayon::current_thread_index().is_some() { 2 } else { 64 };
+    let tasks = work / TASK_WORK;
+    if tasks < least { 1 } else { tasks.min(rayon::current_num_threads()) }
+}
+
+/// Runs `task` on every item, and returns the results in order.
+pub fn map<I: Send, R: Send>(
+    items: impl IntoIterator<Item = I>,
+    work: usize,
+    task: impl Fn(I) -> R + Send + Sync,
+) -> Vec<R> {
+    let threads = threads_for(work);
+    if threads == 1 {
+        return items.into_iter().map(task).collect();
+    }
+    let items: Vec<_> = items.into_iter().collect();
+    let threads = threads.min(items.len());
+    if threads <= 1 {
+        return items.into_iter().map(task).collect();
+    }
+    if stretches::is_recording() {
+        return stretches::time_each(items, threads, task);
+    }
+    let queue = Queue::new(items, threads);
+    share(threads, &|| queue.drain(&task), &|| queue.is_finished());
+    queue.into_results()
+}
+
+/// Calls `drain` here, and on up to `threads - 1` others if they are free.
+fn share(threads: usize, drain: &(dyn Fn() + Sync), is_finished: &(dyn Fn() -> bool + Sync)) {
+    rayon::scope(|scope| {
+        let owner = rayon::current_thread_index();
+        for _ in 1..threads {
+            scope.spawn(move |_| {
+                drain();
+                if rayon::current_thread_index() != owner {
+                    waiting::stay_awake(owner);
+                }
+            });
+        }
+        drain();
+        waiting::spin_until(is_finished);
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use rayon::ThreadPoolBuilder;
+
+    use super::*;
+
+    #[test]
+    fn every_item_is_mapped_once_and_in_order_even_when_nested() {
+        for threads in [1, 2, 5] {
+            ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+                for count in 0..40 {
+                    let below = |end| map(0..end, usize::MAX, |item| item).into_iter().sum();
+                    let sums: Vec<usize> = map(0..count, usize::MAX, below);
+                    assert!(sums.into_iter().eq((0..count).map(|end| (0..end).sum::<usize>())));
+                }
+            });
+        }
+    }
+
+    #[test]
+    #[should_panic = "the seventh"]
+    fn a_panic_reaches_the_caller() {
+        let pool = ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        pool.install(|| map(0..9, usize::MAX, |item| assert_ne!(item, 6, "the seventh")));
+    }
+}

@@ -1,0 +1,125 @@
+//! Sends all rows down a finished tree, a vector of rows at a time.
+//!
+//! Every split looks at every row, but 64 rows take about a cycle. So on trees whose leaves and
+//! bins fit a byte, this is several times as fast as moving rows from leaf to leaf.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*, u8x16};
+
+use crate::column::Bins;
+use crate::{BinnedTable, Column, Rule, Test, parallel, vector_level};
+
+/// Rows whose leaves stay in the first-level cache.
+const BLOCK: usize = 1 << 13;
+/// Lanes of `u8` in the widest vector.
+const WIDEST: usize = 64;
+
+/// Which bins go right.
+#[derive(Clone, Copy)]
+enum Right {
+    /// Those above the first, but for the second.
+    Above(u8, u8),
+    /// Those whose bit is clear.
+    Outside([u8; 32]),
+}
+
+struct Step<'a> {
+    leaf: u8,
+    column: &'a Column,
+    right: Right,
+}
+
+pub(crate) struct Route<'a>(Vec<Step<'a>>);
+
+impl<'a> Route<'a> {
+    /// Absent if a leaf or a bin does not fit a byte. The splits must be valid.
+    pub fn new(table: &'a BinnedTable, splits: &[(usize, Rule)]) -> Option<Self> {
+        u8::try_from(splits.len()).ok()?;
+        let step = |(leaf, rule): &(usize, Rule)| {
+            let column = &table.columns()[rule.feature];
+            let Bins::U8(_) = column.bins() else { return None };
+            let right = match &rule.test {
+                &Test::AtMost { bin, missing_left } => {
+                    let missing = table.mappers()[rule.feature].missing_bin();
+                    Right::Above(bin as u8, missing.filter(|_| missing_left).unwrap_or(0) as u8)
+                }
+                Test::OneOf(bins) => {
+                    let mut bits = [0; 32];
+                    bins.iter().for_each(|&bin| bits[bin as usize / 8] |= 1 << (bin % 8));
+                    Right::Outside(bits)
+                }
+            };
+            Some(Step { leaf: *leaf as u8, column, right })
+        };
+        splits.iter().map(step).collect::<Option<_>>().map(Self)
+    }
+
+    /// Adds `values[leaf]` to the score of each of the table's rows.
+    pub fn add_to_scores(&self, values: &[f64], scores: &mut [f64]) {
+        let mut by_byte = [0.0; 256];
+        by_byte[..values.len()].copy_from_slice(values);
+        let work = scores.len() * (2 + self.0.len() / 32);
+        parallel::map(scores.chunks_mut(BLOCK).enumerate(), work, |(block, scores)| {
+            let leaves = self.leaves(block * BLOCK..block * BLOCK + scores.len());
+            for (score, leaf) in scores.iter_mut().zip(leaves) {
+                *score += by_byte[usize::from(leaf)];
+            }
+        });
+    }
+
+    /// Each row's leaf, and then some bytes of no meaning.
+    fn leaves(&self, rows: Range<usize>) -> Vec<u8> {
+        let padded = rows.len().next_multiple_of(WIDEST);
+        let (mut leaves, mut spare) = (vec![0; padded], Vec::new());
+        dispatch!(vector_level(), simd => {
+            for (step, new_leaf) in self.0.iter().zip(1..=u8::MAX) {
+                let (whole, rest) = step.bins(rows.clone(), &mut spare).as_chunks::<WIDEST>();
+                let mut last = [0; WIDEST];
+                last[..rest.len()].copy_from_slice(rest);
+                let (leaves, last_leaves) = leaves.split_at_mut(size_of_val(whole));
+                step.apply(simd, whole.as_flattened(), leaves, new_leaf);
+                step.apply(simd, &last, last_leaves, new_leaf);
+            }
+        });
+        leaves
+    }
+}
+
+impl Step<'_> {
+    fn bins<'a>(&'a self, rows: Range<usize>, spare: &'a mut Vec<u8>) -> &'a [u8] {
+        if let (Bins::U8(bins), None) = (self.column.bins(), self.column.omitted_bin()) {
+            return &bins[rows];
+        }
+        spare.clear();
+        spare.resize(rows.len(), self.column.omitted_bin().unwrap_or(0) as u8);
+        self.column.for_each_stored(rows.clone(), |row, bin| spare[row - rows.start] = bin as u8);
+        spare
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, bins: &[u8], leaves: &mut [u8], new_leaf: u8) {
+        let (lanes, leaf, right) = (S::u8s::LEN, self.leaf, self.right);
+        for (bins, slots) in bins.chunks_exact(lanes).zip(leaves.chunks_exact_mut(lanes)) {
+            let (bins, leaves) = (S::u8s::from_slice(simd, bins), S::u8s::from_slice(simd, slots));
+            let goes_right = match &right {
+                &Right::Above(last, missing) => bins.simd_gt(last) & !bins.simd_eq(missing),
+                Right::Outside(bits) => {
+                    let byte = (bins >> 3) & 15;
+                    let low = look_up(simd, &bits[..16], byte);
+                    let bytes = bins.simd_lt(128).select(low, look_up(simd, &bits[16..], byte));
+                    let powers = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
+                    (bytes & look_up(simd, &powers, bins & 7)).simd_eq(0)
+                }
+            };
+            let moves = goes_right & leaves.simd_eq(leaf);
+            moves.select(S::u8s::splat(simd, new_leaf), leaves).store_slice(slots);
+        }
+    }
+}
+
+/// The entries at `places` of a table of 16 bytes.
+#[inline(always)]
+fn look_up<S: Simd>(simd: S, table: &[u8], places: S::u8s) -> S::u8s {
+    S::u8s::block_splat(u8x16::from_slice(simd, table)).swizzle_dyn_within_blocks(places)
+}

@@ -4,24 +4,26 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use trainyard_ctc::{Error as CtcError, Float, Vocabulary, WordSpan};
-use trainyard_io::{IntoInput, Place, Position, ctm, transcript};
+use trainyard_ctc::{Error as CtcError, Float, Matching, TextAlignment, Vocabulary};
+use trainyard_io::{IntoInput, Place, Position, transcript};
 
 use crate::model_output::Job;
 use crate::texts::{Text, Texts};
-use crate::{Error, ModelOutput, Result, Results, UnspellableWord, Utterance};
+use crate::{Error, ModelOutput, Result, Results, Timed, UnspellableWord, Utterance};
 
 /// How to [`align`](ModelOutput::align).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AlignOptions {
     /// The format and fields of the texts, which are read as references.
     pub texts: transcript::Options,
+    /// How closely the texts must match their audio.
+    pub matching: Matching,
     /// Leave out utterances that lack scores or text or cannot be aligned, rather than fail.
     pub skip_bad: bool,
 }
 
 /// The words of each utterance, with their frames.
-pub type Alignments = Results<Vec<WordSpan>>;
+pub type Alignments = Results<TextAlignment>;
 
 impl ModelOutput {
     /// Finds each word of `texts`, which are matched to the scores by id, or else by position. A
@@ -36,7 +38,7 @@ impl ModelOutput {
     ) -> Result<Alignments> {
         let texts = Texts::read(texts.into_input()?, &options.texts, &self.first_ids)?;
         let (path, vocabulary) = (self.path.clone(), self.decoder.vocabulary.clone());
-        let job = Aligner { texts: &texts, vocabulary: &vocabulary, skip_bad: options.skip_bad };
+        let job = Aligner { texts: &texts, vocabulary: &vocabulary, options };
         let Results { utterances: attempts, mut skipped, was_padded } =
             self.map(&job, progress).map_err(|error| match error.root() {
                 // One run should show all that there is to correct.
@@ -62,26 +64,16 @@ impl ModelOutput {
 }
 
 impl Alignments {
-    /// The words with their times, for frames that are `frame_seconds` apart.
-    pub fn to_ctm(&self, frame_seconds: f64) -> Vec<ctm::Word> {
-        let timed = |id: &str, span: &WordSpan| ctm::Word {
-            recording: id.to_owned(),
-            channel: "1".to_owned(),
-            start: span.frames.start as f64 * frame_seconds,
-            duration: span.frames.len() as f64 * frame_seconds,
-            word: span.text.clone(),
-            // Rounded probabilities may be a little above 1.
-            confidence: Some(span.confidence.min(1.0)),
-        };
-        let utterances = self.utterances.iter();
-        utterances.flat_map(|(id, spans)| spans.iter().map(|span| timed(id, span))).collect()
+    /// Each recording ready to be written, for frames that are `frame_seconds` apart.
+    pub fn timed(&self, frame_seconds: f64) -> Result<Vec<Timed<'_>>> {
+        self.utterances.iter().map(|(id, found)| Timed::new(id, found, frame_seconds)).collect()
     }
 }
 
 struct Aligner<'a> {
     texts: &'a Texts,
     vocabulary: &'a Vocabulary,
-    skip_bad: bool,
+    options: &'a AlignOptions,
 }
 
 impl Aligner<'_> {
@@ -90,7 +82,7 @@ impl Aligner<'_> {
         index: usize,
         id: &str,
         scores: &Utterance<F>,
-    ) -> Result<Vec<WordSpan>> {
+    ) -> Result<TextAlignment> {
         let texts = self.texts;
         texts.check_id(id, || scores.transcribe(None))?;
         let Some(text) = texts.find(index, id) else {
@@ -99,7 +91,7 @@ impl Aligner<'_> {
         if texts.has_alternatives(text) {
             return Err(texts.locate(Error::Alternatives, text));
         }
-        scores.align(&text.words()).map_err(|error| match error {
+        scores.align_text(&text.words(), self.options.matching).map_err(|error| match error {
             Error::Ctc(CtcError::InvalidScore { .. }) => error,
             Error::Ctc(CtcError::Unspellable { .. }) => {
                 unspellable(self.vocabulary, std::slice::from_ref(text), texts.path())
@@ -111,13 +103,13 @@ impl Aligner<'_> {
 
     /// A fault ends the job, unless it is one utterance's and may be skipped.
     fn excuse(&self, fault: Error) -> Result<Error> {
-        if self.skip_bad && fault.is_skippable() { Ok(fault) } else { Err(fault) }
+        if self.options.skip_bad && fault.is_skippable() { Ok(fault) } else { Err(fault) }
     }
 }
 
 impl Job for Aligner<'_> {
     /// The words, or why the utterance is skipped.
-    type Output = Result<Vec<WordSpan>>;
+    type Output = Result<TextAlignment>;
 
     fn run<F: Float>(&self, index: usize, id: &str, scores: &Utterance<F>) -> Result<Self::Output> {
         match self.align(index, id, scores) {

@@ -85,6 +85,18 @@ pub enum Error {
     /// Every utterance was skipped.
     #[error("no utterance could be aligned:\n{}", lines(skipped))]
     NothingAligned { skipped: Vec<Error> },
+    /// A name is that of no [`TimedFormat`](crate::TimedFormat).
+    #[error("the format must be ctm, json, srt, vtt or textgrid, not {name:?}")]
+    UnknownTimedFormat { name: String },
+    /// The time from one frame to the next is not one that a model could have.
+    #[error("frames must be above 0 and at most 1 s apart, not {seconds}")]
+    InvalidFrameStep { seconds: f64 },
+    /// Subtitles and TextGrids hold one recording.
+    #[error("a .{} file holds one recording, but there are {count}", format.extension())]
+    SeveralRecordings { format: crate::TimedFormat, count: usize },
+    /// An id would lead out of the folder that its file is for.
+    #[error("the id {id:?} cannot name a file")]
+    IdIsNoFileName { id: String },
 
     /// A file of features has no frame.
     #[error("there are no frames")]

@@ -28,6 +28,7 @@ mod model_output;
 mod scoring;
 mod shuffle;
 mod texts;
+mod timed;
 mod utterance;
 mod wildcard;
 
@@ -37,4 +38,5 @@ pub use error::{Error, Result, UnspellableWord};
 pub use model_output::{ModelOutput, ModelOutputOptions, Results};
 pub use scoring::for_scoring;
 pub use shuffle::{Precision, ShuffleOptions, ShuffleProgress, ShuffleReport, shuffle};
+pub use timed::{Timed, TimedFormat};
 pub use utterance::Utterance;

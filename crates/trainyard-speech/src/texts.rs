@@ -21,7 +21,7 @@ pub struct Line {
 
 impl Text {
     pub fn words(&self) -> String {
-        Vec::from_iter(self.lines.iter().map(|line| line.words.as_str())).join(" ")
+        Vec::from_iter(self.lines.iter().map(|line| line.words.as_str())).join("\n")
     }
 
     fn is_empty(&self) -> bool {
@@ -142,14 +142,21 @@ fn read_transcript(
     };
     match read(given.format) {
         Err(doubt @ trainyard_io::Error::AmbiguousFormat { .. }) if first_ids.len() == 1 => {
-            // No line begins with the one id that there is, so plain words are just words.
+            // No line begins with the one id that there is, so words are just words.
             let lines = read(Some(Format::Lines))?;
-            let is_plain = |text: &str| !text.contains(|c: char| c.is_numeric() || c == '(');
-            let are_words = lines.utterances().all(|line| is_plain(line.text));
-            if are_words { Ok(lines) } else { Err(doubt) }
+            let texts = lines.utterances().map(|line| line.text.trim());
+            let texts = Vec::from_iter(texts.filter(|text| !text.is_empty()));
+            let coded = texts.iter().filter(|text| may_have_id(text)).count();
+            if 2 * coded <= texts.len() { Ok(lines) } else { Err(doubt) }
         }
         other => other,
     }
+}
+
+/// Whether a line begins as those of Kaldi text mostly do, or ends as those of trn do.
+fn may_have_id(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or_default();
+    first.contains(char::is_numeric) || line.ends_with(')')
 }
 
 /// trn ids match whatever their ASCII case.

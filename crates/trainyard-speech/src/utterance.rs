@@ -1,5 +1,7 @@
 //! One utterance's scores, without their padding.
 
+mod align;
+
 use std::ops::Range;
 
 use ndarray::{ArrayView2, Axis};

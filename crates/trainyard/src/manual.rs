@@ -27,6 +27,9 @@ mod formats {}
 #[doc = include_str!("../../../docs/decoding.md")]
 mod decoding {}
 
+#[doc = include_str!("../../../docs/aligning.md")]
+mod aligning {}
+
 #[doc = include_str!("../../../docs/hist.md")]
 mod hist {}
 

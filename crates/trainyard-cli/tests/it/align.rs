@@ -75,7 +75,7 @@ fn a_turkish_capital_is_aligned_and_a_bad_word_has_its_line() {
     let folder = folder(&[("talk", "|B")]);
     folder.write("vocab.json", r#"["<pad>", "i", "ı", "z"]"#);
     assert_eq!(align(&folder, "scores.ark text", "İz\n").ok(), "talk 1 0.000 0.040 İz 1.000\n");
-    let run = align(&folder, "scores.ark text", "iz\niz\niz ☃\nox\n");
+    let run = align(&folder, "scores.ark text --exact", "iz\niz\niz ☃\nox\n");
     run.fails(&["line 3: the vocabulary cannot spell \"☃\"", "line 4", "\"ox\""]);
 }
 
@@ -90,14 +90,14 @@ fn an_utterance_at_fault_stops_the_run_or_is_skipped_by_name() {
         ("u1 ab b\n", ["\"u2\"", "no text"], first_only),
         ("u1 ab b\nu2 a\nu3 b\n", ["line 3", "no scores"], BOTH),
     ] {
-        let stopped = align(&folder, "scores.ark text", text);
+        let stopped = align(&folder, "scores.ark text --exact", text);
         assert_eq!(stopped.stdout, "");
         stopped.fails(&[parts[0], parts[1], "--skip-bad"]);
-        let skipped = align(&folder, "scores.ark text --skip-bad", text);
+        let skipped = align(&folder, "scores.ark text --exact --skip-bad", text);
         assert!(parts.iter().all(|part| skipped.stderr.contains(part)), "{skipped:?}");
         assert_eq!(skipped.ok(), kept);
     }
-    align(&folder, "scores.ark text --skip-bad", "u1 x\nu2 y\n").fails(&["no utterance"]);
+    align(&folder, "scores.ark text --exact --skip-bad", "u1 x\nu2 y\n").fails(&["no utterance"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Vocabulary, WordBoundary};
-use crate::Error;
+use crate::{Error, Float, Scores, best_path};
 
 /// Punctuation that is not read aloud. Signs such as `%` and `&` are, and `[noise]` is no word.
 const UNSPOKEN: &str = ".,;:!?\"()-‐‑–—…“”„«»‹›¿¡、。，；：！？（）「」『』《》،؛؟।";
@@ -26,8 +26,36 @@ impl Vocabulary {
         self.push_spoken(word, &mut Vec::new())
     }
 
+    /// What a class spells, without the marks of a word's start and end.
+    pub(crate) fn letters(&self, class: usize) -> &[u8] {
+        self.spellings[class].trim_ascii()
+    }
+
+    /// Whether a word begins with this class, and whether one ends with it.
+    pub(crate) fn word_marks(&self, class: usize) -> (bool, bool) {
+        let spelling = &self.spellings[class];
+        (spelling.starts_with(b" "), spelling.ends_with(b" "))
+    }
+
+    /// Of two tokens that end words, a model has usually learned only one.
+    pub(crate) fn prefer_separator<F: Float>(
+        &self,
+        scores: Scores<'_, F>,
+        labels: &mut [usize],
+    ) -> Result<(), Error> {
+        let (Some(bar), WordBoundary::Separator(space)) = (self.bar, self.boundary) else {
+            return Ok(());
+        };
+        let path = best_path(scores)?;
+        let count = |id| path.iter().filter(|&&class| class == id).count();
+        if count(bar) > count(space) {
+            labels.iter_mut().filter(|label| **label == space).for_each(|label| *label = bar);
+        }
+        Ok(())
+    }
+
     /// Appends a word as it is spoken, which is without the punctuation that no token spells.
-    pub(super) fn push_spoken(&self, word: &str, labels: &mut Vec<usize>) -> Result<(), Error> {
+    pub(crate) fn push_spoken(&self, word: &str, labels: &mut Vec<usize>) -> Result<(), Error> {
         let start = labels.len();
         if self.push_word(word, labels).is_ok() {
             return Ok(());

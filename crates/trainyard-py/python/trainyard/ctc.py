@@ -5,25 +5,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ._alignment import Alignment, TextWord, Word
 from ._core import ctc as _ctc
 
-__all__ = ["Decoder", "Hypothesis", "Word"]
+__all__ = ["Alignment", "Decoder", "Hypothesis", "TextWord", "Word"]
 
 # An array, or a tensor on the CPU.
 _Array = Any
-
-
-class Word(NamedTuple):
-    """A word, from `start` up to but not including `end`.
-
-    Times are in seconds if the decoder has `frame_seconds`, and otherwise in frames. The
-    confidence is the mean probability over the frames of the word's tokens.
-    """
-
-    text: str
-    start: float
-    end: float
-    confidence: float
 
 
 class Hypothesis(NamedTuple):
@@ -123,9 +111,13 @@ class Decoder:
         """The words of each utterance."""
         return self._timed(self._core.words(self._batch(logits, lengths, batch_first), beam))
 
-    def align(self, logits: _Array, text: str) -> list[Word]:
-        """When each word of `text` was said. Words come back as they were written."""
-        return self._timed(self._core.align(self._one(logits), [text]))[0]
+    def align(self, logits: _Array, text: str, *, exact: bool = False) -> Alignment:
+        """Which words of `text` were spoken, and when. Words come back as they were written.
+
+        The audio may have speech that the text lacks, and the text words that nobody spoke or that
+        the vocabulary cannot spell. With `exact`, every word was spoken and nothing else.
+        """
+        return Alignment(self._core.align(self._one(logits), [text], exact)[0], self.frame_seconds)
 
     def align_batch(
         self,
@@ -133,13 +125,15 @@ class Decoder:
         texts: Sequence[str],
         lengths: _Array | None = None,
         *,
+        exact: bool = False,
         batch_first: bool = True,
-    ) -> list[list[Word]]:
+    ) -> list[Alignment]:
         """The alignment of each utterance with its text."""
         if isinstance(texts, str):
             raise TypeError("texts must be a list with a str for each utterance")
         batch = self._batch(logits, lengths, batch_first)
-        return self._timed(self._core.align(batch, list(texts)))
+        found = self._core.align(batch, list(texts), exact)
+        return [Alignment(one, self.frame_seconds) for one in found]
 
     def _one(self, logits: _Array) -> tuple[Any, str, Any, int | None]:
         return logits, "one", None, self.n_jobs

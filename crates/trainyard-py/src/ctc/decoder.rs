@@ -10,7 +10,8 @@ use trainyard_ctc::{BeamSearch, Float, Interrupt, PARALLEL_WORK, VocabularyOptio
 use trainyard_io::vocabulary::Listing;
 use trainyard_speech::{self as speech, Columns, DecoderOptions};
 
-use super::jobs::{Align, Hypothesis, Job, NBest, Search, Word, Words};
+use super::align::{Align, Alignment};
+use super::jobs::{Hypothesis, Job, NBest, Search, Word, Words};
 use super::labels::{self, advise};
 use crate::arrays::{Held, Numbers, counts, run_sized, whole};
 use crate::error::{Error, Result};
@@ -89,8 +90,11 @@ impl Decoder {
         self.run(&input, |_| Ok(NBest(BeamSearch::new(width)?.n_best(n)?, width)))
     }
 
-    fn align(&self, input: Input, texts: Vec<String>) -> Result<Vec<Vec<Word>>> {
-        self.run(&input, |count| expect_count(count, texts.len(), "texts").map(|()| Align(texts)))
+    fn align(&self, input: Input, texts: Vec<String>, exact: bool) -> Result<Vec<Alignment>> {
+        self.run(&input, |count| {
+            expect_count(count, texts.len(), "texts")?;
+            Ok(Align::new(texts, exact))
+        })
     }
 }
 

@@ -61,21 +61,6 @@ impl Job for NBest {
     }
 }
 
-/// A text for each utterance.
-pub struct Align(pub Vec<String>);
-
-impl Job for Align {
-    type Output = Vec<Word>;
-
-    fn states(&self, frames: usize) -> usize {
-        frames
-    }
-
-    fn run<F: Float>(&self, index: usize, utterance: &Utterance<F>) -> Result<Vec<Word>> {
-        utterance.align(&self.0[index]).map(words)
-    }
-}
-
 fn words(spans: Vec<WordSpan>) -> Vec<Word> {
     // Rounded probabilities may be a little above 1.
     let word =

@@ -30,7 +30,8 @@ fn decode(scores: &Path, vocabulary: &Path, options: &ModelOutputOptions) -> Res
 fn align(folder: &Folder, text: &str, skip_bad: bool) -> Result<Alignments> {
     let vocabulary = folder.write("vocab.json", TOKENS);
     let scores = ModelOutput::open(folder.path("scores.ark"), vocabulary, &Default::default())?;
-    let options = AlignOptions { skip_bad, ..Default::default() };
+    let options =
+        AlignOptions { skip_bad, matching: trainyard_ctc::Matching::Exact, ..Default::default() };
     scores.align(folder.write("text", text), &options, || Continue(()))
 }
 
@@ -149,7 +150,7 @@ fn utterances_at_fault_are_skipped_only_on_request() {
         causes[..],
         [Error::TextWithoutScores, Error::Unalignable(_), Error::ScoresWithoutText { .. }]
     ));
-    let [word] = &found.to_ctm(0.5)[..] else { panic!("{found:?}") };
+    let [word] = &found.timed(0.5).unwrap()[0].to_ctm()[..] else { panic!("{found:?}") };
     assert_eq!((&*word.recording, &*word.word, word.start, word.duration), ("u1", "No", 0.5, 1.0));
 }
 

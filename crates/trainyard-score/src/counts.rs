@@ -22,6 +22,9 @@ pub enum Op {
     /// The reference lacks an optional hypothesis token. As in sclite, that counts as a hit, and so
     /// adds to the reference length.
     Addition,
+    /// The reference word is a part, or the whole, of a compound that the hypothesis spaces
+    /// otherwise, which counts as a hit. The compound's first step has all of the hypothesis's text.
+    Compound,
 }
 
 impl Op {
@@ -34,12 +37,13 @@ impl Op {
             Self::Insertion => "insertion",
             Self::Omission => "omission",
             Self::Addition => "addition",
+            Self::Compound => "compound",
         }
     }
 
     /// Whether the step counts against the hypothesis.
     pub fn is_error(self) -> bool {
-        !matches!(self, Self::Match | Self::Omission | Self::Addition)
+        !matches!(self, Self::Match | Self::Omission | Self::Addition | Self::Compound)
     }
 
     pub(crate) fn takes_reference(self) -> bool {
@@ -71,7 +75,7 @@ impl Counts {
         // Four counters of 16 bits share one word, so that a step takes a single addition.
         let (hit, substitution, deletion, insertion) = (0, 16, 32, 48);
         let shift_of = |op| match op {
-            Op::Match | Op::Omission | Op::Addition => hit,
+            Op::Match | Op::Omission | Op::Addition | Op::Compound => hit,
             Op::Substitution => substitution,
             Op::Deletion => deletion,
             Op::Insertion => insertion,
@@ -101,7 +105,8 @@ impl Counts {
         self.hits.saturating_add(self.substitutions).saturating_add(self.deletions)
     }
 
-    /// The number of hypothesis tokens, with omitted optional ones counted as present.
+    /// The number of hypothesis tokens, with omitted optional ones counted as present, and
+    /// compounds as the reference spaces them.
     pub fn hypothesis_length(self) -> u64 {
         self.hits.saturating_add(self.substitutions).saturating_add(self.insertions)
     }

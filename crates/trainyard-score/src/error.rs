@@ -15,6 +15,12 @@ pub enum Error {
     /// A cost is zero or too high.
     #[error("the {operation} cost is {cost}, but must be from 1 to {}", Costs::MAX)]
     InvalidCost { operation: &'static str, cost: u32 },
+    /// Two options contradict each other.
+    #[error("{0}")]
+    Conflict(&'static str),
+    /// One pair of spellings is at fault.
+    #[error("the spelling {word:?} {fault}")]
+    Spelling { index: usize, word: String, fault: String },
     /// The cost of an alignment might not fit its integers.
     #[error("{tokens} tokens are too many for one pair: these costs allow {limit}")]
     TooLong { tokens: usize, limit: usize },

@@ -42,10 +42,10 @@ pub use counts::{Counts, Op};
 pub use error::{Error, Side};
 pub use evaluation::{Evaluation, System};
 pub use labels::{Classes, References};
-pub use options::{Missing, Options, Surplus, Syntax, Unit};
+pub use options::{Missing, Normalize, Options, Surplus, Syntax, Unit};
 pub use rules::{Costs, Rules};
 pub use stop::Stop;
 pub use tally::{Metric, Tally};
-pub use text::{Scorer, TextAlignment};
+pub use text::{Method, Scorer, TextAlignment};
 #[cfg(feature = "views")]
-pub use views::{Alignments, Hint, View};
+pub use views::{Alignments, Hint, Interface, View};

@@ -12,6 +12,12 @@ pub struct Options {
     pub rules: Rules,
     /// What a token is.
     pub unit: Unit,
+    /// How both sides are rewritten before they are compared.
+    pub normalize: Normalize,
+    /// Whether adjacent words on one side match one word that joins them on the other.
+    pub merge_compounds: bool,
+    /// Whether [`Unit::Char`] leaves out the spaces between words.
+    pub ignore_spaces: bool,
     /// Whether to apply Unicode case folding to text and ids.
     pub ignore_case: bool,
     /// Whether `(uh)` stands for `uh`, and needs no partner on the other side, as with `sclite -D`.
@@ -28,7 +34,63 @@ pub struct Options {
     pub duplicates: Surplus,
 }
 
-/// What a token is. The names `word` and `char` parse.
+impl Options {
+    /// Refuses options that contradict each other. Scoring does so too.
+    #[inline]
+    pub fn check(&self) -> Result<(), Error> {
+        let fault = if self.ignore_spaces && self.unit != Unit::Char {
+            "spaces can be ignored only where the unit is `char`; for words, merge compounds"
+        } else if self.merge_compounds && self.unit == Unit::Char {
+            "compounds cannot be merged where the unit is `char`; for characters, ignore spaces"
+        } else if self.merge_compounds && self.optional_words {
+            "compounds cannot be merged where words are optional"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Conflict(fault))
+    }
+}
+
+/// A way to rewrite text. The names `none`, `plain`, `whisper` and `whisper-basic` parse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Normalize {
+    /// Text stays as it is written.
+    #[default]
+    None,
+    /// Folds case, punctuation and kinds of quotes, in any script.
+    Plain,
+    /// Whisper's English normaliser, with its oddities. Published figures also need its
+    /// [spellings](crate::Scorer::with_spellings).
+    Whisper,
+    /// Whisper's normaliser for other languages, which breaks words at combining marks.
+    WhisperBasic,
+}
+
+impl Normalize {
+    /// Every choice.
+    pub const ALL: [Self; 4] = [Self::None, Self::Plain, Self::Whisper, Self::WhisperBasic];
+
+    /// The name that parses.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Plain => "plain",
+            Self::Whisper => "whisper",
+            Self::WhisperBasic => "whisper-basic",
+        }
+    }
+}
+
+impl FromStr for Normalize {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        choose("normaliser", name, &Self::ALL.map(|choice| (choice.name(), choice)))
+    }
+}
+
+/// What a token is. The names `word`, `char` and `mixed` parse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unit {
@@ -37,13 +99,52 @@ pub enum Unit {
     Word,
     /// A code point of a word, or the one space between two words.
     Char,
+    /// A Han or kana character, or a word of any other script.
+    Mixed,
+}
+
+impl Unit {
+    /// Every choice.
+    pub const ALL: [Self; 3] = [Self::Word, Self::Char, Self::Mixed];
+
+    /// The name that parses.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Word => "word",
+            Self::Char => "char",
+            Self::Mixed => "mixed",
+        }
+    }
+
+    /// The short name of its error rate. `MER` is taken by the match error rate.
+    pub fn rate_name(self) -> &'static str {
+        match self {
+            Self::Word => "WER",
+            Self::Char => "CER",
+            Self::Mixed => "MixER",
+        }
+    }
+
+    /// What several of its tokens are called.
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Word => "words",
+            Self::Char => "characters",
+            Self::Mixed => "tokens",
+        }
+    }
+
+    /// What stands between two tokens of a text as it was compared.
+    pub fn separator(self) -> &'static str {
+        if self == Self::Char { "" } else { " " }
+    }
 }
 
 impl FromStr for Unit {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        choose("unit", name, &[("word", Self::Word), ("char", Self::Char)])
+        choose("unit", name, &Self::ALL.map(|unit| (unit.name(), unit)))
     }
 }
 

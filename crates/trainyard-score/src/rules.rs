@@ -34,7 +34,7 @@ impl Costs {
     /// The cost of some steps in thirds, since an optional token costs two thirds.
     pub(crate) fn thirds(self, ops: &[Op]) -> u64 {
         let thirds = |op: &Op| match op {
-            Op::Match => 0,
+            Op::Match | Op::Compound => 0,
             Op::Substitution => 3 * self.substitution,
             Op::Deletion => 3 * self.deletion,
             Op::Insertion => 3 * self.insertion,

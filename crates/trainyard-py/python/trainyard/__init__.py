@@ -7,9 +7,19 @@ from ._core import __version__
 
 if TYPE_CHECKING:
     from ._estimators import Classifier, Ranker, Regressor, load
+    from ._normalizing import normalize
     from ._scoring import Report, score
 
-__all__ = ["Classifier", "Ranker", "Regressor", "Report", "__version__", "load", "score"]
+__all__ = [
+    "Classifier",
+    "Ranker",
+    "Regressor",
+    "Report",
+    "__version__",
+    "load",
+    "normalize",
+    "score",
+]
 
 # These load on first use, so that one job never waits for another's imports.
 _HOMES = {
@@ -17,6 +27,7 @@ _HOMES = {
     "Ranker": "_estimators",
     "Regressor": "_estimators",
     "load": "_estimators",
+    "normalize": "_normalizing",
     "Report": "_scoring",
     "score": "_scoring",
 }

@@ -6,16 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal, TypeAlias
 
 from ._core.score import Source, read
+from ._normalizing import Normalizer, Spellings, Unit, text_settings
 from ._scoring_report import Report
 
 __all__ = ["Report", "score"]
 
 _Texts: TypeAlias = str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any]
 _NAMES = ("references", "hypotheses", "second")
-_HINTS = (
-    "{} and the references differ in case; see ignore_case=True",
-    'text without spaces counts as one word; see unit="char"',
-)
 
 
 def score(
@@ -23,7 +20,11 @@ def score(
     hypotheses: _Texts,
     second: _Texts | None = None,
     *,
-    unit: Literal["word", "char"] = "word",
+    unit: Unit = "word",
+    normalize: Normalizer | None = None,
+    spellings: Spellings | None = None,
+    merge_compounds: bool = False,
+    ignore_spaces: bool = False,
     rules: Literal["kaldi", "sclite", "jiwer"] = "kaldi",
     costs: Sequence[int] | None = None,
     missing: Literal["error", "skip", "empty"] = "error",
@@ -53,7 +54,14 @@ def score(
             integers. A `str` is never a file's name, and a Series goes by position.
         hypotheses: What a system wrote. It can be a file only if the references are.
         second: What a second system wrote, for a paired test against the first.
-        unit: What to count; the space between two words is a character.
+        unit: What to count; the space between two words is a character. "mixed" counts Han
+            characters and other words.
+        normalize: How both sides are rewritten. "plain" folds case and punctuation in any script,
+            and "whisper" and "whisper-basic" give published figures.
+        spellings: The path of a Whisper model's `normalizer.json` or of a file of pairs, or a
+            dict from words to their replacements.
+        merge_compounds: Whether adjacent words on one side match one that joins them on the other.
+        ignore_spaces: Whether unit="char" leaves out the spaces.
         rules: Whose way of splitting errors into substitutions, deletions and insertions.
         costs: The costs of those three, in place of the rules' own.
         missing: What to do with a reference whose id no hypothesis has.
@@ -98,12 +106,18 @@ def score(
     if speakers and names is None and not reference.has_ids:
         raise ValueError(f"{reference.name}: speakers=True needs ids; pass each one's speaker")
     settings = {
-        "unit": unit,
+        "text": text_settings(
+            unit=unit,
+            normalize=normalize,
+            spellings=spellings,
+            merge_compounds=merge_compounds,
+            ignore_spaces=ignore_spaces,
+            ignore_case=ignore_case,
+        ),
         "rules": rules,
         "costs": costs,
         "missing": missing,
         "extra": extra,
-        "ignore_case": ignore_case,
         "optional_words": optional_words,
         "align": align,
         "only_errors": only_errors,
@@ -117,10 +131,9 @@ def score(
         "n_jobs": n_jobs,
     }
     report = Report._of(reference, systems, settings)
-    for position, system in enumerate(systems):
-        for hint, applies in zip(_HINTS, report._evaluation.hints(position), strict=True):
-            if applies:
-                warnings.warn(hint.format(system.name), stacklevel=2)
+    for position in range(len(systems)):
+        for note in report._evaluation.notes(position):
+            warnings.warn(note, stacklevel=2)
     if html is not None:
         report.save_html(html)
     return report

@@ -143,6 +143,11 @@ class Report(Totals):
         return Utterances(self)
 
     @property
+    def method(self) -> str:
+        """The rules, the normaliser and all else that decided the counts. Quote it with a rate."""
+        return self._evaluation.method()
+
+    @property
     def interval(self) -> tuple[float, float] | None:
         """The confidence interval of `error_rate`; None with fewer than two utterances."""
         return self._evaluation.interval(self._system)

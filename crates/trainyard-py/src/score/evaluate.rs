@@ -8,6 +8,7 @@ use trainyard_score::{
 
 use super::effort::{by_size, on_pool};
 use super::source::Source;
+use super::text::TextSettings;
 use crate::error::{Error, Result};
 use crate::threads;
 
@@ -15,12 +16,11 @@ use crate::threads;
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Settings {
-    unit: String,
+    text: TextSettings,
     rules: String,
     costs: Option<[u32; 3]>,
     missing: String,
     extra: String,
-    ignore_case: bool,
     optional_words: bool,
     align: bool,
     only_errors: bool,
@@ -35,15 +35,13 @@ pub struct Settings {
 }
 
 impl Settings {
-    fn options(&self) -> Result<Options> {
+    fn scorer(&self) -> Result<Scorer> {
         let mut rules: Rules = self.rules.parse()?;
         if let Some([substitution, deletion, insertion]) = self.costs {
             rules = rules.with_costs(Costs { substitution, deletion, insertion })?;
         }
-        Ok(Options {
+        self.text.scorer(Options {
             rules,
-            unit: self.unit.parse()?,
-            ignore_case: self.ignore_case,
             optional_words: self.optional_words,
             missing: self.missing.parse()?,
             extra: self.extra.parse()?,
@@ -109,7 +107,7 @@ pub fn evaluate(
     systems: Vec<Py<Source>>,
     settings: &Settings,
 ) -> Result<Evaluated> {
-    let options = settings.options()?;
+    let scorer = settings.scorer()?;
     if settings.n_jobs.is_some() {
         threads::count(settings.n_jobs)?;
     }
@@ -122,7 +120,7 @@ pub fn evaluate(
     let has_paired_test = systems.len() > 1;
     let inputs = Inputs { reference, systems, positions };
     let work =
-        |stop: Stop| Evaluated::try_new(inputs, |inputs| inputs.run(options, settings, stop));
+        |stop: Stop| Evaluated::try_new(inputs, |inputs| inputs.run(&scorer, settings, stop));
     if has_paired_test {
         on_pool(py, settings.n_jobs, work)
     } else {
@@ -131,15 +129,15 @@ pub fn evaluate(
 }
 
 impl Inputs {
-    fn run(&self, options: Options, settings: &Settings, stop: Stop) -> Result<Evaluation<'_>> {
+    fn run(&self, scorer: &Scorer, settings: &Settings, stop: Stop) -> Result<Evaluation<'_>> {
         let &Settings { seed, resamples, confidence, .. } = settings;
         let bootstrap = Bootstrap { seed, resamples, confidence };
         let first = self.systems[0].get();
-        let report = self.score(first, options, stop)?;
+        let report = self.score(first, scorer, stop)?;
         let mut evaluation =
             Evaluation::new(&self.reference.get().name, &first.name, report, bootstrap)?;
         if let Some(second) = self.systems.get(1).map(Py::get) {
-            let report = self.score(second, options, stop)?;
+            let report = self.score(second, scorer, stop)?;
             evaluation = evaluation.with_second_until(&second.name, report, stop)?;
         }
         if let Some(names) = &settings.speaker_names {
@@ -148,13 +146,9 @@ impl Inputs {
         Ok(evaluation)
     }
 
-    fn score<'a>(&'a self, system: &'a Source, options: Options, stop: Stop) -> Result<Report<'a>> {
+    fn score<'a>(&'a self, system: &'a Source, scorer: &Scorer, stop: Stop) -> Result<Report<'a>> {
         let reference = self.reference.get();
-        let scorer = Scorer::new(Options {
-            reference_syntax: reference.syntax(),
-            hypothesis_syntax: system.syntax(),
-            ..options
-        });
+        let scorer = scorer.with_syntax(reference.syntax(), system.syntax());
         let report = match (reference.has_ids(), system.has_ids()) {
             (true, true) => {
                 scorer.score_by_id_until(reference.transcripts(), system.transcripts(), stop)

@@ -3,6 +3,7 @@
 pub mod effort;
 mod evaluate;
 mod source;
+mod text;
 pub mod texts;
 
 use std::io::{self, Write};
@@ -11,9 +12,9 @@ use std::path::PathBuf;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use trainyard_io::Output;
-use trainyard_score::{Counts, Hint, Op, Stop, System, Tally, Transcript, Utterance, View};
+use trainyard_score::{Counts, Interface, Op, Stop, System, Tally, Transcript, Utterance, View};
 
-use self::effort::on_pool;
+use self::effort::{by_size, on_pool};
 use self::evaluate::{Evaluated, Settings, evaluate};
 use self::source::Source;
 use crate::error::{Error, Result};
@@ -21,6 +22,8 @@ use crate::error::{Error, Result};
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Evaluation>()?;
     module.add_class::<Source>()?;
+    module.add_function(wrap_pyfunction!(text::normalize, module)?)?;
+    module.add_function(wrap_pyfunction!(text::read_spellings, module)?)?;
     module.add_function(wrap_pyfunction!(source::read, module)?)
 }
 
@@ -52,6 +55,11 @@ impl Evaluation {
         Ok(Self { evaluated, view: settings.view(), n_jobs: settings.n_jobs })
     }
 
+    /// The rules, the normaliser and all else that decided the counts, in one line.
+    fn method(&self) -> Result<String> {
+        Ok(self.system(0)?.report().method().to_string())
+    }
+
     fn totals(&self, system: usize) -> Result<TotalFields> {
         Ok(total_fields(self.system(system)?.report().tally()))
     }
@@ -80,10 +88,16 @@ impl Evaluation {
         Ok((ids(report.missing()), ids(report.extra())))
     }
 
-    /// Whether case seems to need folding, and whether the text seems to have no spaces.
-    fn hints(&self, system: usize) -> Result<(bool, bool)> {
-        let hints = self.system(system)?.report().hints();
-        Ok((hints.contains(&Hint::CaseDiffers), hints.contains(&Hint::NoSpaces)))
+    /// What seems to have been overlooked, in sentences. That may take scoring it all again.
+    fn notes(&self, py: Python, system: usize) -> Result<Vec<String>> {
+        let system = self.system(system)?;
+        let inputs = self.evaluated.borrow_owner();
+        let size = Source::size_of(inputs.systems.iter().chain([&inputs.reference]).map(Py::get));
+        by_size(py, size, self.n_jobs, |stop| {
+            let hints = system.report().hints_until(stop);
+            stop.check()?;
+            Ok(hints.iter().map(|hint| hint.note(system.name(), Interface::Python)).collect())
+        })
     }
 
     fn speakers(&self, py: Python, system: usize) -> Result<Vec<(&str, TotalFields)>> {

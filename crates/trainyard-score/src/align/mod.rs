@@ -6,6 +6,7 @@
 
 mod diagonals;
 mod general;
+mod joined;
 mod lanes;
 mod lattice;
 mod myers;
@@ -22,6 +23,7 @@ use fearless_simd::Level;
 
 use self::diagonals::Diagonals;
 use self::general::Prices;
+pub(super) use self::joined::Join;
 pub(super) use self::lattice::Node;
 use self::walk::{Cell, Nested, Path};
 use crate::{Costs, Counts, Error, Op, Rules, Stop};
@@ -105,6 +107,23 @@ impl Aligner {
 
     pub(super) fn rules(&self) -> &Rules {
         &self.rules
+    }
+
+    /// Like [`align`](Self::align), where each of a side's joins also matches its token.
+    ///
+    /// Returns a step for each reference token and each insertion.
+    pub(super) fn align_joined(
+        &mut self,
+        tokens: [&[u64]; 2],
+        joins: [Vec<Join>; 2],
+        stop: Stop,
+    ) -> Result<&[Op], Error> {
+        self.align_until(tokens[0], tokens[1], stop)?;
+        if joins.iter().any(|side| !side.is_empty()) {
+            let without_joins = self.rules.costs.thirds(&self.ops) / 3;
+            self.ops = joined::align(&self.rules, tokens, joins, without_joins as u32, stop)?;
+        }
+        Ok(&self.ops)
     }
 
     /// Fills the table and walks back until it meets the first row or column.
@@ -258,7 +277,7 @@ pub struct Pair<T> {
     pub hypothesis: Option<T>,
 }
 
-pub(super) fn pairs<T>(
+fn pairs<T>(
     ops: impl Iterator<Item = Op>,
     mut reference: impl Iterator<Item = T>,
     mut hypothesis: impl Iterator<Item = T>,

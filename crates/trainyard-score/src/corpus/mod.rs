@@ -56,7 +56,7 @@ impl Scorer {
             Error::Stopped => cause,
             _ => Error::Utterance { index, cause: Box::new(cause) },
         })?;
-        Ok(Report::new(self.options, count, utterances, Ids::default()))
+        Ok(Report::new(self.method(), count, utterances, Ids::default()))
     }
 
     /// Scores each hypothesis against the reference with the same id, in the references' order.
@@ -107,7 +107,7 @@ impl Scorer {
                 (_, Some((reference, _))) => reference.blame(Side::Reference, cause),
             })?;
         let skipped = if absent.is_some() { 0 } else { ids.missing.len() };
-        Ok(Report::new(self.options, utterances.len() + skipped, utterances, ids))
+        Ok(Report::new(self.method(), utterances.len() + skipped, utterances, ids))
     }
 
     /// Scores the jobs that are present, or gives the index and error of the first that fails.
@@ -118,7 +118,7 @@ impl Scorer {
     ) -> Result<Vec<Utterance<'a>>, (usize, Error)> {
         let mut utterances = Vec::with_capacity(jobs.size_hint().0);
         let mut jobs = jobs.enumerate().filter_map(|(index, job)| Some((index, job?)));
-        let mut scorer = Self::new(self.options);
+        let mut scorer = self.fresh();
         let mut round = Vec::new();
         loop {
             round.clear();
@@ -134,7 +134,7 @@ impl Scorer {
             }
             let parts = round.par_chunks(round.len().div_ceil(bytes / JOB_BYTES)).map(|jobs| {
                 let mut part = Vec::with_capacity(jobs.len());
-                Self::new(self.options).run_in_turn(jobs, &mut part, stop).map(|()| part)
+                self.fresh().run_in_turn(jobs, &mut part, stop).map(|()| part)
             });
             for part in parts.collect::<Vec<_>>() {
                 utterances.extend(part?);

@@ -9,12 +9,13 @@ use serde::Serialize;
 
 use super::matching::Ids;
 use super::{Bootstrap, Comparison, Interval, Transcript};
-use crate::{Counts, Error, Op, Options, Side, Stop, Syntax, Tally, TextAlignment};
+use crate::{Counts, Error, Method, Op, Options, Side, Stop, Syntax, Tally, TextAlignment};
 
 /// A scored corpus. It prints as the three lines of Kaldi's `compute-wer`.
 #[derive(Clone, Debug)]
 pub struct Report<'a> {
     pub(crate) options: Options,
+    method: Method,
     /// How many references there were, those that were skipped included.
     pub(crate) references: usize,
     utterances: Vec<Utterance<'a>>,
@@ -55,23 +56,23 @@ pub struct Confusion<'a> {
 
 impl<'a> Report<'a> {
     pub(super) fn new(
-        options: Options,
+        method: Method,
         references: usize,
         utterances: Vec<Utterance<'a>>,
         ids: Ids<'a>,
     ) -> Self {
         let tally = utterances.iter().map(|one| Tally::from(one.alignment.counts())).sum();
-        Self { options, references, utterances, tally, ids }
+        Self { options: method.options(), method, references, utterances, tally, ids }
     }
 
     /// The same report, with each text that it borrows exchanged for another, in a fixed order.
     pub(super) fn map_texts<'b>(self, map: &mut impl FnMut(&'a str) -> &'b str) -> Report<'b> {
-        let Self { options, references, utterances, tally, ids } = self;
+        let Self { options, method, references, utterances, tally, ids } = self;
         let utterances = utterances.into_iter().map(|Utterance { index, id, alignment }| {
             Utterance { index, id: id.map(&mut *map), alignment: alignment.map_texts(map) }
         });
         let utterances = utterances.collect();
-        Report { options, references, utterances, tally, ids: ids.map_texts(map) }
+        Report { options, method, references, utterances, tally, ids: ids.map_texts(map) }
     }
 
     /// Gives ids to the utterances, in their order, for a corpus that was scored by position.
@@ -80,6 +81,11 @@ impl<'a> Report<'a> {
             utterance.id = Some(id);
         }
         self
+    }
+
+    /// The rules, the normaliser and all else that decided the counts.
+    pub fn method(&self) -> Method {
+        self.method
     }
 
     /// The totals.
@@ -164,12 +170,7 @@ impl<'a> Report<'a> {
         bootstrap: Bootstrap,
         stop: Stop,
     ) -> Result<Option<Comparison>, Error> {
-        let yardstick = |options: Options| {
-            let Options { rules, unit, ignore_case, optional_words, reference_syntax, .. } =
-                options;
-            (rules, unit, ignore_case, optional_words, reference_syntax)
-        };
-        if yardstick(self.options) != yardstick(second.options) {
+        if self.method != second.method {
             return Err(Error::NotPaired("options"));
         }
         let mut same_references = self.references == second.references;

@@ -48,8 +48,8 @@ impl Scratch {
     pub fn count(&mut self, pair: [Sentence; 2], ties: Ties, stop: Stop) -> Result<Counts, Error> {
         let hits = match pair[0] {
             _ if pair[0] != pair[1] => return self.align(pair, ties, stop).map(Counts::of),
-            Sentence::Text(text, Unit::Word) => words::count(text),
             Sentence::Text(text, Unit::Char) => text.chars().count(),
+            Sentence::Text(text, _) => words::count(text),
             Sentence::Tokens(tokens) => tokens.len(),
         };
         Ok(Counts { hits: hits as u64, ..Counts::default() })

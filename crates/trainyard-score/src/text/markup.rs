@@ -26,6 +26,11 @@ impl<T: Default> Marked<T> {
         self.nodes.iter().any(|node| matches!(node, Node::Join { .. }))
     }
 
+    /// Whether it is only a row of words, all of them needed.
+    pub fn is_plain(&self) -> bool {
+        self.nodes.iter().all(|node| matches!(node, Node::Token { optional: false, .. }))
+    }
+
     pub fn is_optional(&self, index: usize) -> bool {
         matches!(self.nodes[index], Node::Token { optional: true, .. })
     }
@@ -44,14 +49,68 @@ impl<T: Default> Marked<T> {
     }
 }
 
-impl<'a> Marked<&'a str> {
-    /// The words of normalised text that has no marks.
-    pub fn plain(text: &'a str) -> Self {
-        let mut marked = Self::default();
-        for (from, word) in text.split_terminator(' ').enumerate() {
-            marked.push(Node::Token { from, optional: false }, word);
+impl Marked<String> {
+    /// The text of a lattice with one path, and which of its words are optional.
+    pub fn words(&self) -> (String, Vec<bool>) {
+        let words = self.tokens.iter().enumerate().filter(|(_, word)| !word.is_empty());
+        let (words, optional): (Vec<&str>, _) =
+            words.map(|(node, word)| (word.as_str(), self.is_optional(node))).unzip();
+        (words.join(" "), optional)
+    }
+
+    pub fn borrowed(&self) -> Marked<&str> {
+        let tokens = self.tokens.iter().map(String::as_str).collect();
+        Marked { nodes: self.nodes.clone(), tokens }
+    }
+}
+
+impl Marked<&str> {
+    /// The same lattice, with each stretch of words between marks rewritten as a whole.
+    pub fn rewrite(&self, rewrite: impl Fn(&str) -> String) -> Marked<String> {
+        let mut uses = vec![0; self.nodes.len() + 1];
+        for &node in &self.nodes {
+            match node {
+                Node::Token { from, .. } | Node::Nothing { from } => uses[from] += 1,
+                Node::Join { first, second } => {
+                    uses[first] += 1;
+                    uses[second] += 1;
+                }
+            }
         }
-        marked
+        let mut new = Marked::default();
+        let mut rows = vec![0; self.nodes.len() + 1];
+        let (mut stretch, mut start) = (Vec::new(), 0);
+        for (row, (&node, &word)) in (1..).zip(self.nodes.iter().zip(&self.tokens)) {
+            let node = match node {
+                Node::Token { from, optional } => {
+                    if stretch.is_empty() {
+                        start = rows[from];
+                    }
+                    stretch.push(word);
+                    let goes_on = matches!(
+                        self.nodes.get(row),
+                        Some(&Node::Token { from, optional: false }) if from == row
+                    );
+                    if goes_on && !optional && uses[row] == 1 {
+                        continue;
+                    }
+                    let text = rewrite(&std::mem::take(&mut stretch).join(" "));
+                    rows[row] = text.split_terminator(' ').fold(start, |from, word| {
+                        new.push(Node::Token { from, optional }, word.to_owned())
+                    });
+                    if !text.is_empty() {
+                        continue;
+                    }
+                    Node::Nothing { from: start }
+                }
+                Node::Nothing { from } => Node::Nothing { from: rows[from] },
+                Node::Join { first, second } => {
+                    Node::Join { first: rows[first], second: rows[second] }
+                }
+            };
+            rows[row] = new.push(node, String::new());
+        }
+        new
     }
 
     /// The same lattice with a node for each letter, and for a space before each word.
@@ -85,18 +144,20 @@ struct Group {
     touches_word: bool,
 }
 
-/// Parses normalised text, or gives `None` if nothing in it can be a mark.
+/// Whether anything in the text can be a mark.
+#[inline]
+pub(super) fn has_marks(text: &str, syntax: Syntax, optional_words: bool) -> bool {
+    syntax == Syntax::Trn && memchr::memchr3(b'{', b'}', b'@', text.as_bytes()).is_some()
+        || optional_words && text.contains('(')
+}
+
+/// Parses text with single spaces.
 pub(super) fn parse(
     text: &str,
     syntax: Syntax,
     optional_words: bool,
-) -> Result<Option<Marked<&str>>, &'static str> {
+) -> Result<Marked<&str>, &'static str> {
     let trn = syntax == Syntax::Trn;
-    let has_marks = trn && memchr::memchr3(b'{', b'}', b'@', text.as_bytes()).is_some()
-        || optional_words && text.contains('(');
-    if !has_marks {
-        return Ok(None);
-    }
     let mut marked = Marked::default();
     let mut groups: Vec<Group> = Vec::new();
     let (mut from, mut rest, mut outside) = (0, text, text);
@@ -149,5 +210,5 @@ pub(super) fn parse(
             return Err("alternatives nest deeper than the limit of 32");
         }
     }
-    if groups.is_empty() { Ok(Some(marked)) } else { Err("a `{` is never closed") }
+    if groups.is_empty() { Ok(marked) } else { Err("a `{` is never closed") }
 }

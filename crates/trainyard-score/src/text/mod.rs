@@ -1,35 +1,104 @@
 //! Scoring one text against another.
+//!
+//! `form` rewrites a text as it will be compared, with `plain` or `whisper`, `spellings` and
+//! `scripts`. `marked` takes the texts that have sclite's marks.
 
+mod alignment;
 mod alternatives;
+mod compounds;
+mod form;
+mod marked;
 mod markup;
+mod method;
 mod normalize;
+mod plain;
+mod scripts;
+mod spellings;
+mod whisper;
 pub(super) mod words;
 
 use std::borrow::Cow;
-use std::iter;
 
-use self::markup::Marked;
+pub use self::alignment::TextAlignment;
+pub(super) use self::alignment::tokens;
+use self::form::Form;
+pub use self::method::Method;
 pub(super) use self::normalize::{Folding, is_plain, normalize};
-use crate::align::pairs;
-use crate::{Aligner, Counts, Error, Op, Options, Pair, Side, Stop, Unit};
+#[cfg(feature = "views")]
+pub(super) use self::scripts::is_unspaced;
+use crate::{Aligner, Error, Op, Options, Stop, Syntax, Unit};
 
 /// Scores text: one pair with [`align`](Self::align), or a corpus with [`score`](Self::score)
 /// or [`score_by_id`](Self::score_by_id).
 ///
 /// Text is compared in NFC and split on Unicode white space. Nothing else about it is changed,
 /// unless the [`Options`] ask.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Scorer {
     pub(super) options: Options,
+    form: Form,
     aligner: Aligner,
     words: [Vec<u64>; 2],
     letters: [Vec<char>; 2],
 }
 
+impl Default for Scorer {
+    fn default() -> Self {
+        Self::new(Options::default())
+    }
+}
+
 impl Scorer {
     /// A scorer with these settings.
     pub fn new(options: Options) -> Self {
-        Self { options, aligner: Aligner::new(options.rules), ..Self::default() }
+        Self {
+            options,
+            form: Form::new(&options),
+            aligner: Aligner::new(options.rules),
+            words: Default::default(),
+            letters: Default::default(),
+        }
+    }
+
+    /// Replaces each word or phrase, on both sides, with the second of its pair.
+    ///
+    /// That happens once, after the normaliser, and the longest phrase wins. The first of a pair
+    /// is normalised as the text is. The second only loses its case if the text does.
+    ///
+    /// ```
+    /// use trainyard_score::Scorer;
+    ///
+    /// let pairs = [("colour", "color"), ("all right", "alright")];
+    /// let scorer = Scorer::default().with_spellings(pairs)?;
+    /// assert_eq!(scorer.normalize("the colour is all right"), "the color is alright");
+    /// # Ok::<(), trainyard_score::Error>(())
+    /// ```
+    pub fn with_spellings(
+        self,
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Self, Error> {
+        Ok(Self { form: self.form.with_spellings(pairs)?, ..self })
+    }
+
+    /// The same scorer, for references and hypotheses that are written in these ways.
+    pub fn with_syntax(&self, reference_syntax: Syntax, hypothesis_syntax: Syntax) -> Self {
+        let options = Options { reference_syntax, hypothesis_syntax, ..self.options };
+        Self { options, ..self.fresh() }
+    }
+
+    /// The same settings and spellings, with scratch space of its own.
+    pub(crate) fn fresh(&self) -> Self {
+        Self { form: self.form.clone(), ..Self::new(self.options) }
+    }
+
+    /// The rules, the normaliser and all else that decides the counts.
+    pub fn method(&self) -> Method {
+        Method::new(self.options, self.form.spellings())
+    }
+
+    /// A text as it is compared. sclite's marks have no meaning here.
+    pub fn normalize<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.form.of(text)
     }
 
     /// Aligns one pair, reusing the scorer's scratch space.
@@ -41,6 +110,7 @@ impl Scorer {
         self.align_until(reference, hypothesis, Stop::NEVER)
     }
 
+    #[inline]
     pub(super) fn align_until<'a>(
         &mut self,
         reference: &'a str,
@@ -48,163 +118,47 @@ impl Scorer {
         stop: Stop,
     ) -> Result<TextAlignment<'a>, Error> {
         stop.check()?;
-        let Options { unit, reference_syntax, optional_words, .. } = self.options;
-        let mut reference = normalize(reference, Folding::of_text(&self.options));
-        let (hypothesis, may_add) = self.read_hypothesis(hypothesis)?;
-        let marked = markup::parse(&reference, reference_syntax, optional_words)
-            .map_err(|fault| Error::Alternatives { side: Side::Reference, fault })?;
-        let marked = marked.or_else(|| may_add.contains(&true).then(|| Marked::plain(&reference)));
-        let ops: Option<Box<[Op]>> = if let Some(marked) = marked {
-            let (ops, chosen) = match unit {
-                Unit::Word => {
-                    alternatives::by_words(&mut self.aligner, &marked, &hypothesis, &may_add, stop)?
-                }
-                Unit::Char => alternatives::by_letters(
-                    &mut self.aligner,
-                    &marked,
-                    &hypothesis,
-                    &may_add,
-                    stop,
-                )?,
-            };
-            reference = Cow::Owned(chosen);
-            Some(ops.into())
-        } else if reference == hypothesis {
-            None
-        } else {
-            Some(self.align_plain([&reference, &hypothesis], stop)?.into())
-        };
-        let outcome = match (ops, unit) {
-            (Some(ops), _) => {
-                Outcome::Edited(Box::new(Edits { hypothesis, counts: Counts::of(&ops), ops }))
-            }
-            (None, Unit::Word) => Outcome::Equal { tokens: words::count(&reference) },
-            (None, Unit::Char) => Outcome::Equal { tokens: reference.chars().count() },
-        };
-        Ok(TextAlignment { reference, unit, outcome })
-    }
-
-    /// The words without their marks and, if there were any marks, which words are optional.
-    fn read_hypothesis<'a>(&self, text: &'a str) -> Result<(Cow<'a, str>, Vec<bool>), Error> {
-        let invalid = |fault| Error::Alternatives { side: Side::Hypothesis, fault };
-        let Options { hypothesis_syntax, optional_words, .. } = self.options;
-        let text = normalize(text, Folding::of_text(&self.options));
-        match markup::parse(&text, hypothesis_syntax, optional_words).map_err(invalid)? {
-            None => Ok((text, Vec::new())),
-            Some(marked) if marked.has_alternatives() => {
-                Err(invalid("only a reference can offer alternatives"))
-            }
-            Some(marked) => {
-                let words = marked.tokens.iter().enumerate().filter(|(_, word)| !word.is_empty());
-                let (words, optional): (Vec<&str>, _) =
-                    words.map(|(node, &word)| (word, marked.is_optional(node))).unzip();
-                Ok((Cow::Owned(words.join(" ")), optional))
-            }
+        self.options.check()?;
+        if marked::may_have_marks(&self.options, [reference, hypothesis]) {
+            return self.align_marked(reference, hypothesis, stop);
         }
-    }
-
-    fn align_plain(&mut self, texts: [&str; 2], stop: Stop) -> Result<&[Op], Error> {
-        Ok(match self.options.unit {
-            Unit::Word => {
-                words::encode(texts, &mut self.words);
-                self.aligner.align_until(&self.words[0], &self.words[1], stop)?.ops()
-            }
-            Unit::Char => {
-                for (letters, text) in self.letters.iter_mut().zip(texts) {
-                    letters.clear();
-                    letters.extend(text.chars());
-                }
-                self.aligner.align_until(&self.letters[0], &self.letters[1], stop)?.ops()
-            }
-        })
-    }
-}
-
-/// The steps that turn one text into another.
-#[derive(Clone, Debug)]
-pub struct TextAlignment<'a> {
-    reference: Cow<'a, str>,
-    unit: Unit,
-    outcome: Outcome<'a>,
-}
-
-/// Most short utterances are right, and a corpus can have millions, so those are kept small.
-#[derive(Clone, Debug)]
-enum Outcome<'a> {
-    Equal { tokens: usize },
-    Edited(Box<Edits<'a>>),
-}
-
-#[derive(Clone, Debug)]
-struct Edits<'a> {
-    hypothesis: Cow<'a, str>,
-    counts: Counts,
-    ops: Box<[Op]>,
-}
-
-impl<'a> TextAlignment<'a> {
-    pub(crate) fn map_texts<'b>(
-        self,
-        map: &mut impl FnMut(&'a str) -> &'b str,
-    ) -> TextAlignment<'b> {
-        let mut map = |text| match text {
-            Cow::Borrowed(text) => Cow::Borrowed(map(text)),
-            Cow::Owned(text) => Cow::Owned(text),
-        };
-        let outcome = match self.outcome {
-            Outcome::Equal { tokens } => Outcome::Equal { tokens },
-            Outcome::Edited(edits) => {
-                let Edits { hypothesis, counts, ops } = *edits;
-                Outcome::Edited(Box::new(Edits { hypothesis: map(hypothesis), counts, ops }))
-            }
-        };
-        TextAlignment { reference: map(self.reference), unit: self.unit, outcome }
-    }
-
-    /// How many steps there are of each kind.
-    pub fn counts(&self) -> Counts {
-        match &self.outcome {
-            &Outcome::Equal { tokens } => Counts { hits: tokens as u64, ..Counts::default() },
-            Outcome::Edited(edits) => edits.counts,
+        if reference == hypothesis {
+            return Ok(TextAlignment::equal(self.form.of(reference), self.options.unit));
         }
+        self.align_formed([self.form.of(reference), self.form.of(hypothesis)], stop)
     }
 
-    /// The reference as it was compared: normalised, and with only the alternatives that won.
-    pub fn reference(&self) -> &str {
-        &self.reference
-    }
-
-    /// The hypothesis as it was compared.
-    pub fn hypothesis(&self) -> &str {
-        match &self.outcome {
-            Outcome::Equal { .. } => &self.reference,
-            Outcome::Edited(edits) => &edits.hypothesis,
+    /// Aligns texts that are already as they will be compared.
+    fn align_formed<'a>(
+        &mut self,
+        [reference, hypothesis]: [Cow<'a, str>; 2],
+        stop: Stop,
+    ) -> Result<TextAlignment<'a>, Error> {
+        let unit = self.options.unit;
+        if reference == hypothesis {
+            return Ok(TextAlignment::equal(reference, unit));
         }
+        let ops = self.steps([&reference, &hypothesis], stop)?;
+        Ok(TextAlignment::edited([reference, hypothesis], unit, ops))
     }
 
-    /// The steps with their words or characters, as they were compared.
-    pub fn pairs(&self) -> impl Iterator<Item = Pair<&str>> {
-        let (stored, unstored): (&[Op], _) = match &self.outcome {
-            &Outcome::Equal { tokens } => (&[], tokens),
-            Outcome::Edited(edits) => (&edits.ops, 0),
-        };
-        let ops = stored.iter().copied().chain(iter::repeat_n(Op::Match, unstored));
-        pairs(ops, tokens(&self.reference, self.unit), tokens(self.hypothesis(), self.unit))
+    fn steps(&mut self, texts: [&str; 2], stop: Stop) -> Result<&[Op], Error> {
+        if self.options.unit == Unit::Char {
+            for (letters, text) in self.letters.iter_mut().zip(texts) {
+                letters.clear();
+                letters.extend(text.chars());
+            }
+            return Ok(self.aligner.align_until(&self.letters[0], &self.letters[1], stop)?.ops());
+        }
+        words::encode(texts, &mut self.words);
+        let [reference, hypothesis] = &self.words;
+        if self.options.merge_compounds {
+            let joins = [
+                compounds::joins(texts[0], texts[1], hypothesis, stop)?,
+                compounds::joins(texts[1], texts[0], reference, stop)?,
+            ];
+            return self.aligner.align_joined([reference, hypothesis], joins, stop);
+        }
+        Ok(self.aligner.align_until(reference, hypothesis, stop)?.ops())
     }
-}
-
-/// Splits normalised text.
-pub(super) fn tokens(mut text: &str, unit: Unit) -> impl Iterator<Item = &str> {
-    iter::from_fn(move || {
-        let first = text.chars().next()?;
-        let token;
-        (token, text) = match unit {
-            Unit::Word => match text.bytes().position(|byte| byte == b' ') {
-                Some(space) => (&text[..space], &text[space + 1..]),
-                None => (text, ""),
-            },
-            Unit::Char => text.split_at(first.len_utf8()),
-        };
-        Some(token)
-    })
 }

@@ -1,5 +1,7 @@
 //! Words as integers that are equal exactly when the words are.
 
+use std::ops::Range;
+
 use fearless_simd::{dispatch, prelude::*, u8x64};
 use foldhash::HashMap;
 use trainyard_base::vector::level;
@@ -28,6 +30,16 @@ pub(crate) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
             start = end + 1;
         }));
     }
+}
+
+/// Visits the place of each word of normalised text.
+#[inline(always)]
+pub(super) fn for_each(text: &str, mut visit: impl FnMut(Range<usize>)) {
+    let mut start = 0;
+    dispatch!(level(), simd => for_each_end(simd, text.as_bytes(), #[inline(always)] |end| {
+        visit(start..end);
+        start = end + 1;
+    }));
 }
 
 /// The number of words in normalised text.

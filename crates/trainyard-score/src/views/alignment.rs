@@ -44,7 +44,7 @@ impl Layout {
                 writeln!(out)?;
             }
             let (mark, colour) = match op {
-                Op::Match | Op::Omission | Op::Addition => (" ", None),
+                Op::Match | Op::Omission | Op::Addition | Op::Compound => (" ", None),
                 Op::Substitution => ("S", Some(YELLOW)),
                 Op::Deletion => ("D", Some(RED)),
                 Op::Insertion => ("I", Some(CYAN)),

@@ -12,7 +12,7 @@ use super::alignment::visible;
 use super::plot;
 use super::view::{self, Confusions, View};
 use super::wording::percent;
-use crate::{Evaluation, Op, System, Tally, Unit, Utterance};
+use crate::{Evaluation, Op, System, Tally, Utterance};
 
 /// A browser takes seconds to open more alignments or speakers than these.
 const MOST_ALIGNMENTS: usize = 50_000;
@@ -79,7 +79,7 @@ struct Run {
 impl Page<'_> {
     /// What stands between two tokens.
     fn gap(&self) -> &'static str {
-        if self.evaluation.options().unit == Unit::Word { " " } else { "" }
+        self.evaluation.options().unit.separator()
     }
 
     fn runs<'u>(&self, utterance: &'u Utterance) -> impl Iterator<Item = Run> + use<'u> {

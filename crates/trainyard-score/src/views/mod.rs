@@ -11,7 +11,7 @@ mod wording;
 
 use std::io::{self, Write};
 
-pub use self::hints::Hint;
+pub use self::hints::{Hint, Interface};
 pub use self::view::{Alignments, View};
 use crate::Evaluation;
 

@@ -3,7 +3,7 @@
 use trainyard_base::terminal::printable;
 
 use super::view::View;
-use crate::{Comparison, Costs, Evaluation, Interval, Options, System, Unit};
+use crate::{Comparison, Costs, Evaluation, Interval, Options, System};
 
 /// A fraction in percent, rounded as the first three lines are.
 pub fn percent(fraction: Option<f64>) -> String {
@@ -29,10 +29,8 @@ impl Evaluation<'_> {
 
     /// The rate's name, and what it counts.
     pub(super) fn names(&self) -> (&'static str, &'static str) {
-        match self.options().unit {
-            Unit::Word => ("WER", "words"),
-            Unit::Char => ("CER", "characters"),
-        }
+        let unit = self.options().unit;
+        (unit.rate_name(), unit.plural())
     }
 
     /// The settings that decide the counts.

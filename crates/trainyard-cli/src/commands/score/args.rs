@@ -3,13 +3,18 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trainyard_io::transcript::{self, Format};
-use trainyard_score::{Alignments, Bootstrap, Costs, Missing, Options, Rules, Surplus, Unit, View};
+use trainyard_score::{
+    Alignments, Bootstrap, Costs, Missing, Options, Rules, Scorer, Surplus, View,
+};
+
+use super::text_args::TextArgs;
 
 /// Count word or character errors, as Kaldi, sclite or jiwer does
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   trainyard score ref.txt hyp.txt
   trainyard score ref.txt hyp.txt --unit char --align
+  trainyard score ref.txt hyp.txt --normalize whisper --spellings normalizer.json
   trainyard score ref.trn old.trn new.trn --rules sclite --html report.html")]
 pub struct Args {
     /// What was said: Kaldi text, trn, JSON Lines or a sentence a line
@@ -35,10 +40,9 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     id_field: Option<String>,
 
-    /// What to count; the space between two words is a character
-    #[arg(long, default_value = "word", ignore_case = true, help_heading = "Counting")]
-    #[arg(value_parser = named::<Unit>(["word", "char"]))]
-    unit: Unit,
+    #[command(flatten)]
+    pub(super) text: TextArgs,
+
     /// Whose way of splitting errors into substitutions, deletions and insertions
     #[arg(long, default_value = "kaldi", ignore_case = true, help_heading = "Counting")]
     #[arg(value_parser = named::<Rules>(["kaldi", "sclite", "jiwer"]))]
@@ -54,9 +58,6 @@ pub struct Args {
     #[arg(long, default_value = "error", ignore_case = true, help_heading = "Counting")]
     #[arg(value_parser = named::<Surplus>(["error", "skip"]), value_name = "POLICY")]
     extra: Surplus,
-    /// Fold the case of text and ids
-    #[arg(long, help_heading = "Counting")]
-    ignore_case: bool,
     /// Let `(uh)` on either side match `uh` or nothing, as `sclite -D` does
     #[arg(long, help_heading = "Counting")]
     optional_words: bool,
@@ -112,12 +113,10 @@ impl Args {
     }
 
     /// Everything but the syntax, which follows from the files.
-    pub(super) fn options(&self) -> Result<Options> {
-        let Self { rules, unit, ignore_case, optional_words, missing, extra, .. } = *self;
-        Ok(Options {
+    pub(super) fn scorer(&self) -> Result<Scorer> {
+        let Self { rules, optional_words, missing, extra, .. } = *self;
+        self.text.scorer(Options {
             rules: self.costs.map_or(Ok(rules), |costs| rules.with_costs(costs))?,
-            unit,
-            ignore_case,
             optional_words,
             missing,
             extra,
@@ -148,7 +147,9 @@ impl Args {
 }
 
 /// Parses as the library does, while help and completions list the names.
-fn named<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+pub(super) fn named<T>(
+    names: impl IntoIterator<Item = &'static str>,
+) -> impl TypedValueParser<Value = T>
 where
     T: std::str::FromStr<Err: ToString> + Clone + Send + Sync + 'static,
 {

@@ -2,7 +2,7 @@
 
 use anyhow::anyhow;
 use trainyard_io::transcript::{Field, Transcript};
-use trainyard_score::{Error, Hint, Side, System};
+use trainyard_score::{Error, Interface, Side, System};
 
 use crate::output::{note, printable};
 
@@ -12,12 +12,8 @@ pub fn give_notes(system: &System) {
         let count = extra.len();
         note(format_args!("{name}: left out {count} without a reference, first {:?}", first.id));
     }
-    let hints = system.report().hints();
-    if hints.contains(&Hint::CaseDiffers) {
-        note(format_args!("{name} differs from the reference in case; see --ignore-case"));
-    }
-    if hints.contains(&Hint::NoSpaces) {
-        note("text without spaces counts as one word; see `--unit char`");
+    for hint in system.report().hints() {
+        note(hint.note(&name, Interface::Program));
     }
 }
 

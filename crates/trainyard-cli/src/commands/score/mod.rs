@@ -2,22 +2,23 @@
 
 mod args;
 mod messages;
+mod text_args;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use trainyard_io::Output;
 use trainyard_io::transcript::{self, Transcript};
-use trainyard_score::{Evaluation, Options, Report, Scorer};
+use trainyard_score::{Evaluation, Report, Scorer};
 use trainyard_speech::for_scoring;
 
 pub use self::args::Args;
 use crate::output;
 
 pub fn run(args: Args) -> Result<()> {
-    let inputs = || args.hypotheses().chain([&args.reference]);
+    let inputs = || args.hypotheses().chain([&args.reference]).chain(&args.text.spellings);
     output::check_standard_input(inputs())?;
-    let options = args.options()?;
+    let scorer = args.scorer()?;
     let page = args.html.as_deref().map(|path| start_page(path, inputs())).transpose()?;
     let prints_page = page.as_ref().is_some_and(Output::is_standard_output);
     ensure!(!(prints_page && args.json), "--json and `--html -` cannot share standard output");
@@ -31,11 +32,11 @@ pub fn run(args: Args) -> Result<()> {
         args.reference.display()
     );
     let name = |file: &Transcript| file.path().display().to_string();
-    let report = score(options, &reference, &hypotheses[0])?;
+    let report = score(&scorer, &reference, &hypotheses[0])?;
     let mut evaluation =
         Evaluation::new(name(&reference), name(&hypotheses[0]), report, args.bootstrap())?;
     if let Some(second) = hypotheses.get(1) {
-        evaluation = evaluation.with_second(name(second), score(options, &reference, second)?)?;
+        evaluation = evaluation.with_second(name(second), score(&scorer, &reference, second)?)?;
     }
     if let Some(speakers) = reference.speakers() {
         evaluation = evaluation.with_speakers(speakers.to_vec())?;
@@ -58,13 +59,14 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn score<'a>(
-    options: Options,
+    scorer: &Scorer,
     reference: &'a Transcript,
     hypothesis: &'a Transcript,
 ) -> Result<Report<'a>> {
     let files = [reference, hypothesis];
     let [(reference_syntax, references), (hypothesis_syntax, hypotheses)] = files.map(for_scoring);
-    Scorer::new(Options { reference_syntax, hypothesis_syntax, ..options })
+    scorer
+        .with_syntax(reference_syntax, hypothesis_syntax)
         .score_by_id(references, hypotheses)
         .map_err(|error| messages::place(error, files))
 }

@@ -1,5 +1,7 @@
 """Generates text for `cargo xtask compare normalizing`, and for the tests against the oracle."""
 
+# ruff: noqa: SIM905
+
 import random
 import shutil
 import sys
@@ -26,8 +28,9 @@ CONTRACTIONS = """won't can't let's ain't y'all wanna gotta gonna i'ma imma woul
 WORDS = """the of a to in we our that is for revenue quarter growth per-share about compared with
     last year March 3rd May colour organise centre travelling archaeology flyer flier a.m. U.S.
     e-mail s st th""".split()
-FOREIGN = """café naïve Straße Œuvre Łódź Ångström İstanbul ΟΔΟΣ Привет हिन्दी 你好 한국어 ｆｕｌｌ １２
-    ١٢ ٣.٥ ½ x² Ⅳ ℃ ™ № ㎒ ﬁne 𝐁old ᴭ 😀 e\u0301 a\u200db \u00a0 \u3000 … — « » ¿""".split(" ")
+FOREIGN = """café naïve Straße Œuvre Łódź Ångström İstanbul ΟΔΟΣ Привет हिन्दी 你好 한국어
+    ｆｕｌｌ １２ ١٢ ٣.٥ ½ x² Ⅳ ℃ ™ № ㎒ ﬁne 𝐁old ᴭ 😀
+    e\u0301 a\u200db \u00a0 \u3000 … — « » ¿""".split(" ")
 SIGNS = [*".,,.!?;:-/%$£€¢&+_'\"()[]<>", "...", "--", "(laughs)", "[noise]", "<unk>", "()"]
 
 

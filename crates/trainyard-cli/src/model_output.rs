@@ -1,13 +1,13 @@
 //! What `decode` and `align` share: the flags for a model's scores, and advice on their errors.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use trainyard_ctc::{Error as CtcError, ScoreKind, VocabularyOptions, WordBoundary};
 use trainyard_io::Error as IoError;
 use trainyard_io::sequences::{BatchOrder, strip_specifier};
-use trainyard_io::transcript::Field;
+use trainyard_io::transcript::{self, Field, Format};
 use trainyard_speech::{DecoderOptions, Error, ModelOutput, ModelOutputOptions, Results};
 
 use crate::output::{check_standard_input, note};
@@ -66,10 +66,11 @@ fn word_boundary(text: &str) -> Result<WordBoundary> {
 }
 
 impl ModelFlags {
-    /// Opens the scores with their vocabulary. `other` is any further file of the command.
-    pub fn open(self, other: Option<&Path>) -> Result<ModelOutput> {
-        let files = [Some(&*self.scores), Some(&*self.vocab), self.lengths.as_deref(), other];
-        check_standard_input(files.into_iter().flatten().map(strip_specifier))?;
+    /// Opens the scores with their vocabulary. `others` are the command's further files.
+    pub fn open<'a>(self, others: impl IntoIterator<Item = &'a PathBuf>) -> Result<ModelOutput> {
+        let mut files = Vec::from_iter(others);
+        files.extend([&self.scores, &self.vocab].into_iter().chain(&self.lengths));
+        check_standard_input(files.into_iter().map(|path| strip_specifier(path)))?;
         let kind = (self.probabilities.then_some(ScoreKind::Probabilities))
             .or(self.logits.then_some(ScoreKind::Logits));
         let vocabulary = VocabularyOptions { blank: self.blank, boundary: self.words };
@@ -80,6 +81,53 @@ impl ModelFlags {
             batch_order: self.batch_axis,
         };
         ModelOutput::open(self.scores, self.vocab, &options).map_err(advise)
+    }
+}
+
+/// The step of wav2vec 2.0 and its kin.
+const USUAL_FRAME_SECONDS: f64 = 0.02;
+
+#[derive(Debug, clap::Args)]
+pub struct FrameStep {
+    /// The time from one frame of scores to the next [default: 0.02]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    frame_seconds: Option<f64>,
+}
+
+fn seconds(text: &str) -> Result<f64> {
+    let seconds = text.parse()?;
+    ensure!(seconds > 0.0 && seconds <= 1.0, "expected seconds, above 0 and at most 1");
+    Ok(seconds)
+}
+
+impl FrameStep {
+    /// The step, with a note if it was not given.
+    pub fn seconds(self) -> f64 {
+        let step = self.frame_seconds.unwrap_or(USUAL_FRAME_SECONDS);
+        if self.frame_seconds.is_none() {
+            note(format_args!("frames are taken to be {step} s apart; --frame-seconds sets that"));
+        }
+        step
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct TextFlags {
+    /// The format of what was said: kaldi, trn, jsonl or lines [default: as the file shows]
+    #[arg(long, value_name = "F")]
+    format: Option<Format>,
+    /// The JSON field with the text [default: told from the names]
+    #[arg(long, value_name = "NAME")]
+    ref_field: Option<String>,
+    /// The JSON field with the id [default: told from the names]
+    #[arg(long, value_name = "NAME")]
+    id_field: Option<String>,
+}
+
+impl TextFlags {
+    pub fn options(self) -> transcript::Options {
+        let Self { format, ref_field, id_field } = self;
+        transcript::Options { format, reference_field: ref_field, id_field, ..Default::default() }
     }
 }
 

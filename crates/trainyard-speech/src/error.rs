@@ -98,6 +98,22 @@ pub enum Error {
     #[error("the id {id:?} cannot name a file")]
     IdIsNoFileName { id: String },
 
+    /// A hotword's line has something other than a number after its tab.
+    #[error("a tab must be followed by a weight, but {text:?} is not a number")]
+    InvalidHotwordWeight { text: String },
+    /// An utterance of a development set has scores but no reference.
+    #[error("{} has no reference for it", path.display())]
+    NoReference { path: PathBuf },
+    /// An utterance of a development set has a reference but no scores.
+    #[error("there are no scores for this reference")]
+    ReferenceWithoutScores,
+    /// A development set is empty.
+    #[error("the references have no words to tune on")]
+    NothingToTune,
+    /// A reference cannot be scored.
+    #[error(transparent)]
+    Score(#[from] trainyard_ctc::score::Error),
+
     /// A file of features has no frame.
     #[error("there are no frames")]
     NoFrames,

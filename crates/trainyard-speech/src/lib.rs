@@ -21,6 +21,7 @@
 
 mod align;
 mod decoder;
+mod decoding;
 mod error;
 mod lengths;
 pub mod lm;
@@ -35,6 +36,8 @@ mod wildcard;
 
 pub use align::{AlignOptions, Alignments};
 pub use decoder::{Columns, Decoder, DecoderOptions};
+pub use decoding::{Decoding, HotwordFile, NGrams, SearchOptions, Transcription, Transcriptions};
+pub use decoding::{Trial, Tuner, Tuning};
 pub use error::{Error, Result, UnspellableWord};
 pub use model_output::{ModelOutput, ModelOutputOptions, Results};
 pub use scoring::for_scoring;

@@ -9,12 +9,14 @@ use std::sync::mpsc::{self, Receiver};
 
 use ndarray::Array2;
 use rayon::prelude::*;
-use trainyard_ctc::{BeamSearch, Float};
+use trainyard_ctc::{Float, Search};
 use trainyard_io::sequences::{BatchOrder, Entries, Matrix, Source};
 use trainyard_io::vocabulary::Listing;
 
 use crate::lengths::Lengths;
-use crate::{Columns, Decoder, DecoderOptions, Error, Result, Utterance};
+use crate::{
+    Columns, Decoder, DecoderOptions, Error, Result, Transcription, Transcriptions, Utterance,
+};
 
 /// How to read a [`ModelOutput`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -59,11 +61,23 @@ pub(crate) trait Job: Sync {
     fn run<F: Float>(&self, index: usize, id: &str, scores: &Utterance<F>) -> Result<Self::Output>;
 }
 
-impl Job for Option<&BeamSearch> {
+struct Text<S>(S);
+
+impl<S: Search + Sync> Job for Text<S> {
     type Output = String;
 
     fn run<F: Float>(&self, _: usize, _: &str, scores: &Utterance<F>) -> Result<String> {
-        scores.transcribe(*self)
+        scores.transcribe(&self.0)
+    }
+}
+
+struct List<S>(S);
+
+impl<S: Search + Sync> Job for List<S> {
+    type Output = Vec<Transcription>;
+
+    fn run<F: Float>(&self, _: usize, _: &str, scores: &Utterance<F>) -> Result<Self::Output> {
+        scores.transcriptions(&self.0)
     }
 }
 
@@ -110,15 +124,24 @@ impl ModelOutput {
         &self.decoder
     }
 
-    /// The text of each utterance: by each frame's best class, or by a beam search.
+    /// The text of each utterance: by any search. `None` takes each frame's best class.
     ///
     /// `progress` is called after each utterance, on any thread, and may stop the job.
     pub fn decode(
         self,
-        beam: Option<&BeamSearch>,
+        search: impl Search + Sync,
         progress: impl Fn() -> ControlFlow<()> + Sync,
     ) -> Result<Results<String>> {
-        self.map(&beam, progress)
+        self.map(&Text(search), progress)
+    }
+
+    /// As [`Self::decode`], with each utterance's n-best list and the frames of its words.
+    pub fn transcriptions(
+        self,
+        search: impl Search + Sync,
+        progress: impl Fn() -> ControlFlow<()> + Sync,
+    ) -> Result<Transcriptions> {
+        self.map(&List(search), progress)
     }
 
     /// Runs `job` on each utterance, holding about one for each thread. An error is that of the

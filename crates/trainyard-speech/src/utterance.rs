@@ -2,13 +2,15 @@
 
 mod align;
 
+mod stream;
+
 use std::ops::Range;
 
 use ndarray::{ArrayView2, Axis};
 use trainyard_ctc::{BeamSearch, Float, Hypothesis, Interrupt, ScoreKind, Scores, WordSpan};
-use trainyard_ctc::{best_path, forced_align, greedy_tokens};
+use trainyard_ctc::{Search, best_path};
 
-use crate::{Decoder, Error, Result, wildcard};
+use crate::{Decoder, Error, Result, Transcription, wildcard};
 
 /// Scores that are ready to be decoded or aligned. Frames count from the first that was stored.
 #[derive(Clone, Debug)]
@@ -74,9 +76,9 @@ impl<'a, F: Float> Utterance<'a, F> {
         self.was_padded
     }
 
-    /// What was said: by each frame's best class, or by a beam search.
-    pub fn transcribe(&self, beam: Option<&BeamSearch>) -> Result<String> {
-        self.with_true_classes(|scores| self.decoder.vocabulary.transcribe(scores, beam))
+    /// What was said: by any search. `None` takes each frame's best class.
+    pub fn transcribe(&self, search: impl Search) -> Result<String> {
+        self.with_true_classes(|scores| self.decoder.vocabulary.transcribe(scores, search))
     }
 
     /// The best hypotheses of a beam search, best first, each with its text.
@@ -91,18 +93,19 @@ impl<'a, F: Float> Utterance<'a, F> {
     }
 
     /// The words of [`Self::transcribe`], with their frames.
-    pub fn words(&self, beam: Option<&BeamSearch>) -> Result<Vec<WordSpan>> {
-        let vocabulary = &self.decoder.vocabulary;
-        let blank = vocabulary.blank();
-        let words = self.with_true_classes(|scores| {
-            vocabulary.words(&match beam {
-                Some(beam) => {
-                    forced_align(scores, &beam.decode(scores, blank)?[0].labels, blank)?.tokens
-                }
-                None => greedy_tokens(scores, blank)?,
-            })
-        });
-        words.map(|words| self.timed_from_start(words))
+    pub fn words(&self, search: impl Search) -> Result<Vec<WordSpan>> {
+        let best = self.transcriptions(search)?.into_iter().next();
+        Ok(best.map(|best| best.words).unwrap_or_default())
+    }
+
+    /// The best hypotheses of any search, best first, with the frames of their words.
+    pub fn transcriptions(&self, search: impl Search) -> Result<Vec<Transcription>> {
+        let (vocabulary, first) = (&self.decoder.vocabulary, self.frames.start);
+        let mut found = self.with_true_classes(|scores| search.hypotheses(scores, vocabulary))?;
+        for token in found.iter_mut().flat_map(|one| &mut one.tokens) {
+            token.frames = first + token.frames.start..first + token.frames.end;
+        }
+        found.into_iter().map(|one| Transcription::new(one, vocabulary)).collect()
     }
 
     /// When each word of `text` was said. If the scores have MMS's wildcard, `*` is any sound.
@@ -137,7 +140,7 @@ impl<'a, F: Float> Utterance<'a, F> {
     }
 
     /// Runs `search` on scores in which the wildcard is impossible.
-    fn with_true_classes<T>(
+    pub(crate) fn with_true_classes<T>(
         &self,
         search: impl FnOnce(Scores<'_, F>) -> Result<T, trainyard_ctc::Error>,
     ) -> Result<T> {
@@ -151,10 +154,7 @@ impl<'a, F: Float> Utterance<'a, F> {
         found.map_err(|error| self.counted_from_start(error))
     }
 
-    fn counted_from_start(&self, mut error: trainyard_ctc::Error) -> Error {
-        if let trainyard_ctc::Error::InvalidScore { frame, .. } = &mut error {
-            *frame += self.frames.start;
-        }
-        error.into()
+    fn counted_from_start(&self, error: trainyard_ctc::Error) -> Error {
+        error.after_frames(self.frames.start).into()
     }
 }

@@ -4,6 +4,7 @@ mod align;
 mod bins;
 mod columns;
 mod decode;
+mod decode_words;
 mod evaluate;
 mod explain;
 mod export;

@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod decoder;
+mod decoding;
 mod files;
 mod shuffle;
 

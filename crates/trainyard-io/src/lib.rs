@@ -41,4 +41,5 @@ pub use element::{Element, Float};
 pub use error::{Error, Place, Position, Result};
 pub use input::{Input, IntoInput};
 pub use labels::Labels;
+pub use lines::Lines;
 pub use output::{Output, OutputGroup, check_not_replacing, write_file};

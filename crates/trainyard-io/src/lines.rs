@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use crate::error::{Fault, Place, Result};
-use crate::{Input, limits};
+use crate::{Input, IntoInput, limits};
 
 /// Replaces `line` with the next line, less its ending. Returns false at the end of the input.
 pub(crate) fn read_line(input: &mut Input, line: &mut Vec<u8>) -> Result<bool, Fault> {
@@ -44,19 +44,26 @@ pub(crate) fn as_text(bytes: &[u8]) -> Result<&str, Fault> {
 
 /// The numbered lines of a text file.
 #[derive(Debug)]
-pub(crate) struct Lines {
+pub struct Lines {
     input: Input,
     line: Vec<u8>,
     number: u64,
 }
 
 impl Lines {
+    /// Opens a file of text.
+    pub fn open(input: impl IntoInput) -> Result<Self> {
+        Ok(Self::new(input.into_input()?.into_text()))
+    }
+
     /// `text` must come from [`Input::into_text`].
     pub(crate) fn new(text: Input) -> Self {
         Self { input: text, line: Vec::new(), number: 0 }
     }
 
-    pub(crate) fn next(&mut self) -> Result<Option<(u64, &str)>> {
+    /// The next line's number, counted from 1, and its text without the ending.
+    #[expect(clippy::should_implement_trait, reason = "an iterator cannot lend its items")]
+    pub fn next(&mut self) -> Result<Option<(u64, &str)>> {
         self.number += 1;
         let line = match read_line(&mut self.input, &mut self.line) {
             Ok(false) => return Ok(None),

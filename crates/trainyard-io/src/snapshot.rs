@@ -13,6 +13,8 @@
 //! The header has a checksum of its own, so that a flipped bit in the kind, version or length is
 //! reported as damage and not as something else.
 
+mod stream;
+
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
@@ -22,6 +24,7 @@ use bincode::error::EncodeError;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::stream::{read_with, write_with};
 use crate::error::{Error, Fault, Place, Result};
 use crate::{Input, IntoInput, limits, write_file};
 
@@ -49,6 +52,8 @@ impl Kind {
     pub const CACHE_STATE: Self = Self { oldest: 1, ..Self::new("cache state", 2) };
     /// Error counts.
     pub const TALLY: Self = Self::new("tally", 1);
+    /// An n-gram model. It goes through [`write_with`] and [`read_with`], not through serde.
+    pub const LANGUAGE_MODEL: Self = Self::new("language model", 1);
 
     /// A kind of your own. Raise `version` whenever the saved type's fields change, and read the
     /// older ones with [`open`]. A change in one of our types inside it needs neither.
@@ -89,14 +94,20 @@ pub fn to_bytes<T: Serialize + ?Sized>(kind: Kind, value: &T) -> Result<Vec<u8>>
 /// exactly the version of one of yours.
 pub fn load<T: DeserializeOwned>(input: impl IntoInput, kind: Kind) -> Result<T> {
     let snapshot = open(input, kind)?;
-    if snapshot.version < kind.oldest {
-        let cause = format!(
-            "the snapshot has version {}, older than {}; `snapshot::open` reads it for migrating",
-            snapshot.version, kind.oldest
-        );
-        return Err(snapshot.place.malformed(cause));
-    }
+    check_version(&snapshot.place, snapshot.version, kind)?;
     snapshot.decode()
+}
+
+fn check_version(place: &Place, version: u32, kind: Kind) -> Result<()> {
+    if version < kind.oldest {
+        let cause = format!(
+            "the snapshot has version {version}, older than {}; `snapshot::open` reads it for \
+             migrating",
+            kind.oldest
+        );
+        return Err(place.clone().malformed(cause));
+    }
+    Ok(())
 }
 
 /// Reads and checks a snapshot of `kind`, at its version or any older one.
@@ -149,13 +160,17 @@ fn encode<T: Serialize + ?Sized>(kind: Kind, value: &T) -> Result<Vec<u8>, Fault
     )?;
     let length = (bytes.len() - HEADER_BYTES) as u64;
     check_length(length)?;
+    bytes[..HEADER_BYTES].copy_from_slice(&header(kind, length));
+    bytes.extend(checksum(&bytes[HEADER_BYTES..]));
+    Ok(bytes)
+}
+
+fn header(kind: Kind, length: u64) -> Vec<u8> {
     let fields: [&[u8]; 4] =
         [MAGIC, &kind.padded_name(), &kind.version.to_le_bytes(), &length.to_le_bytes()];
     let mut header = fields.concat();
     header.extend(checksum(&header));
-    bytes[..HEADER_BYTES].copy_from_slice(&header);
-    bytes.extend(checksum(&bytes[HEADER_BYTES..]));
-    Ok(bytes)
+    header
 }
 
 /// Appends to a vector, and fails where that would end the process for lack of memory.
@@ -178,6 +193,14 @@ fn checksum(bytes: &[u8]) -> [u8; 4] {
 
 /// The version, and the payload.
 fn read_payload(input: &mut Input, kind: Kind) -> Result<(u32, Vec<u8>)> {
+    let (version, length) = read_header(input, kind)?;
+    let payload = input.values::<u8>(length).map_err(|fault| input.place().error(fault))?;
+    check_end(input, checksum(&payload))?;
+    Ok((version, payload))
+}
+
+/// The version, and the payload's length.
+fn read_header(input: &mut Input, kind: Kind) -> Result<(u32, u64)> {
     let place = input.place();
     let fail = |cause| place.clone().error(cause);
     if !is_snapshot(input)? {
@@ -199,15 +222,21 @@ fn read_payload(input: &mut Input, kind: Kind) -> Result<(u32, Vec<u8>)> {
     if version > kind.version {
         return Err(Error::NewerVersion { place, found: version, supported: kind.version });
     }
-    let payload = check_length(length).and_then(|()| input.values::<u8>(length));
-    let payload = payload.map_err(|fault| place.clone().error(fault))?;
-    if input.array().map_err(fail)? != checksum(&payload) {
+    check_length(length).map_err(|fault| place.error(fault))?;
+    Ok((version, length))
+}
+
+/// Reads what follows a payload that has this checksum.
+fn check_end(input: &mut Input, checksum: [u8; 4]) -> Result<()> {
+    let place = input.place();
+    let fail = |cause| place.clone().error(cause);
+    if input.array().map_err(fail)? != checksum {
         return Err(Error::Checksum { place });
     }
     if input.read(&mut [0]).map_err(fail)? != 0 {
         return Err(place.malformed("more data follows the snapshot"));
     }
-    Ok((version, payload))
+    Ok(())
 }
 
 /// bincode allocates what a string claims, up to a limit that is fixed at compile time. So the

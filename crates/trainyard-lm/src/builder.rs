@@ -11,7 +11,7 @@ pub(crate) const UNLISTED_UNKNOWN: f32 = -100.0;
 const PRUNED: u32 = f32::NAN.to_bits();
 const ABSENT: u32 = u32::MAX;
 /// How many n-grams ahead memory is asked for.
-const AHEAD: usize = 12;
+pub(crate) const AHEAD: usize = 12;
 
 /// N-grams of one length, in any order.
 #[derive(Debug, Default)]
@@ -54,8 +54,29 @@ impl Tables {
     /// Goes on to n-grams that are one word longer.
     pub(crate) fn begin_order(&mut self, expected: usize) {
         self.expected = expected;
-        let width = table::width(self.tables.len() + 2, self.order);
-        self.tables.push(Table::with_capacity(self.believable(), width));
+        self.tables.push(Table::with_capacity(self.believable(), self.next_width()));
+    }
+
+    /// Adds a whole order of n-grams, each as its context's slot and its word. Returns their slots.
+    pub(crate) fn add_order(
+        &mut self,
+        keys: &[(u32, WordId)],
+        weights: &[Weights],
+    ) -> Result<Vec<u32>> {
+        let mut table = Table::with_capacity(keys.len(), self.next_width());
+        let mut slots = Vec::with_capacity(keys.len());
+        for (index, (&(context, word), &weights)) in keys.iter().zip(weights).enumerate() {
+            if let Some(&(context, word)) = keys.get(index + AHEAD) {
+                table.prefetch_tags(context, word);
+            }
+            slots.push(put(&mut table, context, word, weights)?);
+        }
+        self.tables.push(table);
+        Ok(slots)
+    }
+
+    fn next_width(&self) -> usize {
+        table::width(self.tables.len() + 2, self.order)
     }
 
     fn ngrams(&self) -> usize {
@@ -127,7 +148,7 @@ impl Tables {
                 free
             });
         }
-        put(&mut self.tables[newest], context, words[newest + 1], weights)
+        put(&mut self.tables[newest], context, words[newest + 1], weights).map(drop)
     }
 
     fn make_room(&mut self, index: usize, more: usize) -> Result<()> {
@@ -170,8 +191,9 @@ impl Tables {
     }
 }
 
+/// Returns the n-gram's slot.
 #[inline]
-fn put(table: &mut Table, context: u32, word: WordId, weights: Weights) -> Result<()> {
+fn put(table: &mut Table, context: u32, word: WordId, weights: Weights) -> Result<u32> {
     let numbers = [weights.log10.to_bits(), weights.backoff.to_bits()];
     let has_backoff = table.width > BACKOFF;
     match table.search(context, word) {
@@ -181,11 +203,11 @@ fn put(table: &mut Table, context: u32, word: WordId, weights: Weights) -> Resul
             if has_backoff {
                 fields[BACKOFF] = numbers[1];
             }
+            Ok(free)
         }
-        Ok(slot) if table.slot(slot)[LOG10..].iter().zip(&numbers).all(|(a, b)| a == b) => {}
-        Ok(_) => return Err(listed_twice()),
+        Ok(slot) if table.slot(slot)[LOG10..].iter().zip(&numbers).all(|(a, b)| a == b) => Ok(slot),
+        Ok(_) => Err(listed_twice()),
     }
-    Ok(())
 }
 
 pub(crate) fn listed_twice() -> Error {

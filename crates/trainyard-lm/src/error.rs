@@ -29,6 +29,12 @@ pub enum Error {
     /// The input breaks its format's rules, or contradicts itself.
     #[error("{0}")]
     Malformed(String),
+    /// A text has no words.
+    #[error("there are no words in the text")]
+    NoText,
+    /// No model can be estimated with these options.
+    #[error("{0}")]
+    InvalidOptions(String),
     /// One of the [`limits`](crate::limits) was passed.
     #[error("over the limit of {limit} {what}")]
     TooLarge { what: &'static str, limit: usize },

@@ -19,12 +19,18 @@
 mod arpa;
 mod builder;
 mod error;
+mod estimate;
+mod image;
 pub mod limits;
 mod model;
+mod note;
+mod sentence;
 mod table;
 mod words;
 
-pub use arpa::Note;
 pub use error::{Error, Result};
+pub use estimate::{EstimateOptions, Estimator};
 pub use model::{Model, State};
+pub use note::Note;
+pub use sentence::{Bounds, Perplexity};
 pub use words::WordId;

@@ -10,3 +10,5 @@ pub const NGRAMS: usize = 1 << 31;
 pub const WORD_BYTES: usize = 1 << 16;
 /// Bytes in a line of an ARPA file.
 pub const LINE_BYTES: usize = 32 << 20;
+/// Words and sentence marks in a text that a model is estimated from.
+pub const TOKENS: usize = u32::MAX as usize;

@@ -128,6 +128,10 @@ impl Model {
         self.end.map_or(0.0, |end| self.score(state, end).0)
     }
 
+    pub(crate) fn has_end(&self) -> bool {
+        self.end.is_some()
+    }
+
     #[inline]
     fn after_unigram(&self, word: WordId) -> State {
         if self.tables.is_empty() { State::EMPTY } else { State(word) }
@@ -155,6 +159,10 @@ impl Model {
         let fields = self.tables[length - 2].slot(slot);
         let suffix = if length == 2 { fields[WORD] } else { fields[SUFFIX] };
         (f32::from_bits(fields[BACKOFF]), State(suffix))
+    }
+
+    pub(crate) fn nodes(&self) -> usize {
+        self.unigrams.len() + self.tables.iter().map(Table::slots).sum::<usize>()
     }
 
     /// Numbers the nodes, once no table will change its size.

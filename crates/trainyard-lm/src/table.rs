@@ -49,6 +49,11 @@ pub(crate) fn groups_for(ngrams: usize) -> usize {
     (ngrams + ngrams / 5) / GROUP + 1
 }
 
+pub(crate) fn count_in_use(tags: &[[u8; GROUP]]) -> usize {
+    let in_use = |&group| (u128::from_le_bytes(group) & EACH_IN_USE).count_ones() as usize;
+    tags.iter().map(in_use).sum()
+}
+
 impl Table {
     pub(crate) fn with_capacity(ngrams: usize, width: usize) -> Self {
         let groups = groups_for(ngrams);

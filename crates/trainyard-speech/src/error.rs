@@ -114,6 +114,10 @@ pub enum Error {
     #[error(transparent)]
     Score(#[from] trainyard_ctc::score::Error),
 
+    /// A language model was given in place of sentences.
+    #[error("this is a model, where text with a sentence on each line is needed")]
+    ModelAsText,
+
     /// A file of features has no frame.
     #[error("there are no frames")]
     NoFrames,

@@ -1,6 +1,6 @@
 //! The lines of a section: a probability, the words, and perhaps a back-off.
 
-use super::LOG_ZERO;
+use super::{LARGEST_BACKOFF, LOG_ZERO};
 use crate::builder::{Batch, listed_twice};
 use crate::error::quoted;
 use crate::model::Weights;
@@ -9,8 +9,6 @@ use crate::{Error, Result};
 
 /// Tools round a probability of 1 to a little more. Above this logarithm, that is no excuse.
 const ROUNDING: f32 = 1e-3;
-/// No real back-off comes near this, and sums of smaller ones cannot overflow.
-pub(crate) const LARGEST_BACKOFF: f32 = 1e6;
 
 /// A position in a block of lines, of which the last has its ending too.
 pub(super) struct Entries<'a> {

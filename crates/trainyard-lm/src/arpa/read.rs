@@ -3,13 +3,12 @@
 use std::io::Read;
 use std::mem;
 
-use super::Note;
 use super::entries::Entries;
 use super::lines::Lines;
 use crate::builder::{Batch, Tables, unigram_model};
 use crate::error::quoted;
 use crate::words::{END, Words};
-use crate::{Error, Model, Result, limits};
+use crate::{Error, Model, Note, Result, limits};
 
 const KENLM_MAGIC: &[u8] = b"mmap lm ";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

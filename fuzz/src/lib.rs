@@ -163,3 +163,27 @@ pub fn use_model(model: &Model) -> Outcome {
     }
     Ok(())
 }
+
+/// Small language models of several orders.
+pub fn language_models() -> impl Iterator<Item = trainyard_lm::Model> {
+    [1, 2, 4].into_iter().map(|order| {
+        let options = trainyard_lm::EstimateOptions { order, prune: Vec::new() };
+        let mut estimator = trainyard_lm::Estimator::new(options).unwrap();
+        estimator.add("a b c a b").unwrap();
+        estimator.finish().unwrap().0
+    })
+}
+
+/// The scores of every sentence of three among a model's first words, and the model as ARPA.
+pub fn use_language_model(model: &trainyard_lm::Model) -> (Vec<f64>, Vec<u8>) {
+    let (words, mut scores, mut arpa) = (model.words().take(6), Vec::new(), Vec::new());
+    for first in words.clone() {
+        for second in words.clone() {
+            let score = |third| model.score_sentence(&format!("{first} {second} {third}"));
+            scores.extend(words.clone().map(score));
+        }
+    }
+    assert!(!scores.iter().any(|score| score.is_nan()));
+    model.write_arpa(&mut arpa).unwrap();
+    (scores, arpa)
+}

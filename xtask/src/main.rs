@@ -36,12 +36,13 @@ cargo xtask compare [FILTER]    trainyard beside its peers, on cases whose AREA/
     --time-limit S    each process's time limit [1800]";
 
 /// The crates that open no file and need no system library.
-const STANDALONE_CRATES: [&str; 6] = [
+const STANDALONE_CRATES: [&str; 7] = [
     "trainyard-seq",
     "trainyard-cache",
     "trainyard-hist",
     "trainyard-score",
     "trainyard-ctc",
+    "trainyard-lm",
     "trainyard-boost",
 ];
 

@@ -113,7 +113,7 @@ pub fn check(sh: &Shell) -> Result<()> {
 /// Installs the package in a new environment that has nothing else, and uses it there.
 pub fn use_alone(sh: &Shell, requirement: &str) -> Result<()> {
     const PROGRAM: &str = "\
-import trainyard, trainyard.cache, trainyard.ctc, trainyard.jiwer, trainyard.lightgbm
+import trainyard, trainyard.cache, trainyard.ctc, trainyard.jiwer, trainyard.lightgbm, trainyard.lm
 model = trainyard.Classifier().fit([[0], [1]] * 50, ['no', 'yes'] * 50)
 assert trainyard.score(['yes no'], [' '.join(model.predict([[1], [1]]))]).error_rate == 0.5";
     let (outside, sh) = (sh.create_temp_dir()?, sh.clone());

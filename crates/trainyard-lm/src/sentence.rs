@@ -1,10 +1,12 @@
 //! Scores of whole sentences and texts.
 
+use std::str::SplitAsciiWhitespace;
+
 use crate::words::{END, START};
 use crate::{Error, Model, Result, State};
 
 /// The words of a line of text, without the markers that it may stand between.
-pub(crate) fn words(line: &str) -> impl Iterator<Item = Result<&str>> {
+pub(crate) fn words(line: &str) -> Result<SplitAsciiWhitespace<'_>> {
     let mut words = line.split_ascii_whitespace();
     if words.clone().next() == Some(START) {
         words.next();
@@ -12,12 +14,14 @@ pub(crate) fn words(line: &str) -> impl Iterator<Item = Result<&str>> {
     if words.clone().next_back() == Some(END) {
         words.next_back();
     }
-    words.map(|word| match word {
-        START | END => Err(Error::malformed(format!(
-            "{word} stands inside a sentence; put each sentence on a line of its own"
-        ))),
-        word => Ok(word),
-    })
+    if line.contains('<')
+        && let Some(marker) = words.clone().find(|word| [START, END].contains(word))
+    {
+        return Err(Error::malformed(format!(
+            "{marker} stands inside a sentence; put each sentence on a line of its own"
+        )));
+    }
+    Ok(words)
 }
 
 /// Which ends of a text are those of a sentence.
@@ -79,8 +83,8 @@ impl Perplexity {
     /// Scores a sentence, which is read as [`Estimator::add`](crate::Estimator::add) reads it.
     pub fn add(&mut self, model: &Model, sentence: &str) -> Result<()> {
         let (mut sum, mut state) = (*self, model.start());
-        for word in words(sentence) {
-            let id = model.id_or_unknown(word?);
+        for word in words(sentence)? {
+            let id = model.id_or_unknown(word);
             let log10;
             (log10, state) = model.score(state, id);
             sum.words += 1;

@@ -7,6 +7,7 @@ mod ctc;
 mod error;
 mod feeding;
 mod jiwer;
+mod lm;
 mod score;
 mod threads;
 mod trees;
@@ -27,10 +28,11 @@ type Register = fn(&Bound<PyModule>) -> PyResult<()>;
 fn _core(core: &Bound<PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
     core.add_function(wrap_pyfunction!(run_program, core)?)?;
-    let parts: [(&str, Register); 5] = [
+    let parts: [(&str, Register); 6] = [
         ("ctc", ctc::register),
         ("feeding", feeding::register),
         ("jiwer", jiwer::register),
+        ("lm", lm::register),
         ("score", score::register),
         ("trees", trees::register),
     ];

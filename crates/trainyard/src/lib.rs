@@ -19,6 +19,7 @@
 //! | `seq` | sequence buffers, scans, ragged batches and frame transforms |
 //! | `cache` | segments in, shuffled minibatches out |
 //! | `ctc` | decoding, loss and forced alignment |
+//! | `lm` | n-gram language models |
 //! | `score` | word and character errors; `score-views` adds text, JSON and HTML |
 //! | `hist` | bins, histograms and split search |
 //! | `boost` | gradient-boosted trees |
@@ -47,6 +48,8 @@ pub use trainyard_ctc as ctc;
 pub use trainyard_hist as hist;
 #[cfg(feature = "io")]
 pub use trainyard_io as io;
+#[cfg(feature = "lm")]
+pub use trainyard_lm as lm;
 #[cfg(feature = "mpi")]
 pub use trainyard_mpi as mpi;
 #[cfg(feature = "score")]

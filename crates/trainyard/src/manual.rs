@@ -39,3 +39,6 @@ mod boost {}
 #[cfg(feature = "mpi")]
 #[doc = include_str!("../../../docs/mpi.md")]
 mod mpi {}
+
+#[doc = include_str!("../../../docs/language-models.md")]
+mod language_models {}

@@ -6,6 +6,7 @@ mod completions;
 mod decode;
 mod evaluate;
 mod export;
+mod lm;
 mod predict;
 mod score;
 mod shuffle;
@@ -19,6 +20,7 @@ pub enum Command {
     Score(score::Args),
     Decode(decode::Args),
     Align(align::Args),
+    Lm(lm::Args),
     Shuffle(shuffle::Args),
     Train(train::Args),
     Predict(predict::Args),
@@ -34,6 +36,7 @@ impl Command {
             Self::Score(args) => score::run(args),
             Self::Decode(args) => decode::run(args),
             Self::Align(args) => align::run(args),
+            Self::Lm(args) => lm::run(args),
             Self::Shuffle(args) => shuffle::run(args),
             Self::Train(args) => train::run(args),
             Self::Predict(args) => predict::run(args),

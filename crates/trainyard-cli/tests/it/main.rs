@@ -11,6 +11,7 @@ mod export;
 mod frame;
 mod golden;
 mod held_out;
+mod lm;
 mod losses;
 mod manual;
 #[cfg(feature = "mpi")]

@@ -19,7 +19,13 @@ fn commands(page: &str) -> Vec<(&str, Option<String>)> {
 
 #[test]
 fn commands_succeed_and_print_what_is_shown() {
-    for name in ["README.md", "docs/cli.md", "docs/evaluating.md", "docs/migrating.md"] {
+    for name in [
+        "README.md",
+        "docs/cli.md",
+        "docs/evaluating.md",
+        "docs/language-models.md",
+        "docs/migrating.md",
+    ] {
         let page = std::fs::read_to_string(root().join(name)).unwrap();
         let (folder, commands) = (Folder::with_samples(), commands(&page));
         assert!(!commands.is_empty(), "{name}");

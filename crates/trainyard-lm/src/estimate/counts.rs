@@ -68,8 +68,7 @@ impl Counts {
     fn push_tokens(&mut self, sentence: &str) -> Result<usize> {
         let mut count = 0;
         self.waiting.push(START_ID);
-        for word in sentence::words(sentence) {
-            let word = word?;
+        for word in sentence::words(sentence)? {
             self.waiting.push(match self.words.find(word.as_bytes()) {
                 Some(id) => id,
                 None if word == UPPER_UNKNOWN => UNKNOWN_ID,

@@ -1,9 +1,9 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use trainyard_lm::{Model, State};
 
 use crate::oracle::{Oracle, models, word};
+use crate::{arpa_of, image_of, seeded};
 
 /// Walks through every n-gram of the oracle, each followed by `tail`.
 fn assert_agrees(model: &Model, oracle: &Oracle, tail: &[&'static str]) {
@@ -19,7 +19,7 @@ fn assert_agrees(model: &Model, oracle: &Oracle, tail: &[&'static str]) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(seeded(32))]
 
     #[test]
     fn scores_follow_the_definition_whatever_the_header_counts(
@@ -29,5 +29,15 @@ proptest! {
     ) {
         let (model, _) = Model::read_arpa(oracle.arpa(|count| count * factor).as_bytes()).unwrap();
         assert_agrees(&model, &oracle, &tail);
+    }
+
+    #[test]
+    fn both_formats_keep_the_scores(oracle in models(), tail in vec(word(), 0..4)) {
+        let (model, _) = Model::read_arpa(oracle.arpa(|count| count).as_bytes()).unwrap();
+        let (arpa, image) = (arpa_of(&model), image_of(&model));
+        let (written, notes) = Model::read_arpa(arpa.as_bytes()).unwrap();
+        assert_eq!(notes, []);
+        assert_agrees(&written, &oracle, &tail);
+        assert_agrees(&Model::read_image(&image[..], image.len() as u64).unwrap(), &oracle, &tail);
     }
 }

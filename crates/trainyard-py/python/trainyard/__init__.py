@@ -31,7 +31,7 @@ _HOMES = {
     "Report": "_scoring",
     "score": "_scoring",
 }
-_MODULES = ("cache", "ctc", "jiwer", "kaldi", "lightgbm", "seq", "torch")
+_MODULES = ("cache", "ctc", "jiwer", "kaldi", "lightgbm", "lm", "seq", "torch")
 
 
 def __getattr__(name: str) -> Any:

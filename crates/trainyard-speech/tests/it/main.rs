@@ -3,6 +3,7 @@
 mod decoder;
 mod decoding;
 mod files;
+mod lm;
 mod shuffle;
 
 use std::fmt::Debug;

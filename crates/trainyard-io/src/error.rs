@@ -34,7 +34,7 @@ pub enum Error {
     /// The transcripts can be read in more than one way; the caller must name the format.
     #[error("{place}: cannot tell the transcript format: {cause}")]
     AmbiguousFormat { place: Place, cause: String },
-    /// It is not clear which field of JSON records is meant; the caller must name it in the
+    /// It is not clear which field of records is meant; the caller must name it in the
     /// [`Options`](crate::transcript::Options).
     #[error("{place}: {cause}")]
     UnclearField { place: Place, field: crate::transcript::Field, cause: String },

@@ -7,7 +7,9 @@ import pytest
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/language-models.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/scoring.md", "docs/python.md", "docs/language-models.md"]
+)
 def test_the_snippets_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     monkeypatch.chdir(tmp_path)

@@ -56,7 +56,8 @@ def test_files_give_the_programs_output(files, options, flags, tmp_path):
 def test_lists_give_what_the_program_gives_for_bare_lines(tmp_path):
     for name, texts in [("r", REFERENCES[:2]), ("h", HYPOTHESES[:2])]:
         (tmp_path / name).write_text("\n".join(texts))
-    expected = program(tmp_path / "r", tmp_path / "h", "--format", "lines", "--align", "--json")
+    flags = ["--format", "lines", "--names", "hypotheses", "--align", "--json"]
+    expected = program(tmp_path / "r", tmp_path / "h", *flags)
     assert trainyard.score(REFERENCES[:2], HYPOTHESES[:2], align=True).to_json() == expected
     mixed = trainyard.score(tmp_path / "r", HYPOTHESES[:2], align=True, format="lines")
     assert mixed.to_json() == expected
@@ -128,7 +129,7 @@ def test_one_string_is_one_utterance():
 
 def test_dicts_pair_by_id_with_each_other_and_with_a_file():
     hypotheses = dict(reversed(by_id(FILES[1]).items()))
-    expected = trainyard.score(*FILES[:2], align=True).to_json()
+    expected = trainyard.score(*FILES[:2], names=["hypotheses"], align=True).to_json()
     for references in (FILES[0], by_id(FILES[0])):
         assert trainyard.score(references, hypotheses, align=True).to_json() == expected
     report = trainyard.score(

@@ -63,9 +63,18 @@ pub enum Error {
     /// Two systems were not scored on the same references with the same options.
     #[error("a paired test needs two systems scored alike, but their {0} differ")]
     NotPaired(&'static str),
-    /// The speakers are not one for each reference.
-    #[error("there are {references} references but {speakers} speakers' names")]
-    SpeakerCount { references: usize, speakers: usize },
+    /// Speakers, groups or lists of keywords are not one for each reference.
+    #[error("there are {references} references but {found} {what}")]
+    NotOneEach { references: usize, found: usize, what: &'static str },
+    /// No group has this reference's id. It is the first of `count`.
+    #[error("it has no group ({count} without one in all)")]
+    NoGroup { count: usize },
+    /// Lists of keywords are for other utterances than the references.
+    #[error("no reference has any of the keywords' ids, of which the first is {first_id:?}")]
+    UnusedKeywords { first_id: String },
+    /// Two systems have one name.
+    #[error("two systems are called {0:?}")]
+    DuplicateName(String),
     /// A confidence level is not between 0 and 1.
     #[error("the confidence is {0}, but must be above 0 and below 1")]
     InvalidConfidence(f64),

@@ -13,8 +13,8 @@
 //!
 //! A [`Scorer`] takes text and gives a [`Report`]. An [`Aligner`] takes tokens of any type.
 //! Both follow a set of [`Rules`], and their [`Counts`] add up in a [`Tally`]. An
-//! [`Evaluation`] adds names, intervals and a paired test to reports; with the feature `views` it
-//! writes itself as text, JSON or HTML.
+//! [`Evaluation`] adds names, [`Groups`], [`Keywords`], intervals and paired tests to reports; with
+//! the feature `views` it writes itself as text, JSON or HTML.
 
 #![forbid(unsafe_code)]
 
@@ -40,7 +40,7 @@ pub use corpus::{
 };
 pub use counts::{Counts, Op};
 pub use error::{Error, Side};
-pub use evaluation::{Evaluation, System};
+pub use evaluation::{Evaluation, Groups, KeywordCounts, Keywords, System, short_names};
 pub use labels::{Classes, References};
 pub use options::{Missing, Normalize, Options, Surplus, Syntax, Unit};
 pub use rules::{Costs, Rules};

@@ -20,6 +20,9 @@
 #![forbid(unsafe_code)]
 
 mod align;
+mod breakdowns;
+#[cfg(feature = "table")]
+mod counts_file;
 mod decoder;
 mod decoding;
 mod error;
@@ -35,6 +38,9 @@ mod utterance;
 mod wildcard;
 
 pub use align::{AlignOptions, Alignments};
+pub use breakdowns::{keywords_from, system_names};
+#[cfg(feature = "table")]
+pub use counts_file::write_counts;
 pub use decoder::{Columns, Decoder, DecoderOptions};
 pub use decoding::{Decoding, HotwordFile, NGrams, SearchOptions, Transcription, Transcriptions};
 pub use decoding::{Trial, Tuner, Tuning};

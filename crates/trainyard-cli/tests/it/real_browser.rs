@@ -1,4 +1,5 @@
 //! The page of `evaluate` in Chromium, which is `chromium` on the path or `TRAINYARD_CHROMIUM`.
+//! The tests of other pages borrow [`browse`].
 
 use std::process::Command;
 
@@ -8,17 +9,19 @@ use crate::support::Folder;
 use crate::train::{CHURN, numbers, table};
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
-    --disable-background-networking --disable-component-update --dump-dom";
+    --disable-background-networking --disable-component-update --dump-dom \
+    --virtual-time-budget=60000";
 
 const HELPERS: &str = "const all = (selector) => [...document.querySelectorAll(selector)];
     const shown = (selector) => all(selector).filter((one) => one.checkVisibility());
     const texts = (selector) => shown(selector).map((one) => one.textContent);";
 
-/// What the function body `probe` returns once the page has loaded in a window of this width.
-fn browse(folder: &Folder, page: &str, width: u32, probe: &str) -> Value {
+/// What the async function body `probe` returns, or throws, once the page has loaded in a window of
+/// this width.
+pub fn browse(folder: &Folder, page: &str, width: u32, probe: &str) -> Value {
     let script = format!(
-        "<script>{HELPERS} addEventListener('load', () => {{
-            const answer = (() => {{ {probe} }})();
+        "<script>{HELPERS} addEventListener('load', async () => {{
+            const answer = await (async () => {{ {probe} }})().catch((error) => error.stack);
             document.body.dataset.answer = encodeURIComponent(JSON.stringify(answer)).replaceAll('%', '=');
         }});</script>"
     );

@@ -3,9 +3,10 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Run};
 
 const SAMPLES: &str = "score samples/ref.txt samples/hyp.txt";
-const THREE_LINES: &str = "%WER 14.71 [ 5 / 34, 1 ins, 1 del, 3 sub ]
+const SUMMARY: &str = "%WER 14.71 [ 5 / 34, 1 ins, 1 del, 3 sub ]
 %SER 83.33 [ 5 / 6 ]
 Scored 6 sentences, 0 not present in hyp.
+Counted with kaldi rules, words, no normaliser.
 ";
 
 fn score(reference: &str, hypothesis: &str, flags: &str) -> Run {
@@ -24,20 +25,20 @@ fn counts(reference: &str, hypothesis: &str, flags: &str) -> [u64; 4] {
     split(&score(reference, hypothesis, &format!("{flags} --json")).json())
 }
 
-/// The lines after Kaldi's three and a blank one.
+/// The lines after Kaldi's three, the method and a blank one.
 fn details(run: Run) -> Vec<String> {
-    run.ok().lines().skip(4).map(str::to_owned).collect()
+    run.ok().lines().skip(5).map(str::to_owned).collect()
 }
 
 #[test]
-fn output_is_kaldis_three_lines_and_always_begins_with_them() {
+fn output_always_begins_with_kaldis_three_lines_and_the_method() {
     let folder = Folder::with_samples();
     let run = folder.run(SAMPLES);
-    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), (THREE_LINES, ""));
-    let flags = "samples/hyp2.txt --align --speakers --confusions 3 --interval --html page";
-    assert!(folder.run(&format!("{SAMPLES} {flags}")).ok().starts_with(THREE_LINES));
+    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), (SUMMARY, ""));
+    let flags = "samples/hyp2.txt --align --speakers --confusions 3 --html page";
+    assert!(folder.run(&format!("{SAMPLES} {flags}")).ok().starts_with(SUMMARY));
     let piped = folder.pipe("score samples/ref.txt -", folder.read("samples/hyp.txt"));
-    assert_eq!(piped.ok(), THREE_LINES);
+    assert_eq!(piped.ok(), SUMMARY);
     folder.run("score - -").fails(&["standard input"]);
     folder.run("score samples/ref.txt absent").fails(&["absent"]);
 }
@@ -248,20 +249,8 @@ fn the_page_is_whole_and_self_contained() {
     for part in ["14.71%", "5.88%", "95% interval", "Paired test", "<rect", "<circle"] {
         assert!(page.contains(part), "{part}");
     }
-    assert!(page.contains(r#">is there a <span class="sub"><del>café</del><ins>cafe</ins>"#));
-    assert!(page.contains(">we change at <del>the</del> next") && page.contains("is <ins>a</ins>"));
     assert!(page.starts_with("<!DOCTYPE html>") && page.trim_end().ends_with("</html>"));
-    assert_eq!(page.matches("<article").count(), 12);
     assert!(["src=", "href=", "url(", "@import"].iter().all(|link| !page.contains(link)));
-}
-
-#[test]
-fn a_long_alignment_becomes_paragraphs_of_whole_words() {
-    let text = format!("u1{}", " seven".repeat(1000));
-    for unit in ["word", "char"] {
-        let page = score(&text, &text, &format!("--html - --unit {unit}")).ok();
-        assert_eq!((page.matches("seven").count(), page.matches("</p><p>").count()), (1000, 2));
-    }
 }
 
 #[test]
@@ -272,7 +261,7 @@ fn transcript_text_stays_text_in_the_page() {
     let page =
         folder.run("score ref hyp --format kaldi --missing empty --extra skip --html -").ok();
     assert!(["<mark", "<unk", "<noise", "&copy", "<!--"].iter().all(|raw| !page.contains(raw)));
-    assert_eq!(page.matches("</script>").count(), 1);
+    assert_eq!(page.matches("</script>").count(), 2);
     assert!(page.contains("&#60;noise&#62;") && page.contains("Partial"));
 }
 

@@ -20,10 +20,14 @@ const LINES_FOR_A_REPEAT: usize = 10;
 
 /// JSON Lines and trn, which show in a file's own punctuation.
 pub(super) fn marked_format(file: &RawFile) -> Result<Option<Format>> {
-    if file.records().take(TITLE_LINES).any(|(_, line)| opens_json(line)) {
+    if is_json(file) {
         return Ok(Some(Format::JsonLines));
     }
     Ok(is_trn(file)?.then_some(Format::Trn))
+}
+
+pub(super) fn is_json(file: &RawFile) -> bool {
+    file.records().take(TITLE_LINES).any(|(_, line)| opens_json(line))
 }
 
 /// Arrays and Python's quotes count too, so that the parser can say what is wrong with them.
@@ -113,7 +117,7 @@ fn could_be_names(files: &[Starts]) -> bool {
         || others.iter().any(|starts| starts.count_among(&names) * 2 >= starts.words.len())
 }
 
-fn first_words(file: &RawFile) -> Vec<&str> {
+pub(super) fn first_words(file: &RawFile) -> Vec<&str> {
     file.records().map(|(_, line)| split_first_word(line).0).collect()
 }
 

@@ -1,4 +1,6 @@
-//! Which field of JSON records is the text, and which the id.
+//! Which field of records is the text, and which the id.
+
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -6,16 +8,24 @@ use super::codes::is_code;
 use super::names::{self, is_among};
 use super::options::{Field, Options};
 use super::records::{Column, Records};
-use crate::error::{Error, Result, excerpt};
+use crate::error::{Error, Place, Result, excerpt};
 
-/// The field with the text of `side`, which is the reference or the hypothesis.
-pub(super) fn text<'a>(records: &'a Records, side: Field, options: &Options) -> Result<&'a Column> {
-    if let Some(name) = options.name_of(side) {
-        return given(records, side, name);
+/// The fields with the texts of `side`, which is the reference or the hypothesis.
+pub(super) fn texts<'a>(
+    records: &'a Records,
+    side: Field,
+    options: &Options,
+) -> Result<Vec<&'a Column>> {
+    match options.names_of(side) {
+        [] => Ok(vec![usual_text(records, side, options)?]),
+        names => names.iter().map(|name| given(records, side, name)).collect(),
     }
-    let (own_names, other_side, other_names) = match side {
-        Field::Hypothesis => (names::HYPOTHESIS, Field::Reference, names::REFERENCE),
-        _ => (names::REFERENCE, Field::Hypothesis, names::HYPOTHESIS),
+}
+
+fn usual_text<'a>(records: &'a Records, side: Field, options: &Options) -> Result<&'a Column> {
+    let (own_names, other_names) = match side {
+        Field::Hypothesis => (names::HYPOTHESIS, names::REFERENCE),
+        _ => (names::REFERENCE, names::HYPOTHESIS),
     };
     if let Some(own) = records.named(own_names).next() {
         return unrivalled(records, side, own, records.named(own_names));
@@ -25,35 +35,46 @@ pub(super) fn text<'a>(records: &'a Records, side: Field, options: &Options) -> 
     };
     let is_something_else = |name: &str| {
         let lists = [other_names, names::ID, names::SPEAKER, names::LANGUAGE];
-        let is_given =
-            |field| options.name_of(field).is_some_and(|given| given.eq_ignore_ascii_case(name));
         lists.iter().any(|names| is_among(names, name))
-            || is_given(other_side)
-            || is_given(Field::Id)
+            || options.given_names().any(|given| given.eq_ignore_ascii_case(name))
     };
     // A recogniser often copies the reference as `text`, and adds its own under any name.
     let could_be_output = |column: &Column| side == Field::Hypothesis && varies(records, column);
     let rivals = records.columns.iter().filter(|column| {
         let is_listed = is_among(names::TEXT, &column.name);
         let is_likely =
-            (is_named_like_text(column) || could_be_output(column)) && holds_words(column);
+            (is_named_like_text(&column.name) || could_be_output(column)) && holds_words(column);
         is_listed || is_likely && !is_something_else(&column.name)
     });
-    unrivalled(records, side, plain, rivals)
+    let could_be_text = |name: &&String| {
+        !is_something_else(name) && (side == Field::Hypothesis || is_named_like_text(name))
+    };
+    match records.unread.iter().find(could_be_text) {
+        Some(rival) => Err(rivalry(records.place(0), side, [&plain.name, rival])),
+        None => unrivalled(records, side, plain, rivals),
+    }
 }
 
 /// The field with the id, unless the records go by position.
 pub(super) fn id<'a>(records: &'a Records, options: &Options) -> Result<Option<&'a Column>> {
-    if let Some(name) = options.name_of(Field::Id) {
+    if let Some(name) = &options.id_field {
         return given(records, Field::Id, name).map(Some);
     }
-    let is_named_like_id = |column: &&Column| {
-        let name = column.name.to_ascii_lowercase();
-        names::ID_ENDINGS.iter().any(|end| name.ends_with(end)) && !is_among(names::SPEAKER, &name)
-    };
-    let mut unlisted = records.columns.iter().filter(is_named_like_id);
+    let mut unlisted = records.columns.iter().filter(|column| names::is_like_id(&column.name));
     let listed = records.named(names::ID).next();
     Ok(listed.or_else(|| unlisted.find(|column| records.are_told_apart_by(column))))
+}
+
+/// The field with the group, if the options name one.
+pub(super) fn group<'a>(records: &'a Records, options: &Options) -> Result<Option<&'a Column>> {
+    options.group_field.as_ref().map(|name| given(records, Field::Group, name)).transpose()
+}
+
+/// The error for a field that is named, in a file of a format without fields.
+pub(super) fn none_in(path: &Path, name: &str) -> Error {
+    let cause =
+        format!("it has no field {name:?}, since it is not JSON Lines or a table with that column");
+    Place::file(path).malformed(cause)
 }
 
 fn given<'a>(records: &'a Records, field: Field, name: &str) -> Result<&'a Column> {
@@ -64,9 +85,7 @@ fn given<'a>(records: &'a Records, field: Field, name: &str) -> Result<&'a Colum
 }
 
 fn absent(records: &Records, field: Field, wanted: &str) -> Error {
-    const SHOWN: usize = 20;
-    let names = records.columns.iter().take(SHOWN).map(|column| excerpt(&column.name));
-    let cause = format!("no field {wanted} among {:?}", Vec::from_iter(names));
+    let cause = format!("no field {wanted} among {}", records.names());
     Error::UnclearField { place: records.place(0), field, cause }
 }
 
@@ -82,17 +101,23 @@ fn unrivalled<'a>(
             !value.is_null() && chosen.get(*position) != Some(value)
         };
         if let Some(&(position, _)) = rival.cells.iter().find(differs) {
-            let [one, other] = [chosen, rival].map(|column| excerpt(&column.name));
-            let cause = format!("{one:?} or {other:?} could be the {field}");
-            return Err(Error::UnclearField { place: records.place(position), field, cause });
+            return Err(rivalry(records.place(position), field, [&chosen.name, &rival.name]));
         }
     }
     Ok(chosen)
 }
 
+fn rivalry(place: Place, field: Field, names: [&str; 2]) -> Error {
+    let [one, other] = names.map(excerpt);
+    Error::UnclearField {
+        place,
+        field,
+        cause: format!("{one:?} or {other:?} could be the {field}"),
+    }
+}
+
 /// Whether a part of the name is a text's, as in `generated_text`, `rawText` and `result.text`.
-fn is_named_like_text(column: &Column) -> bool {
-    let name = column.name.as_str();
+fn is_named_like_text(name: &str) -> bool {
     let last_capital = name.rfind(char::is_uppercase).unwrap_or(0);
     let mut parts = name.split(['_', '-', '.', ' ']).chain([&name[last_capital..]]);
     parts.any(|part| is_among(names::TEXT, part))

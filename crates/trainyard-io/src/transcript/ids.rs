@@ -19,7 +19,7 @@ pub(super) fn check_distinct(transcript: &Transcript) -> Result<()> {
     for Utterance { id, line, .. } in transcript.utterances() {
         let key: Cow<str> = if fold_case { id.to_ascii_lowercase().into() } else { id.into() };
         if let Some(first_line) = lines.insert(key, line) {
-            let place = Place::line(transcript.path(), line);
+            let place = transcript.place(line);
             return Err(Error::DuplicateId { place, id: id.to_owned(), first_line });
         }
     }

@@ -1,4 +1,4 @@
-//! Transcripts as Kaldi text, trn, JSON Lines or bare lines.
+//! Transcripts as Kaldi text, trn, JSON Lines, CSV, Parquet or bare lines, and their groups and keywords.
 //!
 //! ```
 //! use trainyard_io::{Input, transcript};
@@ -13,11 +13,13 @@
 //! ```
 
 mod codes;
+mod columns;
 mod detect;
 mod fields;
 mod ids;
-mod json;
+mod maps;
 mod names;
+mod of_records;
 mod options;
 mod parse;
 mod raw;
@@ -29,11 +31,13 @@ mod utterances;
 use std::io::Write;
 use std::path::Path;
 
+use self::columns::File;
+pub use self::maps::{read_groups, read_keywords};
 pub use self::options::{Field, Format, Options};
-use self::raw::RawFile;
+use self::records::Records;
 pub use self::utterances::{Transcript, Utterance};
 use crate::error::{Place, Result};
-use crate::{IntoInput, Output};
+use crate::{Input, IntoInput, Output};
 
 /// Reads one transcript, as a reference. `options` may be just an `Option<Format>`.
 ///
@@ -51,8 +55,13 @@ pub fn read_for_keys<'a>(
     options: impl Into<Options>,
     keys: impl IntoIterator<Item = &'a str>,
 ) -> Result<Transcript> {
-    let file = RawFile::read(input.into_input()?)?;
-    Ok(set::read(vec![file], &options.into(), &Vec::from_iter(keys))?.remove(0))
+    let options = options.into();
+    let file = read_file(input.into_input()?, &options)?;
+    Ok(set::read(vec![file], &options, &Vec::from_iter(keys))?.remove(0))
+}
+
+fn read_file(input: Input, options: &Options) -> Result<File> {
+    columns::read(input, options, |cells, mark| columns::name_transcripts(cells, mark, options))
 }
 
 /// Like [`read`], for a reference and its hypotheses, which are all evidence of the format.
@@ -64,16 +73,44 @@ pub fn read_set(
     hypotheses: impl IntoIterator<Item = impl IntoInput>,
     options: impl Into<Options>,
 ) -> Result<(Transcript, Vec<Transcript>)> {
-    let mut files = vec![RawFile::read(reference.into_input()?)?];
+    let (options, reference) = (options.into(), reference.into_input()?);
+    let mut has_read_stream = reference.path() == Path::new("-");
+    let mut files = vec![read_file(reference, &options)?];
     for hypothesis in hypotheses {
         let input = hypothesis.into_input()?;
-        if input.path() == Path::new("-") && files.iter().any(|file| file.path == input.path()) {
+        if input.path() == Path::new("-") && std::mem::replace(&mut has_read_stream, true) {
             return Err(input.place().malformed("standard input can stand for only one file"));
         }
-        files.push(RawFile::read(input)?);
+        files.push(read_file(input, &options)?);
     }
-    let mut set = set::read(files, &options.into(), &[])?;
+    let mut set = set::read(files, &options, &[])?;
     ids::line_up(&mut set)?;
+    Ok((set.remove(0), set))
+}
+
+/// Like [`read_set`], where the reference and the hypotheses are fields of one file of JSON Lines,
+/// CSV or Parquet.
+pub fn read_columns(
+    input: impl IntoInput,
+    options: impl Into<Options>,
+) -> Result<(Transcript, Vec<Transcript>)> {
+    let (mut options, input) = (options.into(), input.into_input()?);
+    if input.has_extension("csv") || input.has_extension("tsv") {
+        options.format.get_or_insert(Format::Csv);
+    }
+    let is_header = |cells: &[&str], mark| {
+        options.format == Some(Format::Csv) || columns::name_transcripts(cells, mark, &options)
+    };
+    let records = match columns::read(input, &options, is_header)? {
+        File::Table(records) => records,
+        File::Lines(file) if detect::is_json(&file) => Records::parse(file)?,
+        File::Lines(file) => {
+            let cause = "a file of hypotheses is needed too, since this is not JSON Lines, CSV or \
+                         Parquet with a field for each side";
+            return Err(Place::file(&file.path).malformed(cause));
+        }
+    };
+    let mut set = set::read_one(&records, &options)?;
     Ok((set.remove(0), set))
 }
 

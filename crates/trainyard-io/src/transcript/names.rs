@@ -23,7 +23,7 @@ pub(super) const ID: &[&str] = &[
     "utterance",
 ];
 /// How the name of an id that is not listed ends.
-pub(super) const ID_ENDINGS: &[&str] = &["id", "path", "file"];
+const ID_ENDINGS: &[&str] = &["id", "path", "file"];
 pub(super) const TEXT: &[&str] = &["text", "transcript", "transcription", "sentence", "txt"];
 pub(super) const REFERENCE: &[&str] = &["reference", "ref"];
 pub(super) const HYPOTHESIS: &[&str] = &[
@@ -52,4 +52,10 @@ pub(super) fn is_among(names: &[&str], name: &str) -> bool {
 
 pub(super) fn is_text(name: &str) -> bool {
     [TEXT, REFERENCE, HYPOTHESIS].iter().any(|names| is_among(names, name))
+}
+
+/// Whether a name that is not listed may be an id's.
+pub(super) fn is_like_id(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ID_ENDINGS.iter().any(|end| name.ends_with(end)) && !is_among(SPEAKER, &name)
 }

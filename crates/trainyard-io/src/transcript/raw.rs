@@ -19,11 +19,13 @@ pub(super) struct RawFile {
 }
 
 impl RawFile {
+    /// `input` must come from [`Input::into_text`].
     pub fn read(input: Input) -> Result<Self> {
         let (path, named_trn) = (input.path().to_owned(), input.has_extension("trn"));
-        let text = String::with_capacity(input.most_left().min(RESERVED_BYTES) as usize);
+        // The bound allows for UTF-16, which few files are.
+        let text = String::with_capacity((input.most_left() / 2).min(RESERVED_BYTES) as usize);
         let mut file = Self { path, named_trn, text, ends: vec![0] };
-        let mut lines = Lines::new(input.into_text());
+        let mut lines = Lines::new(input);
         while let Some((number, line)) = lines.next()? {
             Fault::check(number, limits::TRANSCRIPT_LINES as u64, "lines in a transcript")
                 .map_err(|fault| Place::line(&file.path, number).error(fault))?;
@@ -33,8 +35,12 @@ impl RawFile {
         Ok(file)
     }
 
+    pub fn place(&self, line: u64) -> Place {
+        Place::line(&self.path, line)
+    }
+
     pub fn doubt(&self, line: u64, cause: String) -> Error {
-        Error::AmbiguousFormat { place: Place::line(&self.path, line), cause }
+        Error::AmbiguousFormat { place: self.place(line), cause }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = (u64, &str)> + Clone {

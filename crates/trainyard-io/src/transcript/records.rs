@@ -1,4 +1,4 @@
-//! JSON Lines, field by field.
+//! JSON Lines and tables, field by field.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,16 +6,20 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 use serde_json::{Map, Value};
 
+use super::options::Format;
 use super::raw::RawFile;
-use crate::error::{Fault, Place, Result};
+use crate::error::{Fault, Place, Position, Result, excerpt};
 
 /// The records of a file. Whole fields are compared, since one record says little about them.
 pub(super) struct Records {
     pub path: PathBuf,
+    pub format: Format,
     /// The line of each record.
     pub lines: Vec<u64>,
     /// In the order of their names.
     pub columns: Vec<Column>,
+    /// The names of the fields whose values were not read.
+    pub unread: Vec<String>,
 }
 
 /// One field. That of an inner object is called `outer.inner`.
@@ -46,7 +50,7 @@ impl Records {
             lines.push(line);
         }
         let columns = columns.into_iter().map(|(name, cells)| Column { name, cells }).collect();
-        Ok(Self { path: file.path, lines, columns })
+        Ok(Self { path: file.path, format: Format::JsonLines, lines, columns, unread: Vec::new() })
     }
 
     /// The fields that have these names in any letter case, in the order of the names.
@@ -58,7 +62,15 @@ impl Records {
     }
 
     pub fn place(&self, position: usize) -> Place {
-        Place::line(&self.path, self.lines[position])
+        let line = self.lines.get(position);
+        Place::new(&self.path, line.map_or(Position::File, |&line| self.format.position(line)))
+    }
+
+    /// The first fields' names, for messages.
+    pub fn names(&self) -> String {
+        const SHOWN: usize = 20;
+        let names = self.columns.iter().map(|column| &column.name).chain(&self.unread);
+        format!("{:?}", Vec::from_iter(names.take(SHOWN).map(excerpt)))
     }
 
     /// Whether every record has a label of its own in the field.

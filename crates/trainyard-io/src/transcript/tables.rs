@@ -1,13 +1,14 @@
 //! Files that are no transcripts, though their other cells or their times would pass for words.
 
 use super::codes::{SAMPLE_LINES, is_code, is_unspoken};
+use super::columns::SEPARATORS;
 use super::names;
 use super::raw::RawFile;
 use crate::error::{Place, Result, excerpt};
 use crate::lines::split_first_word;
 
-const ADVICE: &str = "keep only the id and the text, unquoted, with a space or a tab between";
-const SEPARATORS: [char; 3] = [',', ';', '|'];
+const ADVICE: &str = "keep only the id and the text, unquoted, with a space or a tab between, or name \
+    the columns in a header such as `id,text`";
 
 /// The first lines that are not blank, with their numbers.
 type Sample<'a> = [(u64, &'a str)];
@@ -35,7 +36,7 @@ pub(super) fn refuse(file: &RawFile) -> Result<()> {
 
 fn header(sample: &Sample) -> Option<u64> {
     let &(line, first) = sample.first()?;
-    let cells = first.split(|letter| letter == '\t' || SEPARATORS.contains(&letter));
+    let cells = first.split(SEPARATORS);
     let cells = || cells.clone().map(|cell| cell.trim_matches([' ', '"']));
     let has_id = cells().any(|cell| names::is_among(names::ID, cell));
     (cells().all(names::is_text) || has_id && cells().any(names::is_text)).then_some(line)

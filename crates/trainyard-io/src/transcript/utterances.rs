@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::options::Format;
+use crate::Place;
 
 /// One utterance of a [`Transcript`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,7 +12,7 @@ pub struct Utterance<'a> {
     pub id: &'a str,
     /// Its words as written, trimmed. trn's alternatives are left in place.
     pub text: &'a str,
-    /// Its line in the file, counted from 1.
+    /// Its line in the file, or its row in Parquet, counted from 1.
     pub line: u64,
 }
 
@@ -24,7 +25,16 @@ pub struct Transcript {
     /// The file's lines, and after them the ids and texts that do not stand there as they are.
     buffer: String,
     spans: Vec<Span>,
-    speakers: Option<Vec<String>>,
+    labels: Labels,
+}
+
+/// What records say besides their ids and texts.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Labels {
+    /// The name of the texts' field.
+    pub field: Option<String>,
+    pub speakers: Option<Vec<String>>,
+    pub groups: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,17 +63,32 @@ impl Transcript {
 
     /// The speaker of each utterance, if the file names speakers. It is empty where one has none.
     pub fn speakers(&self) -> Option<&[String]> {
-        self.speakers.as_deref()
+        self.labels.speakers.as_deref()
     }
 
-    pub(super) fn with_speakers(self, speakers: Option<Vec<String>>) -> Self {
-        Self { speakers, ..self }
+    /// The group of each utterance of a reference, if the options named their field.
+    pub fn groups(&self) -> Option<&[String]> {
+        self.labels.groups.as_deref()
+    }
+
+    /// The field or column that the texts are from, if the file has fields.
+    pub fn field(&self) -> Option<&str> {
+        self.labels.field.as_deref()
+    }
+
+    /// The place of an [`Utterance::line`], for messages.
+    pub fn place(&self, line: u64) -> Place {
+        Place::new(&self.path, self.format.position(line))
+    }
+
+    pub(super) fn with_labels(self, labels: Labels) -> Self {
+        Self { labels, ..self }
     }
 
     pub(super) fn truncate(&mut self, utterances: usize) {
         self.spans.truncate(utterances);
-        if let Some(speakers) = &mut self.speakers {
-            speakers.truncate(utterances);
+        for names in [&mut self.labels.speakers, &mut self.labels.groups].into_iter().flatten() {
+            names.truncate(utterances);
         }
     }
 
@@ -115,6 +140,6 @@ impl Gathered {
     /// `lines` are those that each [`push`](Self::push) was given.
     pub fn finish(self, lines: String, path: PathBuf, format: Format, has_ids: bool) -> Transcript {
         let buffer = lines + &self.added;
-        Transcript { path, format, has_ids, buffer, spans: self.spans, speakers: None }
+        Transcript { path, format, has_ids, buffer, spans: self.spans, labels: Labels::default() }
     }
 }

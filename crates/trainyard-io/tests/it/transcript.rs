@@ -123,9 +123,7 @@ fn real_doubt_is_an_error() {
 #[test]
 fn other_cells_of_a_table_are_never_scored_as_words() {
     for (table, message) in [
-        ("id,text\nann,yes", "line 1: this looks like the header"),
-        ("Text\tID\nthe end\tu1", "header of a table"),
-        ("transcript\nthe end", "header of a table"),
+        ("transcript\nthe end", "line 1: this looks like the header"),
         ("u1\tann\tthe end\nu2\tbob\tyes", "three or more columns"),
         ("u1\tyes\nu2\t\"well, no\"", "line 2: a spreadsheet"),
         ("a.wav,yes\nb.wav,no", "looks like CSV"),
@@ -188,7 +186,8 @@ fn records(fields: &[&str]) -> String {
 fn with_fields([reference, hypothesis, id]: [Option<&str>; 3]) -> Options {
     let [reference_field, hypothesis_field, id_field] =
         [reference, hypothesis, id].map(|name| name.map(str::to_owned));
-    Options { format: None, reference_field, hypothesis_field, id_field }
+    let hypothesis_fields = hypothesis_field.into_iter().collect();
+    Options { reference_field, hypothesis_fields, id_field, ..Options::default() }
 }
 
 #[track_caller]

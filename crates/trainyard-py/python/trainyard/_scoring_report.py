@@ -31,9 +31,18 @@ class Confusion(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """A paired test. `difference` is the second system's rate less the first's."""
+    """A paired test of a later system, the second, against the first.
+
+    It covers the `utterances` that both scored, in which the second is `better` or `worse`, and
+    resamples `blocks`: those utterances, or their groups. `difference` is second less first.
+    """
 
     utterances: int
+    better: int
+    worse: int
+    blocks: int
+    first_error_rate: float
+    second_error_rate: float
     difference: float
     interval: tuple[float, float]
     probability_of_improvement: float
@@ -111,7 +120,7 @@ class Utterances(Sequence[Utterance]):
 class Report(Totals):
     """A scored corpus, from `trainyard.score`. It prints as the program's output.
 
-    With two systems, text, JSON and HTML cover both, and all else is about the first.
+    With several systems, text, JSON, HTML and CSV cover all, and all else is about the first.
 
     Attributes:
         error_rate: The WER or CER, as a fraction; None if the references have no text.
@@ -171,15 +180,46 @@ class Report(Totals):
         return {name: Totals(totals) for name, totals in self._evaluation.speakers(self._system)}
 
     @property
+    def groups(self) -> dict[str, Totals]:
+        """Each group's totals. It is empty unless groups were given."""
+        return {name: Totals(totals) for name, totals in self._evaluation.groups(self._system)}
+
+    @property
+    def keywords(self) -> Counts | None:
+        """The counts on the keywords, if any were given."""
+        parts = self._evaluation.keywords(self._system)
+        return None if parts is None else Counts(parts[0])
+
+    @property
+    def others(self) -> Counts | None:
+        """The counts on all that is no keyword, if any were given."""
+        parts = self._evaluation.keywords(self._system)
+        return None if parts is None else Counts(parts[1])
+
+    @property
+    def name(self) -> str:
+        """The system's name."""
+        return str(self._inputs[2]["breakdowns"]["names"][self._system])
+
+    @property
+    def systems(self) -> list["Report"]:
+        """Each system's report, the first included."""
+        return [Report(self._evaluation, self._inputs, at) for at in range(len(self._inputs[1]))]
+
+    @property
     def second(self) -> "Report | None":
-        """The second system's report, if there was one."""
-        has_next = self._system + 1 < len(self._inputs[1])
-        return Report(self._evaluation, self._inputs, 1) if has_next else None
+        """In the first system's report, the second's, if there was one."""
+        return self.systems[1] if self._system == 0 and len(self._inputs[1]) > 1 else None
 
     @property
     def comparison(self) -> Comparison | None:
-        """The paired test. It needs a second system, two utterances and some reference text."""
-        fields = self._evaluation.comparison()
+        """This system's paired test against the first; in the first's report, the second's.
+
+        It needs some reference text, and two utterances or groups that both scored.
+        """
+        if len(self._inputs[1]) == 1:
+            return None
+        fields = self._evaluation.comparison(max(self._system, 1))
         return None if fields is None else Comparison(*fields)
 
     def commonest(self, op: Literal["substitution", "deletion", "insertion"]) -> list[Confusion]:
@@ -200,6 +240,10 @@ class Report(Totals):
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Writes that page to a file."""
         self._evaluation.save_html(path)
+
+    def save_csv(self, path: str | os.PathLike[str]) -> None:
+        """Writes a row for each system and utterance, with its counts and its texts."""
+        self._evaluation.save_csv(path)
 
     def _repr_html_(self) -> str:
         from html import escape

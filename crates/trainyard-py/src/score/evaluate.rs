@@ -6,7 +6,8 @@ use trainyard_score::{
     Stop, View,
 };
 
-use super::effort::{by_size, on_pool};
+use super::breakdowns::Breakdowns;
+use super::effort::by_size;
 use super::source::Source;
 use super::text::TextSettings;
 use crate::error::{Error, Result};
@@ -17,6 +18,7 @@ use crate::threads;
 #[pyo3(from_item_all)]
 pub struct Settings {
     text: TextSettings,
+    pub breakdowns: Breakdowns,
     rules: String,
     costs: Option<[u32; 3]>,
     missing: String,
@@ -59,7 +61,6 @@ impl Settings {
                 (true, true) => Alignments::Wrong,
                 (true, false) => Alignments::All,
             },
-            costs: self.costs.is_some(),
             ..View::default()
         }
     }
@@ -111,39 +112,35 @@ pub fn evaluate(
     if settings.n_jobs.is_some() {
         threads::count(settings.n_jobs)?;
     }
-    if !matches!(systems.len(), 1 | 2) {
-        return Err(Error::value("there must be one system or two"));
+    let (names, count) = (settings.breakdowns.names.len(), systems.len());
+    if count == 0 || names != count {
+        return Err(Error::value(format!(
+            "there are {names} names, but the systems number {count}"
+        )));
     }
     let unnamed = if reference.get().has_ids() { 0 } else { reference.get().texts().len() };
     let positions = Positions::up_to(unnamed);
     let size = Source::size_of([&reference].into_iter().chain(&systems).map(Py::get));
-    let has_paired_test = systems.len() > 1;
     let inputs = Inputs { reference, systems, positions };
     let work =
         |stop: Stop| Evaluated::try_new(inputs, |inputs| inputs.run(&scorer, settings, stop));
-    if has_paired_test {
-        on_pool(py, settings.n_jobs, work)
-    } else {
-        by_size(py, size, settings.n_jobs, work)
-    }
+    by_size(py, size, settings.n_jobs, work)
 }
 
 impl Inputs {
     fn run(&self, scorer: &Scorer, settings: &Settings, stop: Stop) -> Result<Evaluation<'_>> {
         let &Settings { seed, resamples, confidence, .. } = settings;
         let bootstrap = Bootstrap { seed, resamples, confidence };
-        let first = self.systems[0].get();
-        let report = self.score(first, scorer, stop)?;
-        let mut evaluation =
-            Evaluation::new(&self.reference.get().name, &first.name, report, bootstrap)?;
-        if let Some(second) = self.systems.get(1).map(Py::get) {
-            let report = self.score(second, scorer, stop)?;
-            evaluation = evaluation.with_second_until(&second.name, report, stop)?;
+        let (reference, names) = (self.reference.get(), &settings.breakdowns.names);
+        let report = self.score(self.systems[0].get(), scorer, stop)?;
+        let mut evaluation = Evaluation::new(&reference.name, &names[0], report, bootstrap)?;
+        for (name, system) in names.iter().zip(&self.systems).skip(1) {
+            evaluation = evaluation.with_system(name, self.score(system.get(), scorer, stop)?)?;
         }
         if let Some(names) = &settings.speaker_names {
             evaluation = evaluation.with_speakers(names.clone())?;
         }
-        Ok(evaluation)
+        settings.breakdowns.apply(evaluation, scorer, reference)
     }
 
     fn score<'a>(&'a self, system: &'a Source, scorer: &Scorer, stop: Stop) -> Result<Report<'a>> {
@@ -170,7 +167,7 @@ impl Inputs {
 }
 
 /// Gives an error the names of the sources, and the option that lets it through.
-fn place(error: score::Error, reference: &Source, system: &Source) -> Error {
+pub fn place(error: score::Error, reference: &Source, system: &Source) -> Error {
     let (side, id, line, cause) = match error {
         score::Error::Transcript { side, id, line, cause } => (side, id, line, cause),
         score::Error::CountMismatch { references, hypotheses } => {
@@ -194,13 +191,16 @@ fn place(error: score::Error, reference: &Source, system: &Source) -> Error {
             "{id:?} has no reference in {other} ({count} extra in all)\n\
              extra=\"skip\" leaves them out."
         ),
+        score::Error::NoGroup { count } => {
+            format!("{id:?} has no group in {other} ({count} without one in all)")
+        }
         score::Error::DuplicateId { .. } if here.file().is_none() => {
             format!("{id:?} is the same id as an earlier key")
         }
         cause => format!("{id:?}: {cause}"),
     };
     match here.file() {
-        Some(_) => Error::value(format!("{}, line {line}: {cause}", here.name)),
+        Some(file) => Error::value(format!("{}: {cause}", file.place(line))),
         None => Error::value(format!("{}: {cause}", here.name)),
     }
 }

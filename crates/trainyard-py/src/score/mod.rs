@@ -1,5 +1,6 @@
 //! `trainyard._core.score`: the evaluation behind `trainyard.Report`.
 
+mod breakdowns;
 pub mod effort;
 mod evaluate;
 mod source;
@@ -13,6 +14,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use trainyard_io::Output;
 use trainyard_score::{Counts, Interface, Op, Stop, System, Tally, Transcript, Utterance, View};
+use trainyard_speech::write_counts;
 
 use self::effort::{by_size, on_pool};
 use self::evaluate::{Evaluated, Settings, evaluate};
@@ -24,6 +26,9 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Source>()?;
     module.add_function(wrap_pyfunction!(text::normalize, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_spellings, module)?)?;
+    module.add_function(wrap_pyfunction!(breakdowns::names, module)?)?;
+    module.add_function(wrap_pyfunction!(breakdowns::read_groups, module)?)?;
+    module.add_function(wrap_pyfunction!(breakdowns::read_keywords, module)?)?;
     module.add_function(wrap_pyfunction!(source::read, module)?)
 }
 
@@ -32,12 +37,14 @@ type CountFields = (Option<f64>, u64, u64, u64, u64, u64, u64);
 /// Those, and what Python's `Totals` adds to them.
 type TotalFields = (CountFields, (u64, u64, Option<f64>, Option<f64>, Option<f64>));
 type Tokens<'a, T> = (T, Option<&'a str>, Option<&'a str>);
-type ComparisonFields = (usize, f64, (f64, f64), f64, f64);
+type ComparisonFields = (usize, usize, usize, usize, f64, f64, f64, (f64, f64), f64, f64);
 
-/// One or two scored systems. Methods take a system's position.
+/// Scored systems. Methods take a system's position.
 #[pyclass(frozen, module = "trainyard._core.score")]
 struct Evaluation {
     evaluated: Evaluated,
+    /// The files that were read, which nothing may be saved over.
+    inputs: Vec<PathBuf>,
     view: View,
     n_jobs: Option<isize>,
 }
@@ -51,8 +58,11 @@ impl Evaluation {
         systems: Vec<Py<Source>>,
         settings: Settings,
     ) -> Result<Self> {
+        let sources = systems.iter().chain([&reference]).chain(settings.breakdowns.sources());
+        let files = sources.filter_map(|source| source.get().file());
+        let inputs = files.map(|file| file.path().to_owned()).collect();
         let evaluated = evaluate(py, reference, systems, &settings)?;
-        Ok(Self { evaluated, view: settings.view(), n_jobs: settings.n_jobs })
+        Ok(Self { evaluated, inputs, view: settings.view(), n_jobs: settings.n_jobs })
     }
 
     /// The rules, the normaliser and all else that decided the counts, in one line.
@@ -70,16 +80,37 @@ impl Evaluation {
         Ok(interval.map(|interval| (interval.low, interval.high)))
     }
 
-    fn comparison(&self) -> Option<ComparisonFields> {
-        let test = self.evaluated.borrow_dependent().comparison()?;
-        let interval = (test.interval.low, test.interval.high);
-        Some((
-            test.utterances,
-            test.difference,
-            interval,
-            test.probability_of_improvement,
-            test.p_value,
-        ))
+    fn comparison(&self, py: Python, system: usize) -> Result<Option<ComparisonFields>> {
+        let (evaluation, system) = (self.evaluated.borrow_dependent(), self.system(system)?);
+        let test = on_pool(py, self.n_jobs, |stop| Ok(evaluation.comparison_until(system, stop)?))?;
+        Ok(test.map(|test| {
+            (
+                test.utterances,
+                test.better,
+                test.worse,
+                test.blocks,
+                test.first_error_rate,
+                test.second_error_rate,
+                test.difference,
+                (test.interval.low, test.interval.high),
+                test.probability_of_improvement,
+                test.p_value,
+            )
+        }))
+    }
+
+    fn groups(&self, py: Python, system: usize) -> Result<Vec<(&str, TotalFields)>> {
+        let (groups, system) = (self.evaluated.borrow_dependent().groups(), self.system(system)?);
+        let tallies = py.detach(|| groups.map(|groups| groups.tallies(system.report())));
+        Ok(tallies.into_iter().flatten().map(|(name, tally)| (name, total_fields(tally))).collect())
+    }
+
+    /// The counts of the keywords, and of the other tokens.
+    fn keywords(&self, py: Python, system: usize) -> Result<Option<(CountFields, CountFields)>> {
+        let (keywords, system) =
+            (self.evaluated.borrow_dependent().keywords(), self.system(system)?);
+        let counts = py.detach(|| keywords.map(|keywords| keywords.counts(system.report())));
+        Ok(counts.map(|counts| (count_fields(counts.keywords), count_fields(counts.others))))
     }
 
     /// The ids of the missing hypotheses, and of the extra ones.
@@ -148,12 +179,15 @@ impl Evaluation {
         self.render(py, true, |out| self.evaluated.borrow_dependent().write_html(out, &self.view))
     }
 
-    /// Writes the whole page or nothing, and never over a transcript.
+    fn save_csv(&self, py: Python, path: PathBuf) -> Result<()> {
+        trainyard_io::check_not_replacing(&path, &self.inputs)?;
+        let evaluation = self.evaluated.borrow_dependent();
+        on_pool(py, self.n_jobs, |_| Ok(write_counts(evaluation, Output::create(&path)?)?))
+    }
+
+    /// Writes the whole page or nothing.
     fn save_html(&self, py: Python, path: PathBuf) -> Result<()> {
-        let inputs = self.evaluated.borrow_owner();
-        let sources = inputs.systems.iter().chain([&inputs.reference]);
-        let files = sources.filter_map(|source| source.get().file());
-        trainyard_io::check_not_replacing(&path, files.map(|file| file.path()))?;
+        trainyard_io::check_not_replacing(&path, &self.inputs)?;
         let page = self.html(py)?;
         py.detach(|| {
             let mut output = Output::create(&path)?;
@@ -181,9 +215,11 @@ impl Evaluation {
         write: impl FnOnce(&mut Buffer) -> io::Result<()> + Send,
     ) -> Result<String> {
         on_pool(py, self.n_jobs, |stop| {
-            if has_intervals {
-                for system in self.evaluated.borrow_dependent().systems() {
+            let evaluation = self.evaluated.borrow_dependent();
+            if has_intervals || evaluation.systems().len() > 1 {
+                for system in evaluation.systems() {
                     system.interval_until(stop)?;
+                    evaluation.comparison_until(system, stop)?;
                 }
             }
             let mut buffer = Buffer { bytes: Vec::new(), stop };

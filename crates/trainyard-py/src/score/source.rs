@@ -77,6 +77,18 @@ impl Source {
     fn speakers(&self) -> Option<Vec<String>> {
         self.file()?.speakers().map(<[_]>::to_vec)
     }
+
+    /// Each utterance's group, if a field of the file was named for them.
+    #[getter]
+    fn groups(&self) -> Option<Vec<String>> {
+        self.file()?.groups().map(<[_]>::to_vec)
+    }
+}
+
+impl From<transcript::Transcript> for Source {
+    fn from(file: transcript::Transcript) -> Self {
+        Self { name: file.path().display().to_string(), held: Held::File(file) }
+    }
 }
 
 impl Source {
@@ -147,37 +159,50 @@ fn text_of(item: Bound<PyAny>, place: std::fmt::Arguments) -> Result<PyBackedStr
     borrow(PyString::new(item.py(), &text).into_any(), place)
 }
 
-/// Reads the references, and any hypotheses. `keys` are ids that are known from elsewhere.
+/// The names of the fields that are given, from a dict.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Fields {
+    reference: Option<String>,
+    hypotheses: Vec<String>,
+    id: Option<String>,
+    group: Option<String>,
+}
+
+/// Reads the references and any hypotheses, which are fields of the same file if they are `None`.
+/// `keys` are ids that are known from elsewhere.
 #[pyfunction]
 pub fn read(
     py: Python,
     reference: PathBuf,
-    hypotheses: Vec<PathBuf>,
+    hypotheses: Option<Vec<PathBuf>>,
     keys: Vec<String>,
     format: Option<&str>,
-    fields: [Option<String>; 3],
+    fields: Fields,
 ) -> Result<Vec<Source>> {
-    let [reference_field, hypothesis_field, id_field] = fields;
     let unknown = |choices| Error::value(format!("the format is not known: {choices}"));
-    let format = format.map(str::parse).transpose().map_err(unknown)?;
-    let options = transcript::Options { format, reference_field, hypothesis_field, id_field };
-    let files = on_pool(py, Some(1), |_| {
-        if hypotheses.is_empty() {
-            let keys = keys.iter().map(String::as_str);
-            return Ok(vec![transcript::read_for_keys(&reference, options, keys).map_err(advise)?]);
-        }
-        let (first, others) =
-            transcript::read_set(&reference, &hypotheses, options).map_err(advise)?;
-        Ok([first].into_iter().chain(others).collect())
-    })?;
-    let source = |file: transcript::Transcript| Source {
-        name: file.path().display().to_string(),
-        held: Held::File(file),
+    let options = transcript::Options {
+        format: format.map(str::parse).transpose().map_err(unknown)?,
+        reference_field: fields.reference,
+        hypothesis_fields: fields.hypotheses,
+        id_field: fields.id,
+        group_field: fields.group,
     };
-    Ok(files.into_iter().map(source).collect())
+    on_pool(py, Some(1), |_| {
+        let files = match hypotheses.as_deref() {
+            None => transcript::read_columns(&reference, options),
+            Some([]) => {
+                let keys = keys.iter().map(String::as_str);
+                transcript::read_for_keys(&reference, options, keys).map(|file| (file, Vec::new()))
+            }
+            Some(paths) => transcript::read_set(&reference, paths, options),
+        };
+        let (first, others) = files.map_err(advise)?;
+        Ok([first].into_iter().chain(others).map(Source::from).collect())
+    })
 }
 
-fn advise(error: trainyard_io::Error) -> Error {
+pub fn advise(error: trainyard_io::Error) -> Error {
     let advice = match error {
         trainyard_io::Error::AmbiguousFormat { .. } => {
             "Name it: format=\"kaldi\" if each line begins with an id, \"trn\" if it ends with one \
@@ -187,6 +212,7 @@ fn advise(error: trainyard_io::Error) -> Error {
             Field::Reference => "Name the field with `ref_field`.",
             Field::Hypothesis => "Name the field with `hyp_field`.",
             Field::Id => "Name the field with `id_field`.",
+            Field::Group => "Name the field with `group_by`.",
         },
         _ => return error.into(),
     };

@@ -43,8 +43,18 @@ pub struct Interval {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// How many pairs were compared.
+    /// How many utterances both systems scored.
     pub utterances: usize,
+    /// In how many of them the second system has fewer errors.
+    pub better: usize,
+    /// In how many it has more.
+    pub worse: usize,
+    /// How many blocks were resampled: those utterances, or their groups.
+    pub blocks: usize,
+    /// The first system's error rate on those utterances.
+    pub first_error_rate: f64,
+    /// The second system's.
+    pub second_error_rate: f64,
     /// The second system's error rate less the first's: negative if the second is better.
     pub difference: f64,
     /// The interval of that difference.
@@ -57,6 +67,19 @@ pub struct Comparison {
     /// Whether no swap gave as large a difference, so that the p-value is only a bound.
     #[serde(skip)]
     pub p_is_bound: bool,
+}
+
+impl Comparison {
+    /// Counts the utterances anew, from the first and the second system's errors in each.
+    pub(crate) fn with_utterances(mut self, errors: impl Iterator<Item = (u64, u64)>) -> Self {
+        (self.utterances, self.better, self.worse) = (0, 0, 0);
+        for (first, second) in errors {
+            self.utterances += 1;
+            self.better += usize::from(second < first);
+            self.worse += usize::from(second > first);
+        }
+        self
+    }
 }
 
 /// Errors and reference length, for each system. Sums of whole numbers are exact in `f64`.
@@ -121,9 +144,15 @@ impl Bootstrap {
             difference(totals)
         })?;
         let observed = difference(totals);
+        let [first_errors, first_length, errors, length] = totals;
         let as_large = swapped.iter().filter(|swapped| swapped.abs() >= observed.abs()).count();
         Ok(Some(Comparison {
             utterances: blocks.len(),
+            better: blocks.iter().filter(|[first, _, second, _]| second < first).count(),
+            worse: blocks.iter().filter(|[first, _, second, _]| second > first).count(),
+            blocks: blocks.len(),
+            first_error_rate: first_errors / first_length,
+            second_error_rate: errors / length,
             difference: observed,
             interval,
             probability_of_improvement: improved as f64 / differences.len() as f64,

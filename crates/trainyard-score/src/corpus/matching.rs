@@ -19,7 +19,7 @@ pub struct Transcript<'a> {
 }
 
 impl Transcript<'_> {
-    pub(super) fn blame(self, side: Side, cause: Error) -> Error {
+    pub(crate) fn blame(self, side: Side, cause: Error) -> Error {
         Error::Transcript { side, id: self.id.to_owned(), line: self.line, cause: Box::new(cause) }
     }
 }
@@ -107,4 +107,16 @@ pub(super) fn by_id<'a>(
         return Err(first.blame(Side::Hypothesis, cause));
     }
     Ok(Matched { pairs, ids })
+}
+
+/// Each reference that a report counts, with the entry of a map that has its id.
+///
+/// In errors, the map is the side of the hypotheses.
+pub(crate) fn look_up<'a>(
+    options: &Options,
+    references: impl Iterator<Item = Transcript<'a>>,
+    entries: impl Iterator<Item = Transcript<'a>>,
+) -> Result<Vec<(Transcript<'a>, Option<Transcript<'a>>)>, Error> {
+    let options = Options { missing: Missing::Skip, extra: Surplus::Skip, ..*options };
+    Ok(by_id(&options, references, entries)?.pairs)
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 pub use self::bootstrap::{Bootstrap, Comparison, Interval};
 pub use self::matching::Transcript;
+pub(crate) use self::matching::look_up;
 use self::matching::{Ids, Matched};
 pub use self::owned::OwnedReport;
 pub use self::report::{Confusion, Report, Utterance};

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::matching::Ids;
 use super::{Bootstrap, Comparison, Interval, Transcript};
-use crate::{Counts, Error, Method, Op, Options, Side, Stop, Syntax, Tally, TextAlignment};
+use crate::{Counts, Error, Method, Op, Options, Side, Syntax, Tally, TextAlignment};
 
 /// A scored corpus. It prints as the three lines of Kaldi's `compute-wer`.
 #[derive(Clone, Debug)]
@@ -142,15 +142,7 @@ impl<'a> Report<'a> {
 
     /// [`Bootstrap::interval`] over the utterances.
     pub fn interval(&self, bootstrap: Bootstrap) -> Result<Option<Interval>, Error> {
-        self.interval_until(bootstrap, Stop::NEVER)
-    }
-
-    pub(crate) fn interval_until(
-        &self,
-        bootstrap: Bootstrap,
-        stop: Stop,
-    ) -> Result<Option<Interval>, Error> {
-        bootstrap.interval_until(self.utterances.iter().map(|one| one.alignment.counts()), stop)
+        bootstrap.interval(self.utterances.iter().map(|one| one.alignment.counts()))
     }
 
     /// [`Bootstrap::compare`] of this system with a second, on the utterances that both scored.
@@ -161,36 +153,39 @@ impl<'a> Report<'a> {
         second: &Report<'_>,
         bootstrap: Bootstrap,
     ) -> Result<Option<Comparison>, Error> {
-        self.compare_until(second, bootstrap, Stop::NEVER)
+        self.check_paired(second)?;
+        let counts = |one: &Utterance| one.alignment.counts();
+        bootstrap.compare(self.paired(second).map(|(one, other)| (counts(one), counts(other))))
     }
 
-    pub(crate) fn compare_until(
-        &self,
-        second: &Report<'_>,
-        bootstrap: Bootstrap,
-        stop: Stop,
-    ) -> Result<Option<Comparison>, Error> {
+    /// Fails unless both were scored alike, against the same references.
+    pub(crate) fn check_paired(&self, second: &Report<'_>) -> Result<(), Error> {
         if self.method != second.method {
             return Err(Error::NotPaired("options"));
         }
-        let mut same_references = self.references == second.references;
         // Each system may have chosen other alternatives.
         let fixed_text = self.options.reference_syntax == Syntax::Plain;
-        let mut others = second.utterances.iter().peekable();
-        let mut pairs = Vec::new();
-        for one in &self.utterances {
-            while others.next_if(|other| other.index < one.index).is_some() {}
-            if let Some(other) = others.next_if(|other| other.index == one.index) {
-                same_references &= one.id == other.id
-                    && (!fixed_text || one.alignment.reference() == other.alignment.reference());
-                pairs.push((one.alignment.counts(), other.alignment.counts()));
-            }
-        }
-        if same_references {
-            bootstrap.compare_until(pairs, stop)
+        let is_same = |(one, other): (&Utterance, &Utterance)| {
+            one.id == other.id
+                && (!fixed_text || one.alignment.reference() == other.alignment.reference())
+        };
+        if self.references == second.references && self.paired(second).all(is_same) {
+            Ok(())
         } else {
             Err(Error::NotPaired("references"))
         }
+    }
+
+    /// The utterances that both scored.
+    pub(crate) fn paired<'s>(
+        &'s self,
+        second: &'s Report<'s>,
+    ) -> impl Iterator<Item = (&'s Utterance<'s>, &'s Utterance<'s>)> {
+        let mut others = second.utterances.iter().peekable();
+        self.utterances.iter().filter_map(move |one| {
+            while others.next_if(|other| other.index < one.index).is_some() {}
+            Some((one, others.next_if(|other| other.index == one.index)?))
+        })
     }
 }
 

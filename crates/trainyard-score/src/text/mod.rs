@@ -24,7 +24,6 @@ pub(super) use self::alignment::tokens;
 use self::form::Form;
 pub use self::method::Method;
 pub(super) use self::normalize::{Folding, is_plain, normalize};
-#[cfg(feature = "views")]
 pub(super) use self::scripts::is_unspaced;
 use crate::{Aligner, Error, Op, Options, Stop, Syntax, Unit};
 

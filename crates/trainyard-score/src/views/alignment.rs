@@ -35,8 +35,15 @@ impl Layout {
         let id = printable(utterance.id.unwrap_or_default());
         write!(out, "\n{id} [ {} / {}, ", counts.errors(), counts.reference_length())?;
         writeln!(out, "{insertions} ins, {deletions} del, {substitutions} sub ]")?;
-        for Pair { op, reference, hypothesis } in utterance.alignment.pairs() {
-            let tokens = [reference, hypothesis].map(|token| token.map(visible));
+        let mut pairs = utterance.alignment.pairs().peekable();
+        while let Some(Pair { op, reference, hypothesis }) = pairs.next() {
+            let mut tokens = [reference, hypothesis].map(|token| token.map(visible));
+            // The words that the hypothesis joins into one share its column.
+            let is_joined =
+                |pair: &Pair<&str>| pair.op == Op::Compound && pair.hypothesis.is_none();
+            while let Some(word) = pairs.next_if(is_joined).and_then(|pair| pair.reference) {
+                tokens[0].get_or_insert_default().to_mut().extend([" ", &visible(word)]);
+            }
             let widths = tokens.each_ref().map(|token| token.as_deref().map_or(0, str::width));
             let width = widths[0].max(widths[1]);
             if self.used > 0 && LABELS[0].len() + self.used + 1 + width > self.columns {

@@ -7,40 +7,70 @@ use serde::{Serialize, Serializer};
 
 use super::view::{self, Alignments, View};
 use crate::{
-    Comparison, Confusion, Counts, Evaluation, Interval, System, Tally, TextAlignment, Transcript,
+    Comparison, Confusion, Counts, Evaluation, Interval, Method, System, Tally, TextAlignment,
+    Transcript,
 };
 
 pub fn write(out: &mut impl Write, evaluation: &Evaluation, view: &View) -> io::Result<()> {
-    let (systems, comparison) = (evaluation.systems(), evaluation.comparison());
-    let first = SystemJson::new(evaluation, &systems[0], view);
-    let second = systems
-        .get(1)
-        .map(|system| Second { second: SystemJson::new(evaluation, system, view), comparison });
-    serde_json::to_writer_pretty(&mut *out, &Document { first, second })?;
+    let systems = evaluation.systems().iter();
+    let systems: Vec<_> = systems.map(|system| SystemJson::new(evaluation, system, view)).collect();
+    let compared = evaluation.systems().iter().zip(&systems);
+    let compared: Vec<_> = compared
+        .map(|(system, fields)| Compared { fields, comparison: evaluation.comparison(system) })
+        .collect();
+    let several = compared.get(1).map(|second| Several {
+        second: second.fields,
+        comparison: second.comparison,
+        systems: &compared,
+    });
+    let document = Document {
+        first: &systems[0],
+        method: evaluation.method(),
+        resampled: evaluation.blocks(),
+        several,
+    };
+    serde_json::to_writer_pretty(&mut *out, &document)?;
     writeln!(out)
 }
 
 #[derive(Serialize)]
 struct Document<'a> {
     #[serde(flatten)]
-    first: SystemJson<'a>,
+    first: &'a SystemJson<'a>,
+    method: Method,
+    resampled: &'static str,
     #[serde(flatten)]
-    second: Option<Second<'a>>,
+    several: Option<Several<'a>>,
 }
 
 #[derive(Serialize)]
-struct Second<'a> {
-    second: SystemJson<'a>,
+struct Several<'a> {
+    second: &'a SystemJson<'a>,
+    comparison: Option<Comparison>,
+    systems: &'a [Compared<'a>],
+}
+
+#[derive(Serialize)]
+struct Compared<'a> {
+    #[serde(flatten)]
+    fields: &'a SystemJson<'a>,
     comparison: Option<Comparison>,
 }
 
 #[derive(Serialize)]
 struct SystemJson<'a> {
+    name: &'a str,
     #[serde(flatten)]
     totals: Totals,
     interval: Option<Interval>,
     missing: Vec<&'a str>,
     extra: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keywords: Option<Errors>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    others: Option<Errors>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    groups: Option<BTreeMap<&'a str, Totals>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     speakers: Option<BTreeMap<&'a str, Totals>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,19 +83,25 @@ impl<'a> SystemJson<'a> {
     fn new(evaluation: &'a Evaluation, system: &'a System, view: &View) -> Self {
         let report = system.report();
         let ids = |list: &'a [Transcript]| list.iter().map(|one| one.id).collect();
-        let speakers =
-            || evaluation.speakers(system).into_iter().map(|(name, tally)| (name, tally.into()));
+        let totals = |tallies: BTreeMap<&'a str, Tally>| {
+            tallies.into_iter().map(|(name, tally)| (name, tally.into())).collect()
+        };
+        let parts = evaluation.keywords().map(|keywords| keywords.counts(report));
         let alignments = view.alignments.of(report).map(|one| Aligned {
             id: one.id,
             errors: one.alignment.counts().into(),
             steps: &one.alignment,
         });
         Self {
+            name: system.name(),
             totals: report.tally().into(),
             interval: system.interval(),
             missing: ids(report.missing()),
             extra: ids(report.extra()),
-            speakers: view.speakers.then(|| speakers().collect()),
+            keywords: parts.map(|parts| parts.keywords.into()),
+            others: parts.map(|parts| parts.others.into()),
+            groups: evaluation.groups().map(|groups| totals(groups.tallies(report))),
+            speakers: view.speakers.then(|| totals(evaluation.speakers(system))),
             confusions: view.confusions.map(|count| view::confusions(report, count).into()),
             alignments: (view.alignments != Alignments::None).then(|| alignments.collect()),
         }

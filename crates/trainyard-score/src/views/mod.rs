@@ -4,7 +4,6 @@ mod alignment;
 mod hints;
 mod html;
 mod json;
-mod plot;
 mod text;
 mod view;
 mod wording;

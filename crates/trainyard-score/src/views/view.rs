@@ -9,12 +9,10 @@ pub struct View {
     pub interval: bool,
     /// Whether text and JSON have each speaker's totals.
     pub speakers: bool,
-    /// How many of the commonest substitutions, deletions and insertions. A page has 15 otherwise.
+    /// How many of the commonest substitutions, deletions and insertions. A page has 50 otherwise.
     pub confusions: Option<usize>,
     /// Whose alignments text and JSON have.
     pub alignments: Alignments,
-    /// Whether a page states the costs even where they are the tool's own.
-    pub costs: bool,
     /// Where alignments in text wrap; 100 by default.
     pub columns: usize,
     /// Whether a terminal's codes colour the errors in text.
@@ -28,7 +26,6 @@ impl Default for View {
             speakers: false,
             confusions: None,
             alignments: Alignments::None,
-            costs: false,
             columns: 100,
             coloured: false,
         }

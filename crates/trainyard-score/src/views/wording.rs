@@ -2,8 +2,10 @@
 
 use trainyard_base::terminal::printable;
 
-use super::view::View;
-use crate::{Comparison, Costs, Evaluation, Interval, Options, System};
+use crate::{Comparison, Evaluation, Interval, Method, System};
+
+/// With fewer groups than this, a percentile interval is clearly too narrow.
+const FEW_GROUPS: usize = 10;
 
 /// A fraction in percent, rounded as the first three lines are.
 pub fn percent(fraction: Option<f64>) -> String {
@@ -23,28 +25,14 @@ impl System<'_> {
 
 impl Evaluation<'_> {
     /// The systems were scored alike, or they could not have been paired.
-    pub(super) fn options(&self) -> Options {
-        self.systems()[0].report().options
+    pub(super) fn method(&self) -> Method {
+        self.systems()[0].report().method()
     }
 
     /// The rate's name, and what it counts.
     pub(super) fn names(&self) -> (&'static str, &'static str) {
-        let unit = self.options().unit;
+        let unit = self.method().options().unit;
         (unit.rate_name(), unit.plural())
-    }
-
-    /// The settings that decide the counts.
-    pub(super) fn settings(&self, view: &View) -> String {
-        let Options { rules, ignore_case, optional_words, .. } = self.options();
-        let (tool, own_rules) = rules.tool();
-        let mut parts = vec![format!("{tool} rules")];
-        if view.costs || rules != own_rules {
-            let Costs { substitution, deletion, insertion } = rules.costs();
-            parts.push(format!("costs {substitution},{deletion},{insertion}"));
-        }
-        parts.extend(ignore_case.then(|| "case ignored".to_owned()));
-        parts.extend(optional_words.then(|| "optional words".to_owned()));
-        parts.join(", ")
     }
 
     /// The share that intervals cover, such as `95%`.
@@ -52,36 +40,88 @@ impl Evaluation<'_> {
         format!("{}%", (100.0 * self.bootstrap().confidence) as f32)
     }
 
-    /// The paired test in sentences; there are none for a single system.
-    pub(super) fn verdict(&self) -> Vec<String> {
-        let [first, second] = self.systems() else { return Vec::new() };
-        let Some(comparison) = self.comparison() else {
-            return vec!["A paired test needs two or more utterances, and reference text.".into()];
+    /// What intervals and tests draw, in the plural.
+    pub(super) fn blocks(&self) -> &'static str {
+        if self.groups().is_some() { "groups" } else { "utterances" }
+    }
+
+    /// What a reader must know of intervals over groups.
+    pub(super) fn group_remark(&self) -> Option<String> {
+        let count = self.groups()?.names().len();
+        Some(match count {
+            0 | 1 => "Intervals and tests resample whole groups, and need two or more.".to_owned(),
+            2..FEW_GROUPS => format!(
+                "Intervals and tests resample {count} whole groups, which are too few to trust them."
+            ),
+            _ => format!("Intervals and tests resample {count} whole groups."),
+        })
+    }
+
+    /// The paired test of each later system.
+    pub(super) fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        self.systems()[1..].iter().map(|system| self.verdict(system))
+    }
+
+    fn verdict(&self, system: &System) -> Verdict {
+        let first = &self.systems()[0];
+        let (old, new) = (first.shown_name(), system.shown_name());
+        let Some(comparison) = self.comparison(system) else {
+            let blocks = self.blocks();
+            return Verdict {
+                conclusion: format!("{new} cannot be tested against {old}."),
+                evidence: format!("A paired test needs two or more {blocks}, and reference text."),
+                caveat: None,
+            };
         };
-        let Comparison { utterances, difference, interval, p_value, .. } = comparison;
-        let [points, low, high] = [difference, interval.low, interval.high].map(|x| 100.0 * x);
+        let Comparison { utterances, difference, p_value, .. } = comparison;
         let level = (1.0 - self.bootstrap().confidence) as f32;
         let conclusion = if p_value < level.into() {
-            let better = if difference < 0.0 { second } else { first };
-            format!("{} is better, significantly at the {level} level.", better.shown_name())
+            let (better, worse) = if difference < 0.0 { (&new, &old) } else { (&old, &new) };
+            format!("{better} is better than {worse}, significantly at the {level} level.")
         } else {
-            format!("The difference is not significant at the {level} level.")
+            format!("The difference of {new} from {old} is not significant at the {level} level.")
         };
-        vec![
-            format!("Paired test on {utterances} utterances, second system less first:"),
+        let evidence = format!(
+            "Paired test on {utterances} utterances: {new} has {} points of {} ({} interval {}, {}).",
+            points(difference),
+            self.names().0,
+            self.confidence(),
+            points_interval(comparison),
+            p_text(comparison),
+        );
+        let is_partial =
+            [first, system].iter().any(|one| one.report().utterances().len() > utterances);
+        let caveat = is_partial.then(|| {
             format!(
-                "{points:+.2} points of {} ({} interval {low:+.2} to {high:+.2}, {}).",
-                self.names().0,
-                self.confidence(),
-                p_text(comparison),
-            ),
-            conclusion,
-        ]
+                "On the {utterances} that both scored, {old} has {} and {new} {}; \
+                 their totals cover different utterances.",
+                percent(Some(comparison.first_error_rate)),
+                percent(Some(comparison.second_error_rate)),
+            )
+        });
+        Verdict { conclusion, evidence, caveat }
     }
 }
 
+/// A paired test in sentences.
+pub struct Verdict {
+    pub conclusion: String,
+    pub evidence: String,
+    /// Why the test may seem to contradict the totals.
+    pub caveat: Option<String>,
+}
+
+/// A difference between two rates, in percentage points.
+pub fn points(difference: f64) -> String {
+    format!("{:+.2}", 100.0 * difference)
+}
+
+fn points_interval(Comparison { interval, .. }: Comparison) -> String {
+    format!("{} to {}", points(interval.low), points(interval.high))
+}
+
 /// The p-value, or a bound where the resamples or four decimals cannot show it.
-fn p_text(Comparison { p_value, p_is_bound, .. }: Comparison) -> String {
+pub fn p_text(Comparison { p_value, p_is_bound, .. }: Comparison) -> String {
     let exact = format!("{p_value:.4}");
     if p_is_bound || exact == "0.0000" {
         format!("p < {}", (p_value * 1000.0).ceil() / 1000.0)

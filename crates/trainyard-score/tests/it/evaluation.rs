@@ -38,7 +38,7 @@ fn given_speakers_follow_the_references_even_where_one_is_skipped() {
     let names = ["ann", "bob", "cy"].map(String::from);
     assert_eq!(errors(evaluation().with_speakers(names.to_vec()).unwrap()), ["bob 0", "cy 1"]);
     let error = evaluation().with_speakers(names[1..].to_vec()).unwrap_err();
-    assert_eq!(error, Error::SpeakerCount { references: 3, speakers: 2 });
+    assert_eq!(error, Error::NotOneEach { references: 3, found: 2, what: "speakers' names" });
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod align;
 mod alternatives;
+mod breakdowns;
 mod cases;
 mod corpus;
 mod data;

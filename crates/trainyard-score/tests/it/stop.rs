@@ -32,6 +32,7 @@ fn a_stopped_interval_is_not_remembered() {
     let system = &evaluation.systems()[0];
     assert_eq!(impatiently(|stop| system.interval_until(stop)), Some(Error::Stopped));
     assert_eq!(system.interval(), report().interval(Bootstrap::default()).unwrap());
-    let paired = impatiently(|stop| evaluation.with_second_until("", report(), stop));
+    let evaluation = evaluation.with_system("second", report()).unwrap();
+    let paired = impatiently(|stop| evaluation.comparison_until(&evaluation.systems()[1], stop));
     assert_eq!(paired, Some(Error::Stopped));
 }

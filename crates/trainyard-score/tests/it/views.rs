@@ -25,7 +25,7 @@ fn alignments_take_the_width_and_colours_of_the_view() {
         "REF: cc",
         "HYP: cc",
     ];
-    assert_eq!(Vec::from_iter(text.lines().skip(5)), expected);
+    assert_eq!(Vec::from_iter(text.lines().skip(6)), expected);
 }
 
 #[test]
@@ -34,6 +34,8 @@ fn a_page_states_the_settings_and_keeps_names_as_text() {
     let rules = Rules::JIWER.with_costs(costs).unwrap();
     let evaluation = evaluation(Options { rules, ignore_case: true, ..Options::default() });
     let page = written(|out| evaluation.write_html(out, &View::default()));
-    assert!(page.contains("against &#60;ref&#62;; jiwer rules, costs 2,1,1, case ignored."));
+    assert!(page.contains(
+        "&#60;ref&#62;, counted with jiwer rules, costs 2,1,1, words, no normaliser, case ignored."
+    ));
     assert!(!page.contains("<hyp>") && !page.contains('\u{1b}'));
 }

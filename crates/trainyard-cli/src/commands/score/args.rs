@@ -7,6 +7,7 @@ use trainyard_score::{
     Alignments, Bootstrap, Costs, Missing, Options, Rules, Scorer, Surplus, View,
 };
 
+use super::breakdown_args::BreakdownArgs;
 use super::text_args::TextArgs;
 
 /// Count word or character errors, as Kaldi, sclite or jiwer does
@@ -15,28 +16,28 @@ use super::text_args::TextArgs;
   trainyard score ref.txt hyp.txt
   trainyard score ref.txt hyp.txt --unit char --align
   trainyard score ref.txt hyp.txt --normalize whisper --spellings normalizer.json
-  trainyard score ref.trn old.trn new.trn --rules sclite --html report.html")]
+  trainyard score ref.trn old.trn new.trn --rules sclite --html report.html
+  trainyard score ref.txt a.txt b.txt c.txt --groups utt2spk --keywords names.txt
+  trainyard score results.csv --ref-field gold --hyp-field small --hyp-field large")]
 pub struct Args {
-    /// What was said: Kaldi text, trn, JSON Lines or a sentence a line
+    /// What was said: Kaldi text, trn, JSON Lines, CSV, Parquet or a sentence a line
     #[arg(value_name = "REF")]
     pub(super) reference: PathBuf,
-    /// What a system wrote
+    /// What each system wrote; later ones are tested against the first [default: fields of REF]
     #[arg(value_name = "HYP")]
-    hypothesis: PathBuf,
-    /// What a second system wrote, for a paired test against the first
-    #[arg(value_name = "HYP2")]
-    second: Option<PathBuf>,
+    pub(super) hypotheses: Vec<PathBuf>,
     /// The format of all the files [default: told from their content]
     #[arg(long, value_name = "F", ignore_case = true)]
-    #[arg(value_parser = named::<Format>(["kaldi", "trn", "jsonl", "lines"]))]
+    #[arg(value_parser = named::<Format>(["kaldi", "trn", "jsonl", "lines", "csv", "parquet"]))]
     format: Option<Format>,
-    /// The JSON field with the reference's text [default: told from the names]
+    /// The field or column with the reference's text [default: told from the names]
     #[arg(long, value_name = "NAME")]
     ref_field: Option<String>,
-    /// The JSON field with a hypothesis's text [default: told from the names]
+    /// The field or column with a hypothesis's text; repeat it for more systems
+    /// [default: told from the names]
     #[arg(long, value_name = "NAME")]
-    hyp_field: Option<String>,
-    /// The JSON field with the id [default: told from the names]
+    hyp_field: Vec<String>,
+    /// The field or column with the id [default: told from the names]
     #[arg(long, value_name = "NAME")]
     id_field: Option<String>,
 
@@ -62,6 +63,9 @@ pub struct Args {
     #[arg(long, help_heading = "Counting")]
     optional_words: bool,
 
+    #[command(flatten)]
+    pub(super) breakdowns: BreakdownArgs,
+
     /// Show each utterance's alignment
     #[arg(long, help_heading = "Output")]
     align: bool,
@@ -71,7 +75,7 @@ pub struct Args {
     /// Show the N commonest substitutions, deletions and insertions
     #[arg(long, value_name = "N", help_heading = "Output")]
     confusions: Option<usize>,
-    /// Show each speaker's totals, by the JSON field `speaker` or the id up to its first `-` or `_`
+    /// Show each speaker's totals, by the field `speaker` or the id up to its first `-` or `_`
     #[arg(long, help_heading = "Output")]
     pub(super) speakers: bool,
     /// Show the rate's confidence interval, which JSON and HTML always have
@@ -80,6 +84,9 @@ pub struct Args {
     /// Also write a self-contained report
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(super) html: Option<PathBuf>,
+    /// Also write each utterance's counts and texts as CSV
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(super) csv: Option<PathBuf>,
     /// Print JSON
     #[arg(long, help_heading = "Output")]
     pub(super) json: bool,
@@ -99,15 +106,18 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn hypotheses(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.hypothesis].into_iter().chain(&self.second)
+    /// Every file that is read.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let transcripts = self.hypotheses.iter().chain([&self.reference]);
+        transcripts.chain(&self.text.spellings).chain(self.breakdowns.files())
     }
 
     pub(super) fn reading(&self) -> transcript::Options {
         transcript::Options {
             format: self.format,
             reference_field: self.ref_field.clone(),
-            hypothesis_field: self.hyp_field.clone(),
+            hypothesis_fields: self.hyp_field.clone(),
+            group_field: self.breakdowns.group_field(),
             id_field: self.id_field.clone(),
         }
     }
@@ -139,7 +149,6 @@ impl Args {
                 (true, true) => Alignments::Wrong,
                 (true, false) => Alignments::All,
             },
-            costs: self.costs.is_some(),
             columns: terminal.map_or(View::default().columns, |(_, columns)| columns.into()),
             coloured: console::colors_enabled(),
         }

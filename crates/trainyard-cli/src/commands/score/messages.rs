@@ -28,6 +28,7 @@ pub fn advise(error: trainyard_io::Error) -> anyhow::Error {
                 Field::Reference => "--ref-field",
                 Field::Hypothesis => "--hyp-field",
                 Field::Id => "--id-field",
+                Field::Group => "--group-by",
             };
             anyhow!("{error}\nName the field with `{flag}`.")
         }
@@ -39,8 +40,8 @@ pub fn advise(error: trainyard_io::Error) -> anyhow::Error {
 pub fn place(error: Error, [reference, hypothesis]: [&Transcript; 2]) -> anyhow::Error {
     let Error::Transcript { side, id, line, cause } = error else { return error.into() };
     let (here, other) = match side {
-        Side::Reference => (reference.path().display(), hypothesis.path().display()),
-        Side::Hypothesis => (hypothesis.path().display(), reference.path().display()),
+        Side::Reference => (reference.place(line), hypothesis.path().display()),
+        Side::Hypothesis => (hypothesis.place(line), reference.path().display()),
     };
     let cause = match *cause {
         Error::MissingHypothesis { count }
@@ -60,7 +61,10 @@ pub fn place(error: Error, [reference, hypothesis]: [&Transcript; 2]) -> anyhow:
             "{id:?} has no reference in {other} ({count} extra in all)\n\
              `--extra skip` leaves them out."
         ),
+        Error::NoGroup { count } => {
+            format!("{id:?} has no group in {other} ({count} without one in all)")
+        }
         cause => format!("{id:?}: {cause}"),
     };
-    anyhow!("{here}, line {line}: {cause}")
+    anyhow!("{here}: {cause}")
 }

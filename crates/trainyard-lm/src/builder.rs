@@ -1,7 +1,7 @@
 //! Fills a model's tables, one order after another.
 
 use crate::model::Weights;
-use crate::table::{self, BACKOFF, CONTEXT, LOG10, SUFFIX, Table, WORD};
+use crate::table::{self, BACKOFF, CONTEXT, Key, LOG10, SUFFIX, Table, WORD};
 use crate::words::{UNKNOWN, Words};
 use crate::{Error, Model, Result, WordId, limits};
 
@@ -10,8 +10,6 @@ pub(crate) const UNLISTED_UNKNOWN: f32 = -100.0;
 /// Stands for the probability of a context that was pruned, until that is worked out.
 const PRUNED: u32 = f32::NAN.to_bits();
 const ABSENT: u32 = u32::MAX;
-/// How many n-grams ahead memory is asked for.
-pub(crate) const AHEAD: usize = 12;
 
 /// N-grams of one length, in any order.
 #[derive(Debug, Default)]
@@ -30,7 +28,7 @@ pub(crate) struct Tables {
     /// How many n-grams the newest table is said to get.
     expected: usize,
     pruned_contexts: usize,
-    contexts: Vec<u32>,
+    keys: Vec<Key>,
 }
 
 /// A model of order 1, to which [`Tables::finish`] adds the rest.
@@ -47,8 +45,8 @@ pub(crate) fn unigram_model(mut words: Words, mut unigrams: Vec<Weights>) -> Res
 
 impl Tables {
     pub(crate) fn new(unigrams: usize, order: usize) -> Self {
-        let (tables, contexts) = (Vec::new(), Vec::new());
-        Self { tables, unigrams, order, expected: 0, pruned_contexts: 0, contexts }
+        let (tables, keys) = (Vec::new(), Vec::new());
+        Self { tables, unigrams, order, expected: 0, pruned_contexts: 0, keys }
     }
 
     /// Goes on to n-grams that are one word longer.
@@ -58,17 +56,11 @@ impl Tables {
     }
 
     /// Adds a whole order of n-grams, each as its context's slot and its word. Returns their slots.
-    pub(crate) fn add_order(
-        &mut self,
-        keys: &[(u32, WordId)],
-        weights: &[Weights],
-    ) -> Result<Vec<u32>> {
+    pub(crate) fn add_order(&mut self, keys: &[Key], weights: &[Weights]) -> Result<Vec<u32>> {
         let mut table = Table::with_capacity(keys.len(), self.next_width());
         let mut slots = Vec::with_capacity(keys.len());
         for (index, (&(context, word), &weights)) in keys.iter().zip(weights).enumerate() {
-            if let Some(&(context, word)) = keys.get(index + AHEAD) {
-                table.prefetch_tags(context, word);
-            }
+            table.prefetch(&keys[index..]);
             slots.push(put(&mut table, context, word, weights)?);
         }
         self.tables.push(table);
@@ -92,21 +84,17 @@ impl Tables {
         let (length, count) = (self.tables.len() + 1, batch.weights.len());
         let newest = length - 2;
         self.make_room(newest, count).map_err(|cause| (0, cause))?;
-        self.find_contexts(batch, length);
-        let last_word = |index: usize| batch.words[(index + 1) * length - 1];
+        self.find_keys(batch, length);
         let table = &mut self.tables[newest];
-        for (index, &context) in self.contexts.iter().enumerate() {
-            if let Some(&later) = self.contexts.get(index + AHEAD) {
-                table.prefetch_tags(later, last_word(index + AHEAD));
-            }
+        for (index, &(context, word)) in self.keys.iter().enumerate() {
+            table.prefetch(&self.keys[index..]);
             if context != ABSENT {
-                put(table, context, last_word(index), batch.weights[index])
-                    .map_err(|cause| (index, cause))?;
+                put(table, context, word, batch.weights[index]).map_err(|cause| (index, cause))?;
             }
         }
         // These come last, because adding a context may move the others.
         for (index, words) in batch.words.chunks_exact(length).enumerate() {
-            if self.contexts[index] == ABSENT {
+            if self.keys[index].0 == ABSENT {
                 self.add_with_context(words, batch.weights[index])
                     .map_err(|cause| (index, cause))?;
             }
@@ -115,23 +103,19 @@ impl Tables {
     }
 
     /// Takes all n-grams one word further at a time, so that their waits for memory overlap.
-    fn find_contexts(&mut self, batch: &Batch, length: usize) {
-        let contexts = &mut self.contexts;
-        contexts.clear();
-        contexts.extend(batch.words.iter().step_by(length));
-        for (table, position) in self.tables.iter().zip(1..length - 1) {
-            let word = |index: usize| batch.words[index * length + position];
-            let (mut last_key, mut last_slot) = (None, ABSENT);
-            for index in 0..contexts.len() {
-                if let Some(&later) = contexts.get(index + AHEAD) {
-                    table.prefetch_tags(later, word(index + AHEAD));
+    fn find_keys(&mut self, batch: &Batch, length: usize) {
+        let keys = &mut self.keys;
+        keys.clear();
+        keys.extend(batch.words.chunks_exact(length).map(|words| (words[0], words[1])));
+        for (table, position) in self.tables.iter().zip(2..length) {
+            let (mut last_key, mut slot) = (None, ABSENT);
+            for (index, words) in batch.words.chunks_exact(length).enumerate() {
+                table.prefetch(&keys[index..]);
+                let (context, word) = keys[index];
+                if last_key.replace((context, word)) != Some((context, word)) {
+                    slot = table.search(context, word).unwrap_or(ABSENT);
                 }
-                let key = (contexts[index], word(index));
-                if last_key != Some(key) {
-                    (last_key, last_slot) =
-                        (Some(key), table.search(key.0, key.1).unwrap_or(ABSENT));
-                }
-                contexts[index] = last_slot;
+                keys[index] = (slot, words[position]);
             }
         }
     }

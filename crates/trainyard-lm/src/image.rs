@@ -14,6 +14,7 @@
 use std::io::{self, Read, Take, Write};
 
 use bytemuck::Pod;
+use memchr::{memchr_iter, memchr3};
 
 use crate::arpa::LARGEST_BACKOFF;
 use crate::model::Weights;
@@ -115,8 +116,10 @@ impl<R: Read> Image<R> {
         let text_bytes = self.count()?;
         let text = String::from_utf8(self.values(text_bytes)?);
         let text = text.map_err(|_| invalid("a word is not UTF-8"))?;
-        require(!text.contains([' ', '\t', '\r']), "a word has white space")?;
-        let numbers: Vec<[[u8; 4]; 2]> = self.values(text.split_terminator('\n').count())?;
+        let has_gap = memchr3(b' ', b'\t', b'\r', text.as_bytes()).is_some();
+        require(text.ends_with('\n') && !has_gap, "the words are not one to a line")?;
+        let numbers: Vec<[[u8; 4]; 2]> =
+            self.values(memchr_iter(b'\n', text.as_bytes()).count())?;
         let mut words = Words::with_capacity(numbers.len());
         for word in text.split_terminator('\n') {
             let is_new = !word.is_empty() && words.find(word.as_bytes()).is_none();
@@ -143,24 +146,26 @@ impl<R: Read> Image<R> {
         let len = table::count_in_use(&tags);
         require(len < groups * GROUP, "a table has no free slot")?;
         let mut fields: Vec<u32> = self.room((groups * GROUP).saturating_mul(width))?;
+        let are_valid = match width {
+            3 => are_valid::<3>,
+            4 => are_valid::<4>,
+            _ => are_valid::<5>,
+        };
         let parts = fields.chunks_mut(PART_GROUPS * GROUP * width).zip(tags.chunks(PART_GROUPS));
         for (part, tags) in parts {
             self.0.read_exact(bytemuck::cast_slice_mut(part))?;
             part.iter_mut().for_each(|field| *field = u32::from_le(*field));
-            require(
-                are_valid(part, tags.as_flattened(), width, model),
-                "an n-gram is out of range",
-            )?;
+            require(are_valid(part, tags.as_flattened(), model), "an n-gram is out of range")?;
         }
         Ok(Table { tags, fields, width, len, first_node: 0 })
     }
 }
 
 /// Whether these slots point only at what `shorter` has. A free slot's zeros pass as numbers.
-fn are_valid(fields: &[u32], tags: &[u8], width: usize, shorter: &Model) -> bool {
+fn are_valid<const WIDTH: usize>(fields: &[u32], tags: &[u8], shorter: &Model) -> bool {
     let (words, nodes) = (shorter.unigrams.len() as u32, shorter.nodes() as u32);
     let mut valid = true;
-    for (slot, &tag) in fields.chunks_exact(width).zip(tags) {
+    for (slot, &tag) in fields.chunks_exact(WIDTH).zip(tags) {
         valid &= match shorter.tables.last() {
             Some(contexts) => contexts.is_in_use(slot[CONTEXT]) | (tag == 0),
             None => slot[CONTEXT] < words,

@@ -15,6 +15,12 @@ const EACH_BYTE: u128 = u128::MAX / 0xff;
 const IN_USE: u8 = 0x80;
 const EACH_IN_USE: u128 = EACH_BYTE * IN_USE as u128;
 
+/// How many n-grams ahead memory is asked for.
+pub(crate) const AHEAD: usize = 12;
+
+/// The slot of an n-gram's context, and its last word.
+pub(crate) type Key = (u32, WordId);
+
 // A slot's fields. The highest order has only the first three.
 pub(crate) const CONTEXT: usize = 0;
 pub(crate) const WORD: usize = 1;
@@ -52,6 +58,11 @@ pub(crate) fn groups_for(ngrams: usize) -> usize {
 pub(crate) fn count_in_use(tags: &[[u8; GROUP]]) -> usize {
     let in_use = |&group| (u128::from_le_bytes(group) & EACH_IN_USE).count_ones() as usize;
     tags.iter().map(in_use).sum()
+}
+
+#[inline]
+fn first_slot(group: usize, marks: u128) -> u32 {
+    (group * GROUP) as u32 + marks.trailing_zeros() / u8::BITS
 }
 
 impl Table {
@@ -104,26 +115,30 @@ impl Table {
         (group as usize, (hash >> 24) as u8 | IN_USE)
     }
 
+    /// Marks the slots of a group that may have this tag, and those that are free.
+    #[inline]
+    fn compare(&self, group: usize, tag: u8) -> (u128, u128) {
+        let tags = u128::from_le_bytes(self.tags[group]);
+        // Finds each byte that is zero. A borrow may mark another slot in use, whose key differs.
+        let differences = tags ^ (EACH_BYTE * u128::from(tag));
+        (differences.wrapping_sub(EACH_BYTE) & !differences & EACH_IN_USE, !tags & EACH_IN_USE)
+    }
+
     /// The n-gram's slot, or else the free slot where it belongs.
     #[inline]
     pub(crate) fn search(&self, context: u32, word: WordId) -> Result<u32, u32> {
         let (mut group, tag) = self.home(context, word);
         loop {
-            let tags = u128::from_le_bytes(self.tags[group]);
-            let slot_of = |bits: u128| (group * GROUP) as u32 + bits.trailing_zeros() / 8;
-            // Marks each byte that is zero. A borrow may mark another in use, which the key rules out.
-            let differences = tags ^ (EACH_BYTE * u128::from(tag));
-            let mut matches = differences.wrapping_sub(EACH_BYTE) & !differences & EACH_IN_USE;
+            let (mut matches, free) = self.compare(group, tag);
             while matches != 0 {
-                let slot = slot_of(matches);
+                let slot = first_slot(group, matches);
                 if self.slot(slot)[..LOG10] == [context, word] {
                     return Ok(slot);
                 }
                 matches &= matches - 1;
             }
-            let free = !tags & EACH_IN_USE;
             if free != 0 {
-                return Err(slot_of(free));
+                return Err(first_slot(group, free));
             }
             group = if group + 1 == self.tags.len() { 0 } else { group + 1 };
         }
@@ -139,9 +154,15 @@ impl Table {
         fields
     }
 
+    /// Asks for what the searches after `keys[0]` will need: first the tags, and later the slot.
     #[inline]
-    pub(crate) fn prefetch_tags(&self, context: u32, word: WordId) {
+    pub(crate) fn prefetch(&self, keys: &[Key]) {
+        let Some(&(context, word)) = keys.get(2 * AHEAD) else { return };
         prefetch::to_first_level(self.tags.as_ptr().wrapping_add(self.home(context, word).0));
+        let (group, tag) = self.home(keys[AHEAD].0, keys[AHEAD].1);
+        let (matches, free) = self.compare(group, tag);
+        let slot = first_slot(group, matches | free) as usize;
+        prefetch::to_first_level(self.fields.as_ptr().wrapping_add(slot * self.width));
     }
 
     /// A table for `ngrams`, with these in it, and the new slot for each old one. `contexts` says

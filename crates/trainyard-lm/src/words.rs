@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
+use trainyard_base::prefetch;
 
 use crate::{Error, Result, limits};
 
@@ -20,7 +20,8 @@ pub(crate) struct Words {
     text: String,
     /// Where each word starts in `text`, and where the last one ends.
     bounds: Vec<usize>,
-    index: HashTable<Entry>,
+    /// Searched by linear probing, so that it can be prefetched. Its length is a power of two.
+    index: Vec<Entry>,
     hasher: RandomState,
 }
 
@@ -30,6 +31,17 @@ struct Entry {
     packed: u64,
     length: u32,
     id: WordId,
+}
+
+/// No word is empty.
+const FREE: Entry = Entry { packed: 0, length: 0, id: 0 };
+
+/// A word that is ready to be looked up.
+#[derive(Clone, Copy)]
+pub(crate) struct Key<'a> {
+    pub(crate) word: &'a [u8],
+    packed: u64,
+    home: usize,
 }
 
 const PACKED_BYTES: usize = size_of::<u64>();
@@ -44,14 +56,14 @@ fn pack(word: &[u8]) -> u64 {
     u32::from_le_bytes([first, word[1], last, 0]).into()
 }
 
-#[inline]
-fn hash(hasher: &RandomState, word: &[u8], packed: u64) -> u64 {
-    if word.len() <= PACKED_BYTES { hasher.hash_one(packed) } else { hasher.hash_one(word) }
+/// A third of the index stays free, at least.
+fn slots_for(words: usize) -> usize {
+    (words + words / 2 + 1).next_power_of_two()
 }
 
 impl Words {
     pub(crate) fn with_capacity(words: usize) -> Self {
-        let (index, hasher) = (HashTable::with_capacity(words), RandomState::default());
+        let (index, hasher) = (vec![FREE; slots_for(words)], RandomState::default());
         Self { text: String::new(), bounds: vec![0], index, hasher }
     }
 
@@ -70,30 +82,59 @@ impl Words {
 
     #[inline]
     pub(crate) fn find(&self, word: &[u8]) -> Option<WordId> {
-        let packed = pack(word);
-        let is_word = |entry: &Entry| {
-            entry.packed == packed
-                && entry.length as usize == word.len()
-                && (word.len() <= PACKED_BYTES || self.get(entry.id).as_bytes() == word)
-        };
-        self.index.find(hash(&self.hasher, word, packed), is_word).map(|entry| entry.id)
+        self.search(&self.key(word)).ok()
     }
 
-    /// Adds a word that is not there yet.
+    /// Also asks for the memory that [`search`](Self::search) will need.
+    #[inline]
+    pub(crate) fn key<'a>(&self, word: &'a [u8]) -> Key<'a> {
+        let packed = pack(word);
+        let is_short = word.len() <= PACKED_BYTES;
+        let hash = if is_short { self.hasher.hash_one(packed) } else { self.hasher.hash_one(word) };
+        let home = hash as usize & (self.index.len() - 1);
+        prefetch::to_first_level(&self.index[home]);
+        Key { word, packed, home }
+    }
+
+    /// The word's id, or else the free slot where it belongs.
+    #[inline]
+    pub(crate) fn search(&self, &Key { word, packed, home }: &Key) -> Result<WordId, usize> {
+        let mut slot = home;
+        loop {
+            let entry = &self.index[slot];
+            if entry.length == FREE.length {
+                return Err(slot);
+            }
+            if (entry.packed, entry.length as usize) == (packed, word.len())
+                && (word.len() <= PACKED_BYTES || self.get(entry.id).as_bytes() == word)
+            {
+                return Ok(entry.id);
+            }
+            slot = (slot + 1) & (self.index.len() - 1);
+        }
+    }
+
+    /// Adds a word that is neither empty nor there yet.
     pub(crate) fn push(&mut self, word: &str) -> Result<WordId> {
         Error::check(self.len() + 1, limits::WORDS, "different words")?;
         Error::check(word.len(), limits::WORD_BYTES, "bytes in a word")?;
-        let (id, packed) = (self.len() as WordId, pack(word.as_bytes()));
+        let id = self.len() as WordId;
         self.text.push_str(word);
         self.bounds.push(self.text.len());
-        let Self { text, bounds, index, hasher } = self;
-        let hash_of = |entry: &Entry| {
-            let word = &text.as_bytes()[bounds[entry.id as usize]..][..entry.length as usize];
-            hash(hasher, word, entry.packed)
-        };
-        let entry = Entry { packed, length: word.len() as u32, id };
-        index.insert_unique(hash_of(&entry), entry, hash_of);
+        if slots_for(self.len()) > self.index.len() {
+            self.index = vec![FREE; slots_for(self.len())];
+            (0..id).for_each(|earlier| self.enter(earlier));
+        }
+        self.enter(id);
         Ok(id)
+    }
+
+    fn enter(&mut self, id: WordId) {
+        let key = self.key(self.get(id).as_bytes());
+        let entry = Entry { packed: key.packed, length: key.word.len() as u32, id };
+        if let Err(free) = self.search(&key) {
+            self.index[free] = entry;
+        }
     }
 
     /// The word that stands for all others. Beside `<unk>`, `<UNK>` is a word like any other.

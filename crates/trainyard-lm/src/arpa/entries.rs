@@ -9,6 +9,7 @@ use crate::{Error, Result};
 
 /// Tools round a probability of 1 to a little more. Above this logarithm, that is no excuse.
 const ROUNDING: f32 = 1e-3;
+const WAITING_WORDS: usize = 128;
 
 /// A position in a block of lines, of which the last has its ending too.
 pub(super) struct Entries<'a> {
@@ -73,14 +74,24 @@ impl<'a> Entries<'a> {
         batch: &mut Batch,
         lines: &mut Vec<u64>,
     ) -> Result<()> {
+        let mut keys = Vec::new();
         while self.find_entry() {
-            let log10 = self.probability()?;
-            for _ in 0..length {
-                let word = self.word(length)?;
-                batch.words.push(words.find(word).ok_or_else(|| not_a_unigram(word))?);
+            // Words are looked up some lines later, so that their waits for memory overlap.
+            while keys.len() < WAITING_WORDS && self.find_entry() {
+                let log10 = self.probability()?;
+                for _ in 0..length {
+                    keys.push(words.key(self.word(length)?));
+                }
+                batch.weights.push(Weights { log10, backoff: self.backoff(length)? });
+                lines.push(self.line);
             }
-            batch.weights.push(Weights { log10, backoff: self.backoff(length)? });
-            lines.push(self.line);
+            for key in keys.drain(..) {
+                let Ok(id) = words.search(&key) else {
+                    self.line = lines[batch.words.len() / length];
+                    return Err(not_a_unigram(key.word));
+                };
+                batch.words.push(id);
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use trainyard_base::prefetch;
 
-use crate::builder::AHEAD;
+use crate::table::AHEAD;
 use crate::words::{END, START, UNKNOWN, UPPER_UNKNOWN, Words};
 use crate::{Error, Result, WordId, limits, sentence};
 

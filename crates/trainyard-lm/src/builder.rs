@@ -1,14 +1,13 @@
 //! Fills a model's tables, one order after another.
 
+use crate::link::{PRUNED, link};
 use crate::model::Weights;
-use crate::table::{self, BACKOFF, CONTEXT, Key, LOG10, SUFFIX, Table, WORD};
+use crate::table::{self, BACKOFF, Key, LOG10, SUFFIX, Table};
 use crate::words::{UNKNOWN, Words};
 use crate::{Error, Model, Result, WordId, limits};
 
 /// What an unknown word costs in a model that does not say, as in KenLM.
 pub(crate) const UNLISTED_UNKNOWN: f32 = -100.0;
-/// Stands for the probability of a context that was pruned, until that is worked out.
-const PRUNED: u32 = f32::NAN.to_bits();
 const ABSENT: u32 = u32::MAX;
 
 /// N-grams of one length, in any order.
@@ -196,25 +195,4 @@ fn put(table: &mut Table, context: u32, word: WordId, weights: Weights) -> Resul
 
 pub(crate) fn listed_twice() -> Error {
     Error::malformed("this n-gram was listed before, with other numbers")
-}
-
-/// Gives a table's n-grams their suffixes, and pruned contexts the probability that backing off
-/// gives them. The shorter n-grams must be complete.
-fn link(model: &mut Model, index: usize) {
-    for slot in 0..model.tables[index].slots() as u32 {
-        let table = &model.tables[index];
-        if !table.is_in_use(slot) {
-            continue;
-        }
-        let fields = table.slot(slot);
-        let (backoff, shorter) = model.back_off(index + 1, fields[CONTEXT]);
-        let (log10, suffix) = model.score(shorter, fields[WORD]);
-        let fields = model.tables[index].slot_mut(slot);
-        if fields[LOG10] == PRUNED {
-            fields[LOG10] = (log10 + backoff).clamp(f32::MIN, 0.0).to_bits();
-        }
-        if let Some(field) = fields.get_mut(SUFFIX) {
-            *field = suffix.0;
-        }
-    }
 }

@@ -20,7 +20,7 @@ use crate::arpa::LARGEST_BACKOFF;
 use crate::model::Weights;
 use crate::table::{self, BACKOFF, CONTEXT, GROUP, LOG10, SUFFIX, Table, WORD};
 use crate::words::Words;
-use crate::{Error, Model, Result, State, limits};
+use crate::{Error, Model, Result, State, huge_pages, limits};
 
 /// Groups that are read at a time, so that they are checked while still in the cache.
 const PART_GROUPS: usize = 1 << 10;
@@ -146,6 +146,7 @@ impl<R: Read> Image<R> {
         let len = table::count_in_use(&tags);
         require(len < groups * GROUP, "a table has no free slot")?;
         let mut fields: Vec<u32> = self.room((groups * GROUP).saturating_mul(width))?;
+        huge_pages::ask_for(&mut fields);
         let are_valid = match width {
             3 => are_valid::<3>,
             4 => are_valid::<4>,

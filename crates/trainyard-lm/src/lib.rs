@@ -14,14 +14,14 @@
 //!
 //! This crate opens no file. `trainyard_speech::lm` does, and also takes gzip and snapshots.
 
-#![forbid(unsafe_code)]
-
 mod arpa;
 mod builder;
 mod error;
 mod estimate;
+mod huge_pages;
 mod image;
 pub mod limits;
+mod link;
 mod model;
 mod note;
 mod sentence;

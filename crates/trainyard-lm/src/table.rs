@@ -6,7 +6,7 @@
 
 use trainyard_base::prefetch;
 
-use crate::WordId;
+use crate::{WordId, huge_pages};
 
 /// Slots whose tags are compared at once. A group fills from its start.
 pub(crate) const GROUP: usize = size_of::<u128>();
@@ -68,7 +68,8 @@ fn first_slot(group: usize, marks: u128) -> u32 {
 impl Table {
     pub(crate) fn with_capacity(ngrams: usize, width: usize) -> Self {
         let groups = groups_for(ngrams);
-        let (tags, fields) = (vec![[0; GROUP]; groups], vec![0; groups * GROUP * width]);
+        let (tags, mut fields) = (vec![[0; GROUP]; groups], vec![0; groups * GROUP * width]);
+        huge_pages::ask_for(&mut fields);
         Self { tags, fields, width, len: 0, first_node: 0 }
     }
 

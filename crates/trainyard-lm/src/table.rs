@@ -126,14 +126,14 @@ impl Table {
     }
 
     /// The n-gram's slot, or else the free slot where it belongs.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn search(&self, context: u32, word: WordId) -> Result<u32, u32> {
         let (mut group, tag) = self.home(context, word);
         loop {
             let (mut matches, free) = self.compare(group, tag);
             while matches != 0 {
                 let slot = first_slot(group, matches);
-                if self.slot(slot)[..LOG10] == [context, word] {
+                if self.fields[slot as usize * self.width..][..LOG10] == [context, word] {
                     return Ok(slot);
                 }
                 matches &= matches - 1;

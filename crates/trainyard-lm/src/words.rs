@@ -97,7 +97,7 @@ impl Words {
     }
 
     /// The word's id, or else the free slot where it belongs.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn search(&self, &Key { word, packed, home }: &Key) -> Result<WordId, usize> {
         let mut slot = home;
         loop {

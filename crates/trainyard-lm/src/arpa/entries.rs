@@ -41,6 +41,20 @@ fn field_length(text: &[u8]) -> usize {
     length + text[length..].iter().take_while(|&&byte| !is_gap(byte) && byte != b'\n').count()
 }
 
+/// The length of what both begin with, or up to seven bytes less near the end of either.
+#[inline]
+fn common_length(first: &[u8], second: &[u8]) -> usize {
+    let mut length = 0;
+    for (&first, &second) in first.as_chunks().0.iter().zip(second.as_chunks().0) {
+        let differences = u64::from_le_bytes(first) ^ u64::from_le_bytes(second);
+        length += differences.trailing_zeros() as usize / 8;
+        if differences != 0 {
+            break;
+        }
+    }
+    length
+}
+
 impl<'a> Entries<'a> {
     pub(super) fn new(first_line: u64, block: &'a [u8]) -> Self {
         Self { rest: block, line: first_line }
@@ -74,18 +88,30 @@ impl<'a> Entries<'a> {
         batch: &mut Batch,
         lines: &mut Vec<u64>,
     ) -> Result<()> {
-        let mut keys = Vec::new();
+        // In a sorted file, most lines begin with words of the line before. Those get no key.
+        let (mut keys, mut last_words, mut ends) = (Vec::new(), &[][..], Vec::new());
         while self.find_entry() {
             // Words are looked up some lines later, so that their waits for memory overlap.
             while keys.len() < WAITING_WORDS && self.find_entry() {
                 let log10 = self.probability()?;
-                for _ in 0..length {
-                    keys.push(words.key(self.word(length)?));
+                let text = self.rest;
+                let common = common_length(text, last_words);
+                ends.truncate(ends.iter().filter(|&&end| end < common).count());
+                keys.extend(ends.iter().map(|_| None));
+                self.rest = &text[ends.last().map_or(0, |&end| end)..];
+                while ends.len() < length {
+                    keys.push(Some(words.key(self.word(length)?)));
+                    ends.push(text.len() - self.rest.len());
                 }
+                last_words = text;
                 batch.weights.push(Weights { log10, backoff: self.backoff(length)? });
                 lines.push(self.line);
             }
             for key in keys.drain(..) {
+                let Some(key) = key else {
+                    batch.words.push(batch.words[batch.words.len() - length]);
+                    continue;
+                };
                 let Ok(id) = words.search(&key) else {
                     self.line = lines[batch.words.len() / length];
                     return Err(not_a_unigram(key.word));
@@ -97,7 +123,7 @@ impl<'a> Entries<'a> {
     }
 
     /// Moves past the end of a line, and any that are blank or comments.
-    #[inline]
+    #[inline(always)]
     fn find_entry(&mut self) -> bool {
         loop {
             self.skip_gaps();
@@ -120,7 +146,7 @@ impl<'a> Entries<'a> {
     }
 
     /// The next field, which is empty at the end of the line.
-    #[inline]
+    #[inline(always)]
     fn field(&mut self) -> &'a [u8] {
         self.skip_gaps();
         let field;
@@ -128,7 +154,7 @@ impl<'a> Entries<'a> {
         field
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, length: usize) -> Result<&'a [u8]> {
         match self.field() {
             [] => Err(Error::malformed(format!("this line has too few words for a {length}-gram"))),
@@ -136,7 +162,7 @@ impl<'a> Entries<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn probability(&mut self) -> Result<f32> {
         let field = self.field();
         match number(field) {
@@ -146,7 +172,7 @@ impl<'a> Entries<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn backoff(&mut self, length: usize) -> Result<f32> {
         let field = self.field();
         if field.is_empty() {

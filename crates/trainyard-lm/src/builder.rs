@@ -50,6 +50,9 @@ impl Tables {
 
     /// Goes on to n-grams that are one word longer.
     pub(crate) fn begin_order(&mut self, expected: usize) {
+        if let Some(newest) = self.tables.len().checked_sub(1) {
+            self.shrink(newest);
+        }
         self.expected = expected;
         self.tables.push(Table::with_capacity(self.believable(), self.next_width()));
     }
@@ -145,6 +148,14 @@ impl Tables {
         Ok(())
     }
 
+    /// Gives back the room that a wrong count took, unless that is too little for the work.
+    fn shrink(&mut self, index: usize) {
+        let Table { ref tags, len, .. } = self.tables[index];
+        if tags.len() > table::groups_for(len + len / 16) {
+            self.resize(index, len);
+        }
+    }
+
     /// Moves one table's n-grams, and with them the keys of all longer ones.
     fn resize(&mut self, index: usize, ngrams: usize) {
         let mut new_slots;
@@ -158,10 +169,7 @@ impl Tables {
     /// Completes a model of order 1. Also gives the number of contexts that had to be put back.
     pub(crate) fn finish(mut self, mut model: Model) -> (Model, usize) {
         for index in 0..self.tables.len() {
-            let Table { ref tags, len, .. } = self.tables[index];
-            if tags.len() > table::groups_for(len + len / 16) {
-                self.resize(index, len);
-            }
+            self.shrink(index);
         }
         model.tables = self.tables;
         model.number_nodes();

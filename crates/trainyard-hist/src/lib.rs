@@ -42,6 +42,7 @@ mod pool;
 mod random;
 mod route;
 mod search;
+mod sides;
 mod sum;
 mod table;
 mod value;

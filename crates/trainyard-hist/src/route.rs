@@ -5,29 +5,21 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*, u8x16};
+use fearless_simd::{dispatch, prelude::*};
 
 use crate::column::Bins;
-use crate::{BinnedTable, Column, Rule, Test, parallel, vector_level};
+use crate::sides::ByteRule;
+use crate::{BinnedTable, Column, Rule, parallel, vector_level};
 
 /// Rows whose leaves stay in the first-level cache.
 const BLOCK: usize = 1 << 13;
 /// Lanes of `u8` in the widest vector.
 const WIDEST: usize = 64;
 
-/// Which bins go right.
-#[derive(Clone, Copy)]
-enum Right {
-    /// Those above the first, but for the second.
-    Above(u8, u8),
-    /// Those whose bit is clear.
-    Outside([u8; 32]),
-}
-
 struct Step<'a> {
     leaf: u8,
     column: &'a Column,
-    right: Right,
+    rule: ByteRule,
 }
 
 pub(crate) struct Route<'a>(Vec<Step<'a>>);
@@ -38,19 +30,8 @@ impl<'a> Route<'a> {
         u8::try_from(splits.len()).ok()?;
         let step = |(leaf, rule): &(usize, Rule)| {
             let column = &table.columns()[rule.feature];
-            let Bins::U8(_) = column.bins() else { return None };
-            let right = match &rule.test {
-                &Test::AtMost { bin, missing_left } => {
-                    let missing = table.mappers()[rule.feature].missing_bin();
-                    Right::Above(bin as u8, missing.filter(|_| missing_left).unwrap_or(0) as u8)
-                }
-                Test::OneOf(bins) => {
-                    let mut bits = [0; 32];
-                    bins.iter().for_each(|&bin| bits[bin as usize / 8] |= 1 << (bin % 8));
-                    Right::Outside(bits)
-                }
-            };
-            Some(Step { leaf: *leaf as u8, column, right })
+            let rule = ByteRule::new(&rule.test, &table.mappers()[rule.feature])?;
+            Some(Step { leaf: *leaf as u8, column, rule })
         };
         splits.iter().map(step).collect::<Option<_>>().map(Self)
     }
@@ -99,27 +80,11 @@ impl Step<'_> {
 
     #[inline(always)]
     fn apply<S: Simd>(&self, simd: S, bins: &[u8], leaves: &mut [u8], new_leaf: u8) {
-        let (lanes, leaf, right) = (S::u8s::LEN, self.leaf, self.right);
+        let (lanes, leaf, rule) = (S::u8s::LEN, self.leaf, self.rule);
         for (bins, slots) in bins.chunks_exact(lanes).zip(leaves.chunks_exact_mut(lanes)) {
             let (bins, leaves) = (S::u8s::from_slice(simd, bins), S::u8s::from_slice(simd, slots));
-            let goes_right = match &right {
-                &Right::Above(last, missing) => bins.simd_gt(last) & !bins.simd_eq(missing),
-                Right::Outside(bits) => {
-                    let byte = (bins >> 3) & 15;
-                    let low = look_up(simd, &bits[..16], byte);
-                    let bytes = bins.simd_lt(128).select(low, look_up(simd, &bits[16..], byte));
-                    let powers = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
-                    (bytes & look_up(simd, &powers, bins & 7)).simd_eq(0)
-                }
-            };
-            let moves = goes_right & leaves.simd_eq(leaf);
+            let moves = rule.goes_right(simd, bins) & leaves.simd_eq(leaf);
             moves.select(S::u8s::splat(simd, new_leaf), leaves).store_slice(slots);
         }
     }
-}
-
-/// The entries at `places` of a table of 16 bytes.
-#[inline(always)]
-fn look_up<S: Simd>(simd: S, table: &[u8], places: S::u8s) -> S::u8s {
-    S::u8s::block_splat(u8x16::from_slice(simd, table)).swizzle_dyn_within_blocks(places)
 }

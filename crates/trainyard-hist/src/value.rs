@@ -37,11 +37,13 @@ pub(crate) mod sealed {
             impl Sortable for $float {
                 type Key = $key;
 
+                #[inline]
                 fn key(self) -> $key {
                     let bits = self.to_bits().cast_signed();
                     bits ^ ((bits >> (<$key>::BITS - 1)) & <$key>::MAX)
                 }
 
+                #[inline]
                 fn from_key(key: $key) -> f64 {
                     // `key` is its own inverse.
                     let bits = Self::from_bits(key.cast_unsigned()).key();

@@ -1,5 +1,7 @@
 //! The innermost loop: add each row's value to one cell of each of a few features.
 
+use trainyard_base::prefetch::to_first_level;
+
 use super::flush::Cell;
 use super::stage::{PASS_WIDTH, Rows};
 use crate::column::Bin;
@@ -62,6 +64,45 @@ impl<C: Cell> Pass<'_, C> {
                     cells[index * B::STRIDE + bin].add(value);
                 }
             }
+        }
+    }
+}
+
+/// Most slots that [`add_in_place`] takes. Their cells overflow the first-level cache a little.
+pub(super) const MAX_IN_PLACE: usize = 32;
+/// How many rows ahead it fetches.
+pub(super) const LEAD: usize = 32;
+
+/// Adds the first `count` of `rows` onto `cells`, which has a stride for each slot from `first` on.
+/// It reads the table where it lies, since a copy would take stores, which are what is scarce.
+pub(super) fn add_in_place(
+    table: Rows<i64>,
+    rows: &[u32],
+    count: usize,
+    first: usize,
+    cells: &mut [i64],
+) {
+    let table = Rows { bins: &table.bins[first..], ..table };
+    macro_rules! unrolled {
+        ($($n:literal)*) => {
+            match cells.len() / u8::STRIDE {
+                $($n => add_slots::<$n>(table, rows, count, cells),)*
+                _ => unreachable!("a pass reads 1 to {MAX_IN_PLACE} slots"),
+            }
+        };
+    }
+    unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
+}
+
+#[inline(never)]
+fn add_slots<const N: usize>(table: Rows<i64>, rows: &[u32], count: usize, cells: &mut [i64]) {
+    let cells = &mut cells[..N * u8::STRIDE];
+    for (&row, &ahead) in rows[..count].iter().zip(&rows[LEAD..LEAD + count]) {
+        to_first_level(table.bins.as_ptr().wrapping_add(ahead as usize * table.row_bytes));
+        to_first_level(table.values.as_ptr().wrapping_add(ahead as usize));
+        let value = table.values[row as usize];
+        for (slot, &bin) in table.bins_from::<N>(row as usize).iter().enumerate() {
+            cells[slot * u8::STRIDE + usize::from(bin)].add(value);
         }
     }
 }

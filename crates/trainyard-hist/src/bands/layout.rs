@@ -1,4 +1,5 @@
-//! Chooses each column's store. Only the mappers and the total of rows decide, so all ranks choose alike.
+//! Chooses each column's store. Only the mappers and the total of rows decide, so all ranks have
+//! their columns in the same order, wherever their bands end.
 
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +67,12 @@ pub(crate) fn lay_out(table: &BinnedTable, layout: SparseLayout, all_rows: usize
         (_, ..=u16::LIMIT) => Kind::Words,
         _ => Kind::Rows,
     };
+    // A sparse band's cells are one task, so with threads it must not have too many of them.
+    let all_cells: usize = useful().map(|column| mappers[column].bin_count()).sum();
+    let most_cells = match rayon::current_num_threads() {
+        1 => MAX_BAND_CELLS,
+        threads => (all_cells / (4 * threads)).clamp(BAND_CELLS / 8, MAX_BAND_CELLS),
+    };
     let mut groups = Vec::new();
     for kind in [Kind::Bytes, Kind::Words, Kind::Rows, Kind::Ordered] {
         let (mut columns, mut cells, mut entries) = (Vec::new(), 0, 0.0);
@@ -77,7 +84,7 @@ pub(crate) fn lay_out(table: &BinnedTable, layout: SparseLayout, all_rows: usize
                 Kind::Bytes => columns.len() == ROW_BYTES,
                 Kind::Words => columns.len() == ROW_BYTES / 2,
                 Kind::Rows => {
-                    (cells >= BAND_CELLS && entries >= BAND_DENSITY) || cells >= MAX_BAND_CELLS
+                    (cells >= BAND_CELLS && entries >= BAND_DENSITY) || cells >= most_cells
                 }
                 Kind::Ordered => cells >= BAND_CELLS,
             };
@@ -90,8 +97,12 @@ pub(crate) fn lay_out(table: &BinnedTable, layout: SparseLayout, all_rows: usize
             groups.push((kind, columns));
         }
     }
-    let work = table.rows().saturating_mul(mappers.len());
-    parallel::map(groups, work, |(kind, columns)| band(table, kind, &columns))
+    // A dense band shares its own rows between the threads.
+    let dense = groups.partition_point(|(kind, _)| matches!(kind, Kind::Bytes | Kind::Words));
+    let band = |(kind, columns): &(Kind, Vec<usize>)| band(table, *kind, columns);
+    let mut bands: Vec<_> = groups[..dense].iter().map(band).collect();
+    bands.extend(parallel::map(&groups[dense..], table.rows().saturating_mul(mappers.len()), band));
+    bands
 }
 
 fn density(mapper: &BinMapper) -> f64 {

@@ -5,6 +5,7 @@ mod flush;
 mod kernel;
 mod layout;
 mod planes;
+mod slots;
 mod sparse;
 mod stage;
 
@@ -77,6 +78,8 @@ pub(crate) struct Scratch {
     stage: stage::Stage,
     /// All zero between jobs.
     dense_cells: Aligned,
+    /// One column of a shared slot. All zero between columns.
+    extracted_cells: Aligned,
     sparse_cells: Vec<Sum>,
 }
 
@@ -145,9 +148,4 @@ impl Job<'_> {
     fn feature(&self, position: u32) -> &Feature {
         &self.band.features[position as usize]
     }
-}
-
-/// One of so many nearly equal `parts` of `whole`.
-pub(crate) fn share(whole: Range<usize>, part: usize, parts: usize) -> Range<usize> {
-    whole.start + part * whole.len() / parts..whole.start + (part + 1) * whole.len() / parts
 }

@@ -29,7 +29,7 @@ pub(super) struct Rows<'a, C> {
 impl<C> Rows<'_, C> {
     /// The first bytes of a row, perhaps with some of the next.
     #[inline(always)]
-    fn bins_from<const BYTES: usize>(&self, row: usize) -> &[u8; BYTES] {
+    pub fn bins_from<const BYTES: usize>(&self, row: usize) -> &[u8; BYTES] {
         self.bins[row * self.row_bytes..].first_chunk().expect("there are bytes to spare")
     }
 

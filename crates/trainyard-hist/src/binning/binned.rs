@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::lookup::Lookup;
 use super::source::{Picks, RUN, Source};
 use super::{BinMapper, BinParams, fit};
+use crate::parallel::share;
 use crate::partition::Partition;
 use crate::route::Route;
-use crate::{Alone, Cluster, Column, Error, Rule, Storage, Table, Value};
+use crate::sides::Sides;
+use crate::{Alone, Cluster, Column, Error, Rule, Storage, Table, Value, parallel};
 
 /// A table's mappers and its columns of bins.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -71,28 +73,24 @@ impl BinnedTable {
     }
 
     fn append_source<T: Value>(&mut self, source: &Source<T>, rows: usize) {
-        let first_row = self.rows;
         self.rows += rows;
-        source.for_groups(0, &mut self.columns, rows, |group, columns| {
-            let mappers = &self.mappers[group.clone()];
-            let lookups: Vec<_> = mappers.iter().map(Lookup::new).collect();
-            let zero_bins: Vec<_> = mappers.iter().map(|mapper| mapper.bin(0.0)).collect();
-            columns.iter_mut().for_each(|column| column.reserve(rows));
-            let mut bins = [0; RUN];
-            source.read(group, &Picks::All(rows), |offset, run| {
-                let (column, bins) = (&mut columns[offset], &mut bins[..run.values.len()]);
-                lookups[offset].bin_all(run.values, bins);
-                let (first, last) = (run.positions[0], run.positions[bins.len() - 1]);
-                let stretch =
-                    if (last - first) as usize + 1 == bins.len() { bins.len() } else { 1 };
-                for (bins, positions) in bins.chunks(stretch).zip(run.positions.chunks(stretch)) {
-                    column.fill_to(first_row + positions[0] as usize, zero_bins[offset]);
-                    column.extend(bins);
-                }
+        let parts = source.row_parts(rows);
+        if parts == 1 {
+            return bin_rows(source, rows, &self.mappers, &mut self.columns);
+        }
+        let work = rows.saturating_mul(self.columns.len());
+        let pieces = parallel::map(0..parts, work, |part| {
+            let rows = share(0..rows, part, parts);
+            let empty = |column: &Column| Column::empty(column.bin_count(), column.omitted_bin());
+            let mut columns: Vec<_> = self.columns.iter().map(empty).collect();
+            source.with_rows(rows.clone(), |part| {
+                bin_rows(part, rows.len(), &self.mappers, &mut columns)
             });
-            for (column, zero_bin) in columns.iter_mut().zip(zero_bins) {
-                column.fill_to(first_row + rows, zero_bin);
-            }
+            columns
+        });
+        parallel::map(self.columns.iter_mut().enumerate(), work, |(index, column)| {
+            column.reserve(rows);
+            pieces.iter().for_each(|piece| column.append(&piece[index]));
         });
     }
 
@@ -126,24 +124,24 @@ impl BinnedTable {
             additions.into_iter().for_each(|(values, scores)| route.add_to_scores(values, scores));
             return Ok(());
         }
-        let partition = self.partition(splits, None)?;
+        let partition = self.partition(splits, None);
         additions.into_iter().for_each(|(values, scores)| partition.add_to_scores(values, scores));
         Ok(())
     }
 
-    /// The rows of each leaf of a tree: all, or `only` those whose flag has a value.
+    /// The rows of each leaf of a valid tree: all, or `only` those whose flag has a value.
     pub(crate) fn partition(
         &self,
         splits: &[(usize, Rule)],
         only: Option<(&[bool], bool)>,
-    ) -> Result<Partition, Error> {
-        let (mut partition, mut sides) = (Partition::new(self.rows), Vec::new());
+    ) -> Partition {
+        let (mut partition, mut sides) = (Partition::new(self.rows), Sides::default());
         partition.reset(only);
         for (leaf, rule) in splits {
-            rule.fill_sides(&self.mappers, &mut sides)?;
+            sides.assign(rule, &self.mappers);
             partition.split(*leaf, &self.columns[rule.feature], &sides);
         }
-        Ok(partition)
+        partition
     }
 
     /// The rows whose flag is set, with the same mappers.
@@ -156,7 +154,7 @@ impl BinnedTable {
         };
         let counts: Vec<_> = flags.iter().map(&mut count).collect();
         let select = |column: &Column| column.select(flags, &counts);
-        let columns = crate::parallel::map(&self.columns, self.rows * self.columns.len(), select);
+        let columns = parallel::map(&self.columns, self.rows * self.columns.len(), select);
         Ok(Self { rows: rows as usize, mappers: self.mappers.clone(), columns })
     }
 
@@ -174,6 +172,31 @@ impl BinnedTable {
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
+}
+
+/// Appends the bins of the `rows` rows of `source` to `columns`.
+fn bin_rows<T: Value>(
+    source: &Source<T>,
+    rows: usize,
+    mappers: &[BinMapper],
+    columns: &mut [Column],
+) {
+    let first_row = columns.first().map_or(0, Column::rows);
+    source.for_groups(0, columns, rows, |group, columns| {
+        let mappers = &mappers[group.clone()];
+        let lookups: Vec<_> = mappers.iter().map(Lookup::new).collect();
+        let zero_bins: Vec<_> = mappers.iter().map(|mapper| mapper.bin(0.0)).collect();
+        columns.iter_mut().for_each(|column| column.reserve(rows));
+        let mut bins = [0; RUN];
+        source.read(group, &Picks::All(rows), |offset, run| {
+            let (column, bins) = (&mut columns[offset], &mut bins[..run.values.len()]);
+            lookups[offset].bin_all(run.values, bins);
+            column.extend_at(first_row, run.positions, bins, zero_bins[offset]);
+        });
+        for (column, zero_bin) in columns.iter_mut().zip(zero_bins) {
+            column.fill_to(first_row + rows, zero_bin);
+        }
+    });
 }
 
 /// The saved layout. Never change it: users' files hold its fields by position.

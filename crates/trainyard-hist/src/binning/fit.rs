@@ -9,6 +9,8 @@ use crate::{Cluster, Draws, Error, Value, parallel};
 
 /// Sampled values that ranks exchange at a time, few enough to stay in the processor's cache.
 const EXCHANGE_VALUES: usize = 1 << 17;
+/// Rows that one task draws for.
+const DRAWS: usize = 1 << 14;
 
 /// The sampled rows of this rank.
 pub(super) struct Sample {
@@ -86,8 +88,12 @@ pub(super) fn whole_table<T: Value>(
     let mut extremes = vec![Extremes::NONE; source.columns()];
     let mut sampled = counted;
     if rate.halvings > 0 {
-        let draws = sampled.iter().zip(SampleRate::draws(params, shard.rows.start));
-        let kept = draws.filter(|(_, draw)| rate.keeps(*draw)).map(|(&row, _)| row).collect();
+        let kept = parallel::map(sampled.chunks(DRAWS).enumerate(), 4 * rows, |(index, rows)| {
+            let draws =
+                rows.iter().zip(SampleRate::draws(params, shard.rows.start + index * DRAWS));
+            draws.filter(|(_, draw)| rate.keeps(*draw)).map(|(&row, _)| row).collect::<Vec<_>>()
+        });
+        let kept = kept.concat();
         let counted = source.pick(std::mem::replace(&mut sampled, kept), rows);
         Extremes::observe(&mut extremes, source, &counted);
         for theirs in cluster.gather_values(&extremes) {
@@ -143,7 +149,9 @@ pub(super) fn summarise<T: Value, R: Send>(
     let mass = masses.map(|masses| masses.iter().sum());
     let mut results: Vec<Option<R>> = columns.clone().map(|_| None).collect();
     source.for_groups(columns.start, &mut results, rows, |group, results| {
-        let mut collectors = vec![Collector::default(); group.len()];
+        let room = if matches!(source, Source::Sparse(_)) { 0 } else { rows };
+        let mut collectors: Vec<_> =
+            group.clone().map(|_| Collector::with_capacity(room)).collect();
         source
             .read(group.clone(), &sample.picks, |offset, run| collectors[offset].push(run, masses));
         for ((column, collector), result) in group.zip(collectors).zip(results) {

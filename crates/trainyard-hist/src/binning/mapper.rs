@@ -44,12 +44,12 @@ impl BinMapper {
     pub(super) fn numeric(summary: &Summary, params: &BinParams) -> Self {
         let edges =
             bounds::find(&summary.distinct, params.max_bins, params.min_rows_per_bin as u64);
-        let mut counts = vec![0; edges.len()];
-        let mut bin = 0;
-        for distinct in &summary.distinct {
-            bin += usize::from(distinct.value > edges[bin]);
-            counts[bin] += distinct.rows;
-        }
+        let mut rest = &summary.distinct[..];
+        let count = |&edge: &f64| {
+            let within = rest.iter().take_while(|distinct| distinct.value <= edge).count();
+            rest.split_off(..within).unwrap_or_default().iter().map(|distinct| distinct.rows).sum()
+        };
+        let mut counts: Vec<u64> = edges.iter().map(count).collect();
         // A column with nothing but missing values is constant.
         if summary.missing_rows > 0 && !summary.distinct.is_empty() {
             counts.push(summary.missing_rows);

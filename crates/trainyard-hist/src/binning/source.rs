@@ -3,14 +3,17 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
 
+use crate::memory::prefetch;
 use crate::{Csr, Table, Value, parallel};
 
 /// Most values in a [`Run`].
 pub(super) const RUN: usize = 512;
 /// Columns read together: a cache line of a row-major `f32` table.
 const GROUP: usize = 16;
+/// Fewest rows that repay laying the mappers out for them.
+const MIN_PART: usize = 1 << 13;
 
 /// A column's stored entries.
 #[derive(Clone, Debug, Default)]
@@ -105,6 +108,26 @@ impl<'a, T: Value> Source<'a, T> {
         Picks::Some { rows, position_of }
     }
 
+    /// Into how many parts threads should cut so many rows. Cutting a narrow row-major table by
+    /// columns would have every thread read all of its memory.
+    pub fn row_parts(&self, rows: usize) -> usize {
+        let threads = parallel::threads_for(rows.saturating_mul(self.columns()));
+        let is_narrow = !matches!(self, Self::Sparse(_)) && self.columns() < 2 * GROUP * threads;
+        if is_narrow && threads > 1 { (4 * threads).min(rows / MIN_PART).max(1) } else { 1 }
+    }
+
+    /// Calls `task` with one of the [parts](Self::row_parts).
+    pub fn with_rows<R>(&self, rows: Range<usize>, task: impl FnOnce(&Source<T>) -> R) -> R {
+        match self {
+            Self::Dense(view) => task(&Source::Dense(view.slice_axis(Axis(0), rows.into()))),
+            Self::Columns(columns) => {
+                let parts: Vec<_> = columns.iter().map(|column| &column[rows.clone()]).collect();
+                task(&Source::Columns(&parts))
+            }
+            Self::Sparse(_) => unreachable!("a sparse table is cut by columns"),
+        }
+    }
+
     /// Runs `task` in parallel on groups of `states`, one state for each column from `first` on.
     /// It gets the group's columns and their states.
     pub fn for_groups<S: Send>(
@@ -122,6 +145,17 @@ impl<'a, T: Value> Source<'a, T> {
             let start = first + group * width;
             task(start..start + states.len(), states);
         });
+    }
+
+    /// Starts loading some picked rows of a row-major table, in `columns`.
+    fn prefetch(&self, picks: &Picks, positions: Range<usize>, columns: &Range<usize>) {
+        let Self::Dense(view) = self else { return };
+        let Some(values) = view.as_slice() else { return };
+        for position in positions {
+            let start = picks.row(position) * view.ncols();
+            prefetch(values, start + columns.start);
+            prefetch(values, start + columns.end - 1);
+        }
     }
 
     /// Calls `visit` with the runs of each of `columns`, in row order, and with the column's
@@ -151,6 +185,9 @@ impl<'a, T: Value> Source<'a, T> {
             let (positions, values) = (&mut positions[..span.len()], &mut values[..span.len()]);
             positions.iter_mut().zip(start as u32..).for_each(|(slot, position)| *slot = position);
             for (offset, column) in columns.clone().enumerate() {
+                // Each column asks for its share of the rows that come next.
+                let next = span.end..picks.len().min(span.end + RUN);
+                self.prefetch(picks, parallel::share(next, offset, columns.len()), &columns);
                 let column = match self {
                     Self::Dense(view) => view.column(column),
                     Self::Columns(columns) => ndarray::aview1(columns[column]),
@@ -159,7 +196,7 @@ impl<'a, T: Value> Source<'a, T> {
                 let values = match (picks, column.as_slice()) {
                     (Picks::All(_), Some(whole)) => &whole[span.clone()],
                     (Picks::All(_), None) => {
-                        let part = column.slice_axis(ndarray::Axis(0), span.clone().into());
+                        let part = column.slice_axis(Axis(0), span.clone().into());
                         part.assign_to(ndarray::aview_mut1(values));
                         &*values
                     }
@@ -176,14 +213,46 @@ impl<'a, T: Value> Source<'a, T> {
 }
 
 fn transpose<'a, T: Value>(csr: Csr<T>, rows: usize, columns: usize) -> Vec<Entries<'a, T>> {
-    let mut counts = vec![0; columns];
-    (0..rows).flat_map(|row| csr.line(row).0).for_each(|&column| counts[column as usize] += 1);
+    let entries: usize = (0..rows).map(|row| csr.line(row).0.len()).sum();
+    let work = entries.saturating_mul(8);
+    // Every task visits every row, or every column, which the entries must repay.
+    let tasks = parallel::threads_for(work).min(entries / (rows + columns + 1)).max(1);
+    let mut counts = parallel::map(0..tasks, work, |task| {
+        let mut counts = vec![0; columns];
+        for row in parallel::share(0..rows, task, tasks) {
+            csr.line(row).0.iter().for_each(|&column| counts[column as usize] += 1);
+        }
+        counts
+    });
+    let mut totals: Vec<usize> = counts.pop().unwrap_or_default();
+    for part in counts {
+        totals.iter_mut().zip(part).for_each(|(total, count)| *total += count);
+    }
+    let (mut ends, mut before) = (vec![0; tasks + 1], 0);
+    for (column, count) in totals.iter().enumerate() {
+        ends[1 + (before / entries.div_ceil(tasks).max(1)).min(tasks - 1)..].fill(column + 1);
+        before += count;
+    }
+    let parts = parallel::map(ends.windows(2), work, |ends| {
+        transpose_columns(csr, rows, ends[0], &totals[ends[0]..ends[1]])
+    });
+    parts.into_iter().flatten().collect()
+}
+
+/// The columns from `first` on, which have so many entries.
+fn transpose_columns<'a, T: Value>(
+    csr: Csr<T>,
+    rows: usize,
+    first: usize,
+    counts: &[usize],
+) -> Vec<Entries<'a, T>> {
     let mut lists: Vec<(Vec<u32>, Vec<T>)> =
         counts.iter().map(|&n| (Vec::with_capacity(n), Vec::with_capacity(n))).collect();
     for row in 0..rows {
         let (indices, values) = csr.line(row);
-        for (&column, &value) in indices.iter().zip(values) {
-            let list = &mut lists[column as usize];
+        let skipped = indices.partition_point(|&column| (column as usize) < first);
+        for (&column, &value) in indices[skipped..].iter().zip(&values[skipped..]) {
+            let Some(list) = lists.get_mut(column as usize - first) else { break };
             list.0.push(row as u32);
             list.1.push(value);
         }

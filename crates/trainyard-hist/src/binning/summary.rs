@@ -1,12 +1,16 @@
 //! What a mapper needs to know of its column.
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::dispatch;
 
-use super::source::{Picks, Run, Source};
-use crate::Value;
+use super::source::{Picks, RUN, Run, Source};
+use crate::{Value, parallel, vector_level};
 
 /// From this many keys on, a radix sort repays its tables.
 const RADIX_SORT_KEYS: usize = 256;
+/// Extremes are sought in parts of at least so many rows, and in at most so many parts.
+const PART_ROWS: usize = 1024;
+const MAX_PARTS: usize = 128;
 
 /// A distinct value and how much of the sample holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -71,14 +75,19 @@ pub(super) struct Collector<T: Value> {
 }
 
 impl<T: Value> Collector<T> {
+    pub fn with_capacity(values: usize) -> Self {
+        Self { keys: Vec::with_capacity(values), ..Self::default() }
+    }
+
     /// `masses` is indexed by position.
     pub fn push(&mut self, run: Run<T>, masses: Option<&[u64]>) {
         let is_missing = |value: T| value.into().is_nan();
         let is_kept = |value: T| (value < T::default()) | (value > T::default());
         let mut kept = self.keys.len();
         self.keys.resize(kept + run.values.len(), T::Key::default());
+        let keys = &mut self.keys[..];
         for &value in run.values {
-            self.keys[kept] = value.key();
+            keys[kept] = value.key();
             kept += usize::from(is_kept(value));
         }
         self.keys.truncate(kept);
@@ -146,6 +155,16 @@ impl Extremes {
 
     /// Widens each column's extremes by its picked rows.
     pub fn observe<T: Value>(all: &mut [Self], source: &Source<T>, picks: &Picks) {
+        if let (Source::Dense(view), Picks::All(_)) = (source, picks)
+            && let Some(values) = view.as_slice().filter(|values| !values.is_empty())
+        {
+            let part = all.len() * PART_ROWS.max(view.nrows().div_ceil(MAX_PARTS));
+            let of_part = |values| dispatch!(vector_level(), _ => Self::of_rows(values, all.len()));
+            for found in parallel::map(values.chunks(part), values.len(), of_part) {
+                all.iter_mut().zip(found).for_each(|(ours, theirs)| ours.merge(theirs));
+            }
+            return;
+        }
         source.for_groups(0, all, picks.len(), |columns, extremes| {
             let mut shown = vec![0; columns.len()];
             source.read(columns, picks, |column, run| {
@@ -156,6 +175,30 @@ impl Extremes {
                 extremes.include(&[T::default()]);
             }
         });
+    }
+
+    /// Of each column of some row-major values.
+    #[inline(always)]
+    fn of_rows<T: Value>(values: &[T], columns: usize) -> Vec<Self> {
+        // Several short rows are taken as one, to fill the vectors.
+        let width = columns * (RUN / columns).max(1);
+        let mut lows = vec![T::floor_of(f64::INFINITY); width];
+        let mut highs = vec![T::floor_of(f64::NEG_INFINITY); width];
+        let mut missing = vec![0u32; width];
+        for row in values.chunks(width) {
+            let states = lows.iter_mut().zip(&mut highs).zip(&mut missing);
+            for (((low, high), missing), &value) in states.zip(row) {
+                *low = if value < *low { value } else { *low };
+                *high = if value > *high { value } else { *high };
+                *missing |= u32::from(value.partial_cmp(&value).is_none());
+            }
+        }
+        let mut all = vec![Self::NONE; columns];
+        for at in 0..width {
+            let (min, max, missing) = (lows[at].into(), highs[at].into(), missing[at].into());
+            all[at % columns].merge(Self { min, max, missing });
+        }
+        all
     }
 
     fn include<T: Value>(&mut self, values: &[T]) {

@@ -147,6 +147,47 @@ impl Column {
         with_bins!(&mut self.bins, bins => append(bins, kept));
     }
 
+    /// Appends `bins` at increasing `positions` after `first_row`, and `filler` in the gaps.
+    pub(crate) fn extend_at(
+        &mut self,
+        first_row: usize,
+        positions: &[u32],
+        bins: &[u32],
+        filler: u32,
+    ) {
+        let (Some(&first), Some(&last)) = (positions.first(), positions.last()) else { return };
+        if (last - first) as usize + 1 == bins.len() {
+            self.fill_to(first_row + first as usize, filler);
+            return self.extend(bins);
+        }
+        let entries = positions.iter().map(|&position| first_row + position as usize).zip(bins);
+        if self.omitted_bin != Some(filler) {
+            return entries.for_each(|(row, &bin)| {
+                self.fill_to(row, filler);
+                self.fill_to(row + 1, bin);
+            });
+        }
+        self.rows = first_row + last as usize + 1;
+        with_bins!(&mut self.bins, stored => {
+            for (row, &bin) in entries.filter(|&(_, &bin)| bin != filler) {
+                self.entry_rows.push(row as u32);
+                stored.push(Bin::narrow(bin));
+            }
+        });
+    }
+
+    /// Appends the rows of a column that is stored alike.
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.entry_rows.extend(other.entry_rows.iter().map(|row| self.rows as u32 + row));
+        self.rows += other.rows;
+        match (&mut self.bins, &other.bins) {
+            (Bins::U8(ours), Bins::U8(theirs)) => ours.extend(theirs),
+            (Bins::U16(ours), Bins::U16(theirs)) => ours.extend(theirs),
+            (Bins::U32(ours), Bins::U32(theirs)) => ours.extend(theirs),
+            _ => unreachable!("the columns have the same bins"),
+        }
+    }
+
     /// Appends `bin` until there are `rows` rows.
     pub(crate) fn fill_to(&mut self, rows: usize, bin: u32) {
         let added = self.rows as u32..rows as u32;

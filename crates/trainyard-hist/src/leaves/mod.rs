@@ -17,6 +17,7 @@ use crate::partition::Partition;
 use crate::pool::Pool;
 use crate::route::Route;
 use crate::search::{Candidate, Criteria, Limits, Ranking};
+use crate::sides::Sides;
 use crate::{
     Alone, BinnedTable, Cluster, Error, Gradients, Histogram, Monotone, Rule, Shard, Split, Sum,
     Totals, parallel,
@@ -64,7 +65,7 @@ pub struct Leaves<'a> {
     /// Each split leaf with its rule, in order.
     splits: Vec<(usize, Rule)>,
 
-    sides: Vec<u16>,
+    sides: Sides,
     /// For ordered columns: 1 on the rows that are moving right.
     marks: Vec<u8>,
     planes: PlanesPool,
@@ -112,7 +113,7 @@ impl<'a> Leaves<'a> {
             partition: Partition::new(table.rows()),
             row_flags: Vec::new(),
             splits: Vec::new(),
-            sides: Vec::new(),
+            sides: Sides::default(),
             marks: Vec::new(),
             planes: PlanesPool::default(),
             scratch: Pool::default(),
@@ -184,7 +185,8 @@ impl<'a> Leaves<'a> {
         self.leaf(leaf)?;
         let right = self.leaves.len();
         Error::check_limit("leaves", right + 1, self.params.max_leaves)?;
-        rule.fill_sides(self.table.mappers(), &mut self.sides)?;
+        rule.check(self.table.mappers())?;
+        self.sides.assign(rule, self.table.mappers());
         self.move_rows(leaf, right, rule.feature)?;
         self.nodes.split(leaf, rule.feature);
         self.splits.push((leaf, rule.clone()));
@@ -385,7 +387,7 @@ impl<'a> Leaves<'a> {
         self.partition.add_to_scores(values, scores);
         if !self.row_flags.is_empty() {
             let unused = Some((&self.row_flags[..], false));
-            self.table.partition(&self.splits, unused)?.add_to_scores(values, scores);
+            self.table.partition(&self.splits, unused).add_to_scores(values, scores);
         }
         Ok(())
     }

@@ -1,12 +1,11 @@
 //! One band's part in an examination: summing, subtracting and searching its histograms.
 
-use std::ops::Range;
-
 use fearless_simd::dispatch;
 
 use super::Look;
 use super::examine::{Best, Examination, Newcomer, best_of};
-use crate::bands::{Band, Cells, Planes, Request, share};
+use crate::bands::{Band, Cells, Planes, Request};
+use crate::parallel::share;
 use crate::search::{Candidate, Search};
 use crate::{Sum, vector_level};
 
@@ -167,7 +166,7 @@ impl Plan<'_> {
         let Examination { leaves, context, cluster, .. } = self.examination;
         let Some(Newcomer { leaf, total, .. }) = leaves[side] else { return };
         let total = if cluster.rank() == 0 && part == 0 { total } else { Sum::default() };
-        let positions: Range<_> = share(0..context.partition.count(leaf), part, count);
+        let positions = share(0..context.partition.count(leaf), part, count);
         self.band.sum(*context, Request { leaf, positions, total, live }, cells);
     }
 }
@@ -235,18 +234,17 @@ impl Slice<'_> {
         let mut live = self.live.to_vec();
         let Some(SideSlice { cells, .. }) = &self.sides[side] else { return (None, live) };
         let mut search = Search::new(*criteria, leaf.total, leaf.limits);
-        let (mut ranking, mut kept) = (rankings.take(), 0);
-        dispatch!(vector_level(), simd => {
+        let mut kept = 0;
+        rankings.with(|ranking| dispatch!(vector_level(), simd => {
             for &position in self.live {
                 let feature = &self.plan.band.features[position as usize];
                 let (sums, direction) = (cells.feature(feature), constraints[feature.column]);
                 let look = looks[side].get(feature.column).copied().unwrap_or(Look::Everywhere);
                 live[kept] = position;
-                kept += usize::from(search.try_feature(simd, feature, sums, direction, look, &mut ranking));
+                kept += usize::from(search.try_feature(simd, feature, sums, direction, look, ranking));
             }
-        });
+        }));
         live.truncate(kept);
-        rankings.give(ranking);
         (search.finish(), live)
     }
 }

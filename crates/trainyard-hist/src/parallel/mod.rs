@@ -7,6 +7,8 @@ mod queue;
 pub mod stretches;
 mod waiting;
 
+use std::ops::Range;
+
 use self::queue::Queue;
 
 /// Work, in histogram-cell updates of about a quarter of a nanosecond, that is worth a task.
@@ -39,12 +41,17 @@ pub fn map<I: Send, R: Send>(
         return stretches::time_each(items, threads, task);
     }
     let queue = Queue::new(items, threads);
-    share(threads, &|| queue.drain(&task), &|| queue.is_finished());
+    fork(threads, &|| queue.drain(&task), &|| queue.is_finished());
     queue.into_results()
 }
 
+/// One of so many nearly equal `parts` of `whole`.
+pub(crate) fn share(whole: Range<usize>, part: usize, parts: usize) -> Range<usize> {
+    whole.start + part * whole.len() / parts..whole.start + (part + 1) * whole.len() / parts
+}
+
 /// Calls `drain` here, and on up to `threads - 1` others if they are free.
-fn share(threads: usize, drain: &(dyn Fn() + Sync), is_finished: &(dyn Fn() -> bool + Sync)) {
+fn fork(threads: usize, drain: &(dyn Fn() + Sync), is_finished: &(dyn Fn() -> bool + Sync)) {
     rayon::scope(|scope| {
         let owner = rayon::current_thread_index();
         for _ in 1..threads {

@@ -54,26 +54,4 @@ impl Rule {
             _ => Err(Error::RuleKind(self.feature)),
         }
     }
-
-    /// Sets `sides[bin]` to 1 for the bins that go left, else 0. It gets at least 256 entries.
-    pub(crate) fn fill_sides(
-        &self,
-        mappers: &[BinMapper],
-        sides: &mut Vec<u16>,
-    ) -> Result<(), Error> {
-        self.check(mappers)?;
-        let mapper = &mappers[self.feature];
-        sides.clear();
-        sides.resize(mapper.bin_count().max(256), 0);
-        match &self.test {
-            &Test::AtMost { bin, missing_left } => {
-                sides[..=bin as usize].fill(1);
-                if let Some(missing) = mapper.missing_bin() {
-                    sides[missing as usize] = missing_left.into();
-                }
-            }
-            Test::OneOf(bins) => bins.iter().for_each(|&bin| sides[bin as usize] = 1),
-        }
-        Ok(())
-    }
 }

@@ -3,21 +3,20 @@
 //! Rows are cut into chunks of at most 2^16, and each chunk keeps its own rows grouped by leaf. A
 //! row is then a `u16`, and threads split their chunks with nothing to merge afterwards.
 
+mod separate;
+
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use crate::column::{Bin, with_bins};
+use self::separate::{Scratch, separate};
 use crate::memory::prefetch;
 use crate::pool::Pool;
+use crate::sides::Sides;
 use crate::{Column, parallel, vector_level};
 
 const MAX_CHUNK: usize = 1 << 16;
 const MIN_CHUNK: usize = 1 << 13;
-/// Rows whose sides are looked up before any is moved.
-const BATCH: usize = 512;
-/// Lanes of `u16` in the widest vector.
-const SLACK: usize = 32;
 
 #[derive(Debug)]
 struct Chunk {
@@ -31,13 +30,6 @@ impl Chunk {
     fn leaf(&self, leaf: usize) -> Range<usize> {
         self.leaves[leaf].start as usize..self.leaves[leaf].end as usize
     }
-}
-
-#[derive(Debug, Default)]
-struct Scratch {
-    right: Vec<u16>,
-    /// For sparse columns: 1 on the rows that do not go where the common bin does, else 0.
-    differs: Vec<u8>,
 }
 
 #[derive(Debug)]
@@ -96,17 +88,14 @@ impl Partition {
         }
     }
 
-    /// Moves the rows whose bin has 0 in `goes_left` to a new last leaf. `goes_left` has an entry
-    /// for every bin, and at least 256.
-    pub fn split(&mut self, leaf: usize, column: &Column, goes_left: &[u16]) {
-        let work = 3 * self.count(leaf);
+    /// Moves the rows that go right to a new last leaf.
+    pub fn split(&mut self, leaf: usize, column: &Column, sides: &Sides) {
+        let work = 2 * self.count(leaf);
         parallel::map(&mut self.chunks, work, |chunk| {
             let range = chunk.leaves[leaf].clone();
             let order = &mut chunk.order[range.start as usize..range.end as usize];
-            let stayed = self.scratch.with(|scratch| {
-                scratch.right.resize(scratch.right.len().max(order.len() + SLACK), 0);
-                split_chunk(order, chunk.rows.clone(), column, goes_left, scratch)
-            });
+            let rows = chunk.rows.clone();
+            let stayed = self.scratch.with(|scratch| separate(order, rows, column, sides, scratch));
             let middle = range.start + stayed as u32;
             chunk.leaves[leaf].end = middle;
             chunk.leaves.push(middle..range.end);
@@ -153,76 +142,4 @@ fn list<S: Simd>(simd: S, order: &mut [u16], only: Option<(&[bool], bool)>) -> u
         kept += usize::from(flag == wanted);
     }
     kept
-}
-
-/// Returns how many of `order` go left.
-fn split_chunk(
-    order: &mut [u16],
-    rows: Range<usize>,
-    column: &Column,
-    goes_left: &[u16],
-    scratch: &mut Scratch,
-) -> usize {
-    let Scratch { right, differs } = scratch;
-    let (Some(&first), Some(&last)) = (order.first(), order.last()) else { return 0 };
-    let Some(common) = column.omitted_bin() else {
-        return with_bins!(column.bins(), bins => {
-            dispatch!(vector_level(), simd => separate(simd, order, &bins[rows], goes_left, right))
-        });
-    };
-    let usual = goes_left[common as usize];
-    let spanned = rows.start + usize::from(first)..rows.start + usize::from(last) + 1;
-    differs.resize(MAX_CHUNK, 0);
-    column.for_each_stored(spanned.clone(), |row, bin| {
-        differs[row - rows.start] = u8::from(goes_left[bin as usize] != usual);
-    });
-    let mut sides = [usual; 256];
-    sides[1] ^= 1;
-    let stayed = dispatch!(vector_level(), simd => separate(simd, order, differs, &sides, right));
-    column.for_each_stored(spanned, |row, _| differs[row - rows.start] = 0);
-    stayed
-}
-
-/// A stable partition without branches: each vector of rows is compressed once to either side.
-#[inline(always)]
-fn separate<S: Simd, B: Bin>(
-    simd: S,
-    order: &mut [u16],
-    bins: &[B],
-    goes_left: &[u16],
-    right: &mut [u16],
-) -> usize {
-    // Spares byte-sized bins their bounds check.
-    assert!(goes_left.len() >= 256);
-    let lanes = S::u16s::LEN;
-    let mut sides = [0; BATCH];
-    let (mut stayed, mut moved) = (0, 0);
-    for start in (0..order.len()).step_by(BATCH) {
-        let count = BATCH.min(order.len() - start);
-        let whole = count - count % lanes;
-        let batch = order[start..start + whole].as_chunks::<8>().0;
-        for (sides, offsets) in sides.as_chunks_mut::<8>().0.iter_mut().zip(batch) {
-            for (side, &offset) in sides.iter_mut().zip(offsets) {
-                *side = goes_left[bins[usize::from(offset)].index()];
-            }
-        }
-        for lane in (0..whole).step_by(lanes) {
-            let offsets = S::u16s::from_slice(simd, &order[start + lane..][..lanes]);
-            let moves = S::u16s::from_slice(simd, &sides[lane..][..lanes]).simd_eq(0);
-            offsets.compress(!moves).store_slice(&mut order[stayed..][..lanes]);
-            offsets.compress(moves).store_slice(&mut right[moved..][..lanes]);
-            let moving = moves.to_bitmask().count_ones() as usize;
-            stayed += lanes - moving;
-            moved += moving;
-        }
-        for position in start + whole..start + count {
-            let offset = order[position];
-            let side = usize::from(goes_left[bins[usize::from(offset)].index()]);
-            (order[stayed], right[moved]) = (offset, offset);
-            stayed += side;
-            moved += 1 - side;
-        }
-    }
-    order[stayed..].copy_from_slice(&right[..moved]);
-    stayed
 }

@@ -2,6 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "trees")]
+pub mod trees;
+
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::Instant;

@@ -2,84 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use ndarray::{Array1, Array2};
-use ndarray_npy::{ReadableElement, read_npy};
-use serde::Deserialize;
+use anyhow::Result;
+use ndarray::Array2;
+use ndarray_npy::ReadableElement;
+use trainyard_benches::trees::{Part, Settings, list};
 use trainyard_benches::{arguments, inputs, measure, measure_once};
-use trainyard_boost::{Dataset, Features, Objective, Params, Shape, Table};
+use trainyard_boost::{Dataset, Features, Objective, Table};
 use trainyard_hist::{BinnedTable, Value};
 
 /// Rows that are predicted one call at a time; `trees.py` has the same number.
 const SINGLE_ROWS: usize = 100;
-
-#[derive(Deserialize)]
-struct Settings {
-    objective: String,
-    rounds: usize,
-    leaves: usize,
-    classes: usize,
-    categorical: Vec<usize>,
-    columns: usize,
-    bins: usize,
-    is_weighted: bool,
-    is_double: bool,
-}
-
-impl Settings {
-    fn params(&self) -> Result<Params> {
-        let objective = match self.objective.as_str() {
-            "regression" => Objective::SquaredError,
-            "binary" => Objective::Binary,
-            "multiclass" => Objective::Multiclass { classes: self.classes },
-            other => bail!("unknown objective {other}"),
-        };
-        let mut params = Params { objective, rounds: self.rounds, ..Params::default() };
-        params.tree.max_leaves = self.leaves;
-        params.bins.max_bins = self.bins;
-        params.bins.categorical.clone_from(&self.categorical);
-        Ok(params)
-    }
-}
-
-fn list<T: ReadableElement + Clone>(path: &Path) -> Result<Vec<T>> {
-    Ok(read_npy::<_, Array1<T>>(path).with_context(|| path.display().to_string())?.to_vec())
-}
-
-enum Values<T> {
-    Dense(Array2<T>),
-    Csr(Shape, Vec<usize>, Vec<u32>, Vec<T>),
-}
-
-struct Part<T> {
-    values: Values<T>,
-    labels: Vec<f64>,
-}
-
-impl<T: Value + ReadableElement> Part<T> {
-    fn load(folder: &Path, part: &str, columns: usize) -> Result<Self> {
-        let path = |name| folder.join(format!("{part}_{name}.npy"));
-        let labels = list(&path("y"))?;
-        let values = if path("x").exists() {
-            Values::Dense(read_npy(path("x"))?)
-        } else {
-            let offsets =
-                list::<u32>(&path("offsets"))?.into_iter().map(|at| at as usize).collect();
-            let shape = Shape { rows: labels.len(), columns };
-            Values::Csr(shape, offsets, list(&path("indices"))?, list(&path("values"))?)
-        };
-        Ok(Self { values, labels })
-    }
-
-    fn table(&self) -> Result<Table<'_, T>> {
-        Ok(match &self.values {
-            Values::Dense(array) => array.into(),
-            Values::Csr(shape, offsets, indices, values) => {
-                Table::from_csr(*shape, offsets, indices, values)?
-            }
-        })
-    }
-}
 
 /// Mean squared error or log loss.
 fn loss(objective: Objective, predictions: &Array2<f64>, labels: &[f64]) -> f64 {
@@ -118,7 +50,7 @@ where
     fit_cost.report("fit", held_out);
     first_cost.report("first_predict", held_out);
     predict_cost.report("predict", held_out);
-    if let Values::Dense(table) = &test.values {
+    if let Table::Dense(table) = test.table()? {
         let rows: Vec<_> = table.rows().into_iter().take(SINGLE_ROWS).map(|x| x.to_vec()).collect();
         let mut scores = vec![0.0; model.output().width()];
         let (result, cost) =
@@ -131,6 +63,6 @@ where
 
 fn main() -> Result<()> {
     let folder = inputs().join("trees").join(arguments()?.0);
-    let settings: Settings = serde_json::from_slice(&std::fs::read(folder.join("settings.json"))?)?;
+    let settings = Settings::load(&folder)?;
     if settings.is_double { run::<f64>(&folder, &settings) } else { run::<f32>(&folder, &settings) }
 }

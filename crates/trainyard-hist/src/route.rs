@@ -8,6 +8,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::column::Bins;
+use crate::memory::Aligned;
 use crate::sides::ByteRule;
 use crate::{BinnedTable, Column, Rule, parallel, vector_level};
 
@@ -42,17 +43,18 @@ impl<'a> Route<'a> {
         by_byte[..values.len()].copy_from_slice(values);
         let work = scores.len() * (2 + self.0.len() / 32);
         parallel::map(scores.chunks_mut(BLOCK).enumerate(), work, |(block, scores)| {
-            let leaves = self.leaves(block * BLOCK..block * BLOCK + scores.len());
-            for (score, leaf) in scores.iter_mut().zip(leaves) {
+            let mut room = Aligned::default();
+            let leaves = room.grown(scores.len().next_multiple_of(WIDEST));
+            self.find_leaves(block * BLOCK..block * BLOCK + scores.len(), leaves);
+            for (score, &leaf) in scores.iter_mut().zip(&*leaves) {
                 *score += by_byte[usize::from(leaf)];
             }
         });
     }
 
-    /// Each row's leaf, and then some bytes of no meaning.
-    fn leaves(&self, rows: Range<usize>) -> Vec<u8> {
-        let padded = rows.len().next_multiple_of(WIDEST);
-        let (mut leaves, mut spare) = (vec![0; padded], Vec::new());
+    /// `leaves` starts as zeros, and fills whole vectors.
+    fn find_leaves(&self, rows: Range<usize>, leaves: &mut [u8]) {
+        let mut spare = Vec::new();
         dispatch!(vector_level(), simd => {
             for (step, new_leaf) in self.0.iter().zip(1..=u8::MAX) {
                 let (whole, rest) = step.bins(rows.clone(), &mut spare).as_chunks::<WIDEST>();
@@ -63,7 +65,6 @@ impl<'a> Route<'a> {
                 step.apply(simd, &last, last_leaves, new_leaf);
             }
         });
-        leaves
     }
 }
 

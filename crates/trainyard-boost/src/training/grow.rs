@@ -1,7 +1,7 @@
 //! Grows one tree, always splitting the leaf that gains most.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeSet;
 
 use trainyard_hist::{BinMapper, Leaves, Rule as BinRule, Test};
 
@@ -48,10 +48,12 @@ pub(super) fn grow(
     // The bits of positive floats sort as they do.
     let offer =
         |leaves: &Leaves, leaf| Some((leaves.best_split(leaf)?.gain.to_bits(), Reverse(leaf)));
-    let mut queue = BinaryHeap::from_iter(offer(leaves, 0));
+    let mut queue = BTreeSet::from_iter(offer(leaves, 0));
     let (mut splits, mut nodes) = (Vec::new(), Vec::<Node>::new());
     let mut parents = vec![None];
-    while let Some((_, Reverse(leaf))) = queue.pop() {
+    while let Some(&(_, Reverse(leaf))) = queue.last() {
+        leaves.expect_splits(queue.iter().rev().map(|&(_, Reverse(leaf))| leaf))?;
+        queue.pop_last();
         let Some(split) = leaves.best_split(leaf).cloned() else { break };
         let unsplit = units.leaf(leaves, leaf)?;
         let right = leaves.split(leaf, &split.rule)?;

@@ -27,6 +27,11 @@ pub enum SparseLayout {
 /// Costs in a sparse band, in dense cell updates: of visiting a row, and of each entry.
 const ROW_COST: f64 = 10.0;
 const ENTRY_COST: f64 = 3.0;
+/// What the two children of a split cost besides their rows: for each feature, and each of its bins.
+const FEATURE_COST: usize = 300;
+const DENSE_CELL_COST: usize = 4;
+const SPARSE_CELL_COST: usize = 10;
+const CATEGORY_COST: usize = 60;
 /// A sparse band ends once its cells fill the second-level cache...
 const BAND_CELLS: usize = 1 << 15;
 /// ...and its rows hold enough entries to repay visiting them...
@@ -140,5 +145,13 @@ fn band<'a>(table: &'a BinnedTable, kind: Kind, members: &[usize]) -> Band<'a> {
     let entries: f64 = members.iter().map(|&column| density(&table.mappers()[column])).sum();
     let row_work =
         if is_dense { members.len() + 2 } else { (ROW_COST + ENTRY_COST * entries) as usize };
-    Band { features, cells, row_work, store }
+    let search_work = |feature: &Feature| {
+        let of_cell = match (feature.is_categorical, is_dense) {
+            (true, _) => CATEGORY_COST,
+            (false, true) => DENSE_CELL_COST,
+            (false, false) => SPARSE_CELL_COST,
+        };
+        FEATURE_COST + of_cell * feature.bins
+    };
+    Band { leaf_work: features.iter().map(search_work).sum(), features, cells, row_work, store }
 }

@@ -16,7 +16,7 @@ pub(crate) use layout::lay_out;
 pub(crate) use planes::{Cells, Cumulative, Planes, PlanesPool};
 
 use crate::memory::Aligned;
-use crate::partition::Partition;
+use crate::partition::{Partition, Place};
 use crate::pool::Pool;
 use crate::{Gradients, OrderedColumn, Sum};
 
@@ -48,6 +48,8 @@ pub(crate) struct Band<'a> {
     pub cells: usize,
     /// The cost of summing one row, in cell updates.
     pub row_work: usize,
+    /// The cost of clearing, subtracting and searching two histograms.
+    leaf_work: usize,
     store: Store<'a>,
 }
 
@@ -62,7 +64,7 @@ pub(crate) struct Context<'a> {
 
 /// Which histogram to build.
 pub(crate) struct Request<'a> {
-    pub leaf: usize,
+    pub place: Place,
     /// Which of the leaf's rows.
     pub positions: Range<usize>,
     /// What each feature's bins must add up to. Sparse stores find their common bins from it, so of
@@ -95,14 +97,18 @@ impl<'a> Band<'a> {
         });
     }
 
+    /// What it takes to sum so many rows, and to clear, subtract and search, in cell updates.
+    pub fn work(&self, rows: usize) -> usize {
+        rows * self.row_work + self.leaf_work
+    }
+
     /// Into how many parts to cut so many `rows`, for the sake of `shares` tasks. Each part has all
     /// cells to clear and to add, where each slice of features has all rows to fetch.
     pub fn row_parts(&self, rows: usize, shares: usize) -> usize {
-        match self.store {
-            Store::Bytes(_) | Store::Words(_) if 2 * rows > self.cells => shares,
-            Store::Rows(_) => shares.min(rows * self.row_work / (4 * self.cells)).max(1),
-            _ => 1,
+        if matches!(self.store, Store::Ordered(_)) {
+            return 1;
         }
+        shares.min(rows * self.row_work / (4 * self.cells)).max(1)
     }
 
     /// Into how many runs of features its histograms can be cut. Only dense ones end on a vector.
@@ -142,7 +148,7 @@ impl Job<'_> {
     fn list_rows(&self, first: usize, count: usize, rows: &mut Vec<u32>) {
         rows.clear();
         let positions = first..self.request.positions.end.min(first + count);
-        self.context.partition.copy_rows(self.request.leaf, positions, rows);
+        self.context.partition.copy_rows(self.request.place, positions, rows);
     }
 
     fn feature(&self, position: u32) -> &Feature {

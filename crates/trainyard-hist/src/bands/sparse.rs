@@ -81,7 +81,7 @@ pub(super) fn sum_ordered(
     for &position in job.request.live {
         let Feature { start, end, .. } = *job.feature(position);
         columns[position as usize].add_entries(
-            job.request.leaf,
+            job.request.place.number(),
             job.context.gradients,
             &mut cells[start..end],
         );

@@ -10,7 +10,6 @@ use super::{BinMapper, BinParams, fit};
 use crate::parallel::share;
 use crate::partition::Partition;
 use crate::route::Route;
-use crate::sides::Sides;
 use crate::{Alone, Cluster, Column, Error, Rule, Storage, Table, Value, parallel};
 
 /// A table's mappers and its columns of bins.
@@ -135,11 +134,11 @@ impl BinnedTable {
         splits: &[(usize, Rule)],
         only: Option<(&[bool], bool)>,
     ) -> Partition {
-        let (mut partition, mut sides) = (Partition::new(self.rows), Sides::default());
+        let mut partition = Partition::new(self.rows);
         partition.reset(only);
-        for (leaf, rule) in splits {
-            sides.assign(rule, &self.mappers);
-            partition.split(*leaf, &self.columns[rule.feature], &sides);
+        for split in splits {
+            partition.halve(self, std::slice::from_ref(split));
+            partition.part_halves(split.0);
         }
         partition
     }

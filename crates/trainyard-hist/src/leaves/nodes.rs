@@ -94,7 +94,7 @@ impl Nodes {
         Ok(Self { params, seeds, ..Self::default() })
     }
 
-    fn is_plain(&self) -> bool {
+    pub fn is_plain(&self) -> bool {
         let NodeParams { feature_fraction, random_thresholds, interactions, .. } = &self.params;
         *feature_fraction == 1.0 && !random_thresholds && interactions.is_empty()
     }

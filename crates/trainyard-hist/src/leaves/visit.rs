@@ -1,28 +1,31 @@
-//! One band's part in an examination: summing, subtracting and searching its histograms.
+//! One family in one band: summing, subtracting and searching its histograms.
+
+use std::borrow::Cow;
 
 use fearless_simd::dispatch;
 
 use super::Look;
-use super::examine::{Best, Examination, Newcomer, best_of};
+use super::examine::{Call, Examination, Family, Newcomer};
 use crate::bands::{Band, Cells, Planes, Request};
 use crate::parallel::share;
 use crate::search::{Candidate, Search};
 use crate::{Sum, vector_level};
 
-/// What one band remembers of one leaf.
-#[derive(Debug, Default)]
-pub(super) struct Memory {
-    /// The positions of the features that may still split it.
+/// What was learnt of one leaf.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub best: Option<Candidate>,
+    /// The features that are still of use.
     pub live: Vec<u32>,
     pub histogram: Option<Planes>,
 }
 
 /// The histogram of one of the two leaves.
 #[derive(Default)]
-struct Side {
+struct Side<'a> {
     planes: Option<Planes>,
     /// The positions of the features that it must have.
-    needed: Vec<u32>,
+    needed: Cow<'a, [u32]>,
     /// Sums of some of its rows, which are yet to be added.
     parts: Vec<Planes>,
 }
@@ -31,8 +34,11 @@ struct Side {
 struct Plan<'a> {
     examination: &'a Examination<'a>,
     band: &'a Band<'a>,
+    family: &'a Family,
     /// The parent's live features.
-    live: Vec<u32>,
+    live: &'a [u32],
+    /// How many are summed.
+    rows: usize,
     /// Whether the larger leaf's histogram starts as its parent's.
     is_subtracted: bool,
     /// Whether the rows are summed before the slices are examined.
@@ -41,36 +47,41 @@ struct Plan<'a> {
 
 pub(super) struct Visit<'a> {
     plan: Plan<'a>,
-    memories: &'a mut [Memory],
-    sides: [Side; 2],
+    sides: [Side<'a>; 2],
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(examination: &'a Examination, band: &'a Band, memories: &'a mut [Memory]) -> Self {
-        let Memory { live, histogram } = std::mem::take(&mut memories[examination.parent]);
+    pub fn new(examination: &'a Examination, call: Call<'a>) -> Self {
+        let Call { family, band, live, histogram, rows } = call;
         let needs = |side: usize, position: u32| {
-            let Some(leaf) = examination.leaves[side] else { return false };
-            let look = examination.looks[side].get(band.features[position as usize].column);
+            let Some(leaf) = family.leaves[side] else { return false };
+            let look = family.looks[side].get(band.features[position as usize].column);
             leaf.is_kept | (leaf.is_searched & look.is_none_or(|look| look.is_here()))
         };
         let mut sides = <[Side; 2]>::default();
         let is_subtracted = histogram.is_some();
         sides[1].planes = histogram;
         for (index, side) in sides.iter_mut().enumerate() {
-            side.needed = live.clone();
-            let mut count = 0;
-            for &position in &live {
-                side.needed[count] = position;
-                count +=
-                    usize::from(needs(index, position) | (is_subtracted && needs(1, position)));
-            }
-            side.needed.truncate(count);
-            if count > 0 && side.planes.is_none() {
+            let is_needed = |at| needs(index, at) | (is_subtracted && needs(1, at));
+            side.needed = if family.looks.iter().all(Vec::is_empty) {
+                Cow::Borrowed(if live.first().is_some_and(|&at| is_needed(at)) {
+                    live
+                } else {
+                    &[]
+                })
+            } else {
+                Cow::Owned(select(live, is_needed))
+            };
+            if !side.needed.is_empty() && side.planes.is_none() {
                 side.planes = Some(examination.context.planes.take(band.cells));
             }
         }
-        let plan = Plan { examination, band, live, is_subtracted, is_summed: false };
-        Self { plan, memories, sides }
+        let plan = Plan { examination, band, family, live, rows, is_subtracted, is_summed: false };
+        Self { plan, sides }
+    }
+
+    pub fn row_parts(&self, shares: usize) -> usize {
+        self.plan.band.row_parts(self.plan.rows, shares)
     }
 
     /// Adds to `tasks` those that sum each leaf in `count` parts.
@@ -92,6 +103,10 @@ impl<'a> Visit<'a> {
                 planes,
             }));
         }
+    }
+
+    pub fn joining_work(&self) -> usize {
+        self.sides.iter().map(|side| side.parts.len() * self.plan.band.cells).sum()
     }
 
     pub fn join_parts(&mut self) {
@@ -135,25 +150,38 @@ impl<'a> Visit<'a> {
         slices
     }
 
-    /// Remembers what the slices `found`, which are in order.
-    pub fn finish(self, found: impl IntoIterator<Item = Found>) -> Best {
-        let Examination { leaves, context, .. } = self.plan.examination;
-        let mut all_live = [Vec::new(), Vec::new()];
-        let best = best_of(found.into_iter().map(|Found { best, live }| {
-            for (all, live) in all_live.iter_mut().zip(live) {
-                if all.is_empty() { *all = live } else { all.extend(live) }
+    /// Joins what the slices `found`, which are in order.
+    pub fn finish(self, found: impl IntoIterator<Item = [Outcome; 2]>) -> [Outcome; 2] {
+        let mut found = found.into_iter();
+        let mut outcomes = found.next().unwrap_or_default();
+        for pair in found {
+            for (all, more) in outcomes.iter_mut().zip(pair) {
+                Candidate::keep_better(&mut all.best, more.best);
+                all.live.extend(more.live);
             }
-            best
-        }));
-        for ((leaf, side), live) in leaves.iter().zip(self.sides).zip(all_live) {
-            let Some(leaf) = leaf else { continue };
-            let Side { mut planes, parts, .. } = side;
-            let histogram = planes.take_if(|_| leaf.is_kept && !live.is_empty());
-            planes.into_iter().chain(parts).for_each(|spare| context.planes.give(spare));
-            self.memories[leaf.leaf] = Memory { live, histogram };
         }
-        best
+        let pool = self.plan.examination.context.planes;
+        for ((outcome, side), leaf) in
+            outcomes.iter_mut().zip(self.sides).zip(&self.plan.family.leaves)
+        {
+            let Side { mut planes, parts, .. } = side;
+            let is_kept = leaf.is_some_and(|leaf| leaf.is_kept) && !outcome.live.is_empty();
+            outcome.histogram = planes.take_if(|_| is_kept);
+            planes.into_iter().chain(parts).for_each(|spare| pool.give(spare));
+        }
+        outcomes
     }
+}
+
+/// Filters without a branch, since a sample of the features follows no pattern.
+fn select(positions: &[u32], is_kept: impl Fn(u32) -> bool) -> Vec<u32> {
+    let (mut kept, mut count) = (positions.to_vec(), 0);
+    for &position in positions {
+        kept[count] = position;
+        count += usize::from(is_kept(position));
+    }
+    kept.truncate(count);
+    kept
 }
 
 impl Plan<'_> {
@@ -163,11 +191,11 @@ impl Plan<'_> {
 
     /// Sums one of `count` parts of a leaf's rows.
     fn sum(&self, side: usize, live: &[u32], (part, count): (usize, usize), cells: &mut Cells) {
-        let Examination { leaves, context, cluster, .. } = self.examination;
-        let Some(Newcomer { leaf, total, .. }) = leaves[side] else { return };
+        let Examination { context, cluster, .. } = self.examination;
+        let Some(Newcomer { place, total, .. }) = self.family.leaves[side] else { return };
         let total = if cluster.rank() == 0 && part == 0 { total } else { Sum::default() };
-        let positions = share(0..context.partition.count(leaf), part, count);
-        self.band.sum(*context, Request { leaf, positions, total, live }, cells);
+        let positions = share(0..context.partition.count(place), part, count);
+        self.band.sum(*context, Request { place, positions, total, live }, cells);
     }
 }
 
@@ -182,6 +210,11 @@ pub(super) struct Part<'a> {
 }
 
 impl Part<'_> {
+    pub fn work(&self) -> usize {
+        let Plan { band, rows, .. } = self.plan;
+        rows * band.row_work / self.count + band.cells
+    }
+
     pub fn sum(self) {
         self.plan.sum(self.side, self.needed, (self.part, self.count), &mut self.planes.cells());
     }
@@ -200,18 +233,17 @@ struct SideSlice<'a> {
     parts: &'a [Planes],
 }
 
-/// Of the smaller and the larger leaf.
-#[derive(Default)]
-pub(super) struct Found {
-    best: Best,
-    /// The features that are still of use.
-    live: [Vec<u32>; 2],
-}
-
 impl Slice<'_> {
-    pub fn examine(mut self) -> Found {
-        let (plan, mut found) = (self.plan, Found::default());
-        for side in 0..2 {
+    pub fn work(&self) -> usize {
+        let Plan { band, rows, live, is_summed, .. } = *self.plan;
+        let parts: usize = self.sides.iter().flatten().map(|side| side.parts.len()).sum();
+        let whole = band.work(if is_summed { 0 } else { rows }) + parts * band.cells;
+        whole * self.live.len() / live.len()
+    }
+
+    pub fn examine(mut self) -> [Outcome; 2] {
+        let (plan, mut found) = (self.plan, <[Outcome; 2]>::default());
+        for (side, found) in found.iter_mut().enumerate() {
             let (earlier, later) = self.sides.split_at_mut(side);
             if let Some(SideSlice { cells, needed, parts }) = &mut later[0] {
                 let runs = || plan.band.live_cells(needed);
@@ -222,15 +254,15 @@ impl Slice<'_> {
                 }
                 parts.iter().for_each(|part| cells.add(part, runs()));
             }
-            if let Some(leaf) = plan.examination.leaves[side].filter(|leaf| leaf.is_searched) {
-                (found.best[side], found.live[side]) = self.search(side, leaf);
+            if let Some(leaf) = plan.family.leaves[side].filter(|leaf| leaf.is_searched) {
+                (found.best, found.live) = self.search(side, leaf);
             }
         }
         found
     }
 
     fn search(&self, side: usize, leaf: Newcomer) -> (Option<Candidate>, Vec<u32>) {
-        let Examination { looks, criteria, constraints, rankings, .. } = self.plan.examination;
+        let Examination { criteria, constraints, rankings, .. } = self.plan.examination;
         let mut live = self.live.to_vec();
         let Some(SideSlice { cells, .. }) = &self.sides[side] else { return (None, live) };
         let mut search = Search::new(*criteria, leaf.total, leaf.limits);
@@ -239,7 +271,7 @@ impl Slice<'_> {
             for &position in self.live {
                 let feature = &self.plan.band.features[position as usize];
                 let (sums, direction) = (cells.feature(feature), constraints[feature.column]);
-                let look = looks[side].get(feature.column).copied().unwrap_or(Look::Everywhere);
+                let look = self.plan.family.looks[side].get(feature.column).copied().unwrap_or(Look::Everywhere);
                 live[kept] = position;
                 kept += usize::from(search.try_feature(simd, feature, sums, direction, look, ranking));
             }

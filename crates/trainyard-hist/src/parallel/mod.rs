@@ -7,19 +7,21 @@ mod queue;
 pub mod stretches;
 mod waiting;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use self::queue::Queue;
 
-/// Work, in histogram-cell updates of about a quarter of a nanosecond, that is worth a task.
-pub(crate) const TASK_WORK: usize = 10_000;
+/// Work, in histogram-cell updates of about a quarter of a nanosecond, that is worth a thread.
+const THREAD_WORK: usize = 10_000;
+/// Less work than this takes longer to hand over than to do.
+const FORK_WORK: usize = 80_000;
 
 /// How many threads should share `work` cell updates.
 pub fn threads_for(work: usize) -> usize {
     // From outside the pool, a fork puts the caller to sleep and has to wake two threads.
-    let least = if rayon::current_thread_index().is_some() { 2 } else { 64 };
-    let tasks = work / TASK_WORK;
-    if tasks < least { 1 } else { tasks.min(rayon::current_num_threads()) }
+    let least = if rayon::current_thread_index().is_some() { FORK_WORK } else { 8 * FORK_WORK };
+    if work < least { 1 } else { (work / THREAD_WORK).min(rayon::current_num_threads()) }
 }
 
 /// Runs `task` on every item, and returns the results in order.
@@ -43,6 +45,30 @@ pub fn map<I: Send, R: Send>(
     let queue = Queue::new(items, threads);
     fork(threads, &|| queue.drain(&task), &|| queue.is_finished());
     queue.into_results()
+}
+
+/// The same for items whose work differs. The largest go first, so that the threads end together.
+pub(crate) fn map_uneven<I: Send, R: Send>(
+    items: Vec<I>,
+    work_of: impl Fn(&I) -> usize,
+    task: impl Fn(I) -> R + Send + Sync,
+) -> Vec<R> {
+    let work = items.iter().map(&work_of).sum();
+    let threads = threads_for(work).min(items.len());
+    if threads <= 1 {
+        return items.into_iter().map(task).collect();
+    }
+    let mut ranked: Vec<_> = (0..items.len()).collect();
+    ranked.sort_by_cached_key(|&index| Reverse(work_of(&items[index])));
+    // Dealt like cards, each thread's run goes from large to small.
+    let dealt = (0..threads).flat_map(|thread| ranked[thread..].iter().step_by(threads));
+    let mut items: Vec<_> = items.into_iter().map(Some).collect();
+    let mut results: Vec<_> = items.iter().map(|_| None).collect();
+    let dealt = dealt.filter_map(|&index| Some((index, items[index].take()?)));
+    for (index, result) in map(dealt, work, |(index, item)| (index, task(item))) {
+        results[index] = Some(result);
+    }
+    results.into_iter().flatten().collect()
 }
 
 /// One of so many nearly equal `parts` of `whole`.

@@ -26,7 +26,7 @@ pub(super) struct Queue<I, R> {
 
 impl<I, R> Queue<I, R> {
     pub fn new(items: Vec<I>, threads: usize) -> Self {
-        let start = |run: usize| run * items.len() / threads;
+        let start = |run: usize| run * (items.len() / threads) + run.min(items.len() % threads);
         let run = |run| Line(Run { next: start(run).into(), end: start(run + 1) });
         Self {
             runs: (0..threads).map(run).collect(),

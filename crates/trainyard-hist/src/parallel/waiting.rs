@@ -1,6 +1,7 @@
 //! Waiting without sleeping. Waking a thread takes longer than most steps of a tree do.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// After this, a waiting thread goes to sleep in the pool's usual way.
@@ -9,14 +10,17 @@ const PATIENCE: Duration = Duration::from_micros(200);
 const SHIFT: Duration = Duration::from_millis(5);
 
 thread_local! {
-    static CORES: OnceCell<usize> = const { OnceCell::new() };
     static IS_STAYING_AWAKE: Cell<bool> = const { Cell::new(false) };
 }
 
 /// With more threads than cores, one that spins keeps another from its work.
 fn has_own_core() -> bool {
-    let count = || std::thread::available_parallelism().map_or(1, usize::from);
-    rayon::current_num_threads() <= CORES.with(|cores| *cores.get_or_init(count))
+    // No lock, which a forked child could find held.
+    static CORES: AtomicUsize = AtomicUsize::new(0);
+    if CORES.load(Relaxed) == 0 {
+        CORES.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    rayon::current_num_threads() <= CORES.load(Relaxed)
 }
 
 /// Waits a moment, unless it has `waited` too long.

@@ -13,28 +13,75 @@ use self::separate::{Scratch, separate};
 use crate::memory::prefetch;
 use crate::pool::Pool;
 use crate::sides::Sides;
-use crate::{Column, parallel, vector_level};
+use crate::{BinnedTable, Rule, parallel, vector_level};
 
 const MAX_CHUNK: usize = 1 << 16;
-const MIN_CHUNK: usize = 1 << 13;
+const MIN_CHUNK: usize = 1 << 12;
+
+/// Some of a leaf's rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub leaf: usize,
+    pub half: Half,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Half {
+    Both,
+    Left,
+    /// With the number that it gets if it is the next new leaf.
+    Right(usize),
+}
+
+impl Place {
+    pub fn whole(leaf: usize) -> Self {
+        Self { leaf, half: Half::Both }
+    }
+
+    /// Its number as a leaf.
+    pub fn number(self) -> usize {
+        if let Half::Right(number) = self.half { number } else { self.leaf }
+    }
+}
+
+/// A leaf's stretch of a chunk's order. Until it is halved, its middle is its end.
+#[derive(Clone, Copy, Debug)]
+struct Stretch {
+    start: usize,
+    middle: usize,
+    end: usize,
+}
+
+impl Stretch {
+    fn new(Range { start, end }: Range<usize>) -> Self {
+        Self { start, middle: end, end }
+    }
+}
 
 #[derive(Debug)]
 struct Chunk {
     rows: Range<usize>,
-    /// Offsets from the chunk's first row; each leaf's increase.
+    /// Offsets from the chunk's first row; those of each half of a leaf increase.
     order: Vec<u16>,
-    leaves: Vec<Range<u32>>,
+    leaves: Vec<Stretch>,
 }
 
 impl Chunk {
-    fn leaf(&self, leaf: usize) -> Range<usize> {
-        self.leaves[leaf].start as usize..self.leaves[leaf].end as usize
+    fn offsets(&self, place: Place) -> &[u16] {
+        let Stretch { start, middle, end } = self.leaves[place.leaf];
+        match place.half {
+            Half::Both => &self.order[start..end],
+            Half::Left => &self.order[start..middle],
+            Half::Right(_) => &self.order[middle..end],
+        }
     }
 }
 
 #[derive(Debug)]
 pub(crate) struct Partition {
     chunks: Vec<Chunk>,
+    /// Of the rules that are being applied.
+    sides: Vec<Sides>,
     scratch: Pool<Scratch>,
 }
 
@@ -45,38 +92,44 @@ impl Partition {
         let size = rows.div_ceil(count).max(MIN_CHUNK);
         let chunk =
             |first| Chunk { rows: first..rows.min(first + size), order: vec![], leaves: vec![] };
-        Self { chunks: (0..rows).step_by(size).map(chunk).collect(), scratch: Pool::default() }
+        Self {
+            chunks: (0..rows).step_by(size).map(chunk).collect(),
+            sides: Vec::new(),
+            scratch: Pool::default(),
+        }
     }
 
     /// Puts all rows in leaf 0, or, given flags and a value, those whose flag has that value.
     pub fn reset(&mut self, only: Option<(&[bool], bool)>) {
         let rows = self.chunks.last().map_or(0, |chunk| chunk.rows.end);
-        parallel::map(&mut self.chunks, rows / 4, |chunk| {
+        parallel::map(&mut self.chunks, rows / 2, |chunk| {
             chunk.order.resize(chunk.rows.len(), 0);
             let only = only.map(|(flags, wanted)| (&flags[chunk.rows.clone()], wanted));
             let kept = dispatch!(vector_level(), simd => list(simd, &mut chunk.order, only));
             chunk.leaves.clear();
-            chunk.leaves.push(0..kept as u32);
+            chunk.leaves.push(Stretch::new(0..kept));
         });
     }
 
-    pub fn count(&self, leaf: usize) -> usize {
-        self.chunks.iter().map(|chunk| chunk.leaf(leaf).len()).sum()
+    pub fn count(&self, place: Place) -> usize {
+        self.chunks.iter().map(|chunk| chunk.offsets(place).len()).sum()
     }
 
-    /// The leaf's rows, in order.
-    pub fn rows(&self, leaf: usize) -> impl Iterator<Item = usize> {
+    /// In order.
+    pub fn rows(&self, place: Place) -> impl Iterator<Item = usize> {
         self.chunks.iter().flat_map(move |chunk| {
-            let offsets = chunk.order[chunk.leaf(leaf)].iter();
-            offsets.map(|&offset| chunk.rows.start + usize::from(offset))
+            let mut offsets = chunk.offsets(place).to_vec();
+            // The stable sort finds the sorted halves, and only merges them.
+            offsets.sort();
+            offsets.into_iter().map(|offset| chunk.rows.start + usize::from(offset))
         })
     }
 
-    /// Appends the leaf's rows at `positions` to `out`.
-    pub fn copy_rows(&self, leaf: usize, positions: Range<usize>, out: &mut Vec<u32>) {
+    /// Appends the rows at `positions` among those of `place` to `out`.
+    pub fn copy_rows(&self, place: Place, positions: Range<usize>, out: &mut Vec<u32>) {
         let (mut skip, mut wanted) = (positions.start, positions.len());
         for chunk in &self.chunks {
-            let offsets = &chunk.order[chunk.leaf(leaf)];
+            let offsets = chunk.offsets(place);
             let taken = &offsets[skip.min(offsets.len())..(skip + wanted).min(offsets.len())];
             let first = chunk.rows.start as u32;
             out.extend(taken.iter().map(|&offset| first + u32::from(offset)));
@@ -88,18 +141,45 @@ impl Partition {
         }
     }
 
-    /// Moves the rows that go right to a new last leaf.
-    pub fn split(&mut self, leaf: usize, column: &Column, sides: &Sides) {
-        let work = 2 * self.count(leaf);
-        parallel::map(&mut self.chunks, work, |chunk| {
-            let range = chunk.leaves[leaf].clone();
-            let order = &mut chunk.order[range.start as usize..range.end as usize];
-            let rows = chunk.rows.clone();
-            let stayed = self.scratch.with(|scratch| separate(order, rows, column, sides, scratch));
-            let middle = range.start + stayed as u32;
-            chunk.leaves[leaf].end = middle;
-            chunk.leaves.push(middle..range.end);
+    /// Sorts the rows of each leaf into the halves that its valid rule gives.
+    pub fn halve(&mut self, table: &BinnedTable, splits: &[(usize, Rule)]) {
+        self.sides.resize_with(self.sides.len().max(splits.len()), Sides::default);
+        let mut work = 0;
+        for ((leaf, rule), sides) in splits.iter().zip(&mut self.sides) {
+            sides.assign(rule, table.mappers());
+            let count: usize =
+                self.chunks.iter().map(|chunk| chunk.offsets(Place::whole(*leaf)).len()).sum();
+            // A leaf's rows are spread over the whole column, most of which is therefore read.
+            work += count + (table.rows() / 4).min(8 * count);
+        }
+        parallel::map(&mut self.chunks, work, |Chunk { rows, order, leaves }| {
+            self.scratch.with(|scratch| {
+                for ((leaf, rule), sides) in splits.iter().zip(&self.sides) {
+                    let Stretch { start, middle, end } = &mut leaves[*leaf];
+                    let (order, column) =
+                        (&mut order[*start..*end], &table.columns()[rule.feature]);
+                    *middle = *start + separate(order, rows.clone(), column, sides, scratch);
+                }
+            });
         });
+    }
+
+    /// Makes the right half of a leaf a new last leaf.
+    pub fn part_halves(&mut self, leaf: usize) {
+        for Chunk { leaves, .. } in &mut self.chunks {
+            let Stretch { start, middle, end } = leaves[leaf];
+            leaves[leaf] = Stretch::new(start..middle);
+            leaves.push(Stretch::new(middle..end));
+        }
+    }
+
+    /// Undoes [`halve`](Self::halve).
+    pub fn join_halves(&mut self, leaf: usize) {
+        for Chunk { order, leaves, .. } in &mut self.chunks {
+            let Stretch { start, end, .. } = leaves[leaf];
+            leaves[leaf] = Stretch::new(start..end);
+            order[start..end].sort();
+        }
     }
 
     /// Adds `values[leaf]` to the score of each of the leaf's rows.
@@ -110,7 +190,7 @@ impl Partition {
             // Scores come from memory, and far faster in order than leaf by leaf.
             (0..scores.len()).step_by(8).for_each(|row| prefetch(scores, row));
             for (leaf, &value) in values.iter().enumerate() {
-                for &offset in &chunk.order[chunk.leaf(leaf)] {
+                for &offset in chunk.offsets(Place::whole(leaf)) {
                     scores[usize::from(offset)] += value;
                 }
             }

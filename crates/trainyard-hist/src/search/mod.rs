@@ -7,6 +7,8 @@ mod rule;
 mod sieve;
 mod thresholds;
 
+use std::cmp::Reverse;
+
 use fearless_simd::Simd;
 
 pub(crate) use categories::Ranking;
@@ -34,12 +36,10 @@ pub(crate) struct Candidate {
 
 impl Candidate {
     /// Ties go to the lower feature, so the way that features are grouped does not matter.
-    pub fn better(self, other: Self) -> Self {
-        let is_lower = other.split.rule.feature < self.split.rule.feature;
-        if other.score > self.score || (other.score == self.score && is_lower) {
-            other
-        } else {
-            self
+    pub fn keep_better(best: &mut Option<Self>, other: Option<Self>) {
+        let rank = |candidate: &Self| (candidate.score, Reverse(candidate.split.rule.feature));
+        if other.as_ref().map(rank) > best.as_ref().map(rank) {
+            *best = other;
         }
     }
 }

@@ -163,3 +163,62 @@ fn to_float<S: Simd>(integers: S::i64s, offset: i64) -> S::f64s {
     let shifted = integers + ROUNDER.to_bits().cast_signed().wrapping_add(offset);
     shifted.bitcast::<S::f64s>() - ROUNDER
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+    use trainyard_base::testing::at_every_level;
+
+    use super::*;
+    use crate::search::Criteria;
+    use crate::{Draws, Gradients, SplitParams, vector_level};
+
+    #[test]
+    fn the_scan_finds_what_scoring_every_threshold_does() {
+        at_every_level(|| (0..300).for_each(compare_on_a_random_leaf));
+    }
+
+    fn compare_on_a_random_leaf(seed: u64) {
+        let mut draws = Draws { seed, stream: 0 }.starting_at(0);
+        let mut below = |end: usize| draws.next().unwrap() as usize % end;
+        let (rows, bins, lean) = (2 + below(200), 2 + below(300), below(9) as f32);
+        let gradients: Vec<_> = (0..rows).map(|_| below(9) as f32 - lean).collect();
+        let hessians: Vec<_> = (0..rows).map(|_| below(5) as f32 / 4.0).collect();
+        let rounded = Gradients::new(&gradients, Some(&hessians)).unwrap();
+        // The last rows are missing values, which go left.
+        let known = rows - below(2) * below(rows);
+        let extra = (known..rows).map(|row| rounded.at(row)).sum();
+        let (mut gradient, mut weight) = (vec![0; bins + 8], vec![0; bins + 8]);
+        for row in 0..known {
+            for bin in below(bins)..bins {
+                gradient[bin] += rounded.at(row).gradient;
+                weight[bin] += rounded.at(row).weight;
+            }
+        }
+        let sums = Cumulative { gradient: &gradient, weight: &weight };
+        let params = SplitParams {
+            min_rows: 1 + below(5),
+            l1: [0.0, 0.0, 3.0][below(3)],
+            l2: [0.0, 2.0, 1e100][below(5) / 2],
+            max_step: [None, None, Some(0.7)][below(3)],
+            ..SplitParams::default()
+        };
+        let criteria = Criteria::new(&params, [0.0, 0.5, 10.0, 1e4, 1e90][below(5)], &rounded);
+        let direction =
+            [None, None, Some(Monotone::Increasing), Some(Monotone::Decreasing)][below(4)];
+        let total = rounded.total(None);
+        let search = || Search::new(criteria, total, criteria.root(total).1);
+
+        let (mut plain, mut fast) = (search(), search());
+        let is_record =
+            |&bin: &usize| plain.consider(&criteria, sums.through(bin) + extra, direction);
+        let expected = (0..bins - 1).rev().filter(is_record).min();
+        let found =
+            dispatch!(vector_level(), simd => fast.scan(simd, sums, bins - 1, extra, direction));
+        assert_eq!(
+            (found, fast.score, fast.values),
+            (expected, plain.score, plain.values),
+            "{seed}"
+        );
+    }
+}

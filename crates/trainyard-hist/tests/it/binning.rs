@@ -156,3 +156,16 @@ fn heavy_values_get_their_own_bins_and_the_others_share_the_rest() {
     // Too few rows for two bins still do not make a column look constant.
     assert_eq!(bounds(&[&[1; 4]], 255, 5), [1.5]);
 }
+
+#[test]
+fn threads_that_share_the_rows_give_the_same_bins() {
+    let table = mixed_table(25_000, KINDS, 5);
+    let params = BinParams { sample_rows: 3000, ..mixed_params(KINDS) };
+    let (offsets, indices, values) = compress(table.view());
+    let shape = Shape { rows: table.nrows(), columns: KINDS };
+    let sparse = Table::from_csr(shape, &offsets, &indices, &values).unwrap();
+    let expected = on_threads(1, || BinnedTable::fit(sparse, None, &params).unwrap());
+    for layout in [Table::from(&table), sparse] {
+        assert!(on_threads(3, || BinnedTable::fit(layout, None, &params).unwrap()) == expected);
+    }
+}

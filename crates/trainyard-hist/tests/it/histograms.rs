@@ -1,5 +1,6 @@
 //! The engine's histograms and rows against plain loops.
 
+use trainyard_base::testing::at_every_level;
 use trainyard_hist::{
     BinParams, BinnedTable, Gradients, Leaves, Rule, SparseLayout, Subset, Sum, Test, TreeParams,
 };
@@ -94,10 +95,54 @@ fn threads_layouts_and_the_memory_limit_change_no_split() {
 }
 
 #[test]
+fn expected_splits_change_nothing_even_when_they_do_not_come() {
+    let (rows, columns) = (20_000, 2 * KINDS);
+    let table = mixed_table(rows, columns, 4);
+    let binned = BinnedTable::fit(&table, None, &mixed_params(columns)).unwrap();
+    let (gradients, hessians) = derivatives(&table, 4);
+    let rounded = Gradients::new(&gradients, Some(&hessians)).unwrap();
+    let run = |threads, histogram_bytes| {
+        on_threads(threads, || {
+            let params = TreeParams { max_leaves: 24, histogram_bytes, ..TreeParams::default() };
+            let mut leaves = Leaves::new(&binned, &params).unwrap();
+            leaves.start(&gradients, Some(&hessians), Subset::default()).unwrap();
+            let mut offers = Vec::new();
+            while leaves.count() < params.max_leaves {
+                let best = |leaf| Some((leaf, leaves.best_split(leaf)?.clone()));
+                let mut ranked: Vec<_> = (0..leaves.count()).filter_map(best).collect();
+                ranked.sort_by(|a, b| b.1.gain.total_cmp(&a.1.gain));
+                leaves.expect_splits(ranked.iter().map(|offer| offer.0)).unwrap();
+                let (leaf, best) = &ranked[leaves.count() % 2 % ranked.len()];
+                let other = Rule { feature: 0, test: Test::AtMost { bin: 99, missing_left: true } };
+                if leaves.count() % 5 == 0 {
+                    assert_plain_histogram(&leaves, *leaf, &binned, &rounded);
+                    leaves.split(*leaf, &other).unwrap();
+                } else {
+                    leaves.split(*leaf, &best.rule).unwrap();
+                }
+                offers.push(ranked);
+            }
+            let numbers: Vec<_> = (0..leaves.count()).map(|leaf| leaf as f64).collect();
+            let mut scores = vec![0.0; rows];
+            leaves.add_to_scores(&numbers, &mut scores).unwrap();
+            (offers, scores)
+        })
+    };
+    let expected = run(1, 1 << 30);
+    assert!(run(3, 1 << 30) == expected);
+    assert!(run(5, 1 << 20) == expected);
+}
+
+#[test]
 fn any_rule_moves_the_rows_that_fail_it() {
-    let rows = 70_001;
+    assert_rules_move_rows(70_001, 255);
+    at_every_level(|| [255, 1000].into_iter().for_each(|bins| assert_rules_move_rows(4001, bins)));
+}
+
+fn assert_rules_move_rows(rows: usize, max_bins: usize) {
     let table = mixed_table(rows, KINDS, 3);
-    let binned = BinnedTable::fit(&table, None, &mixed_params(KINDS)).unwrap();
+    let params = BinParams { max_bins, ..mixed_params(KINDS) };
+    let binned = BinnedTable::fit(&table, None, &params).unwrap();
     let mut leaves = Leaves::new(&binned, &TreeParams::default()).unwrap();
     let bag: Vec<_> = (0..rows).map(|row| row % 3 != 0).collect();
     leaves
@@ -111,6 +156,10 @@ fn any_rule_moves_the_rows_that_fail_it() {
         (0, Rule { feature: 4, test: Test::OneOf(vec![0, 5, 9]) }),
         (3, at_most(6, 1, false)),
         (2, at_most(8, 0, false)),
+        // Leaves whose rows lie far apart.
+        (0, at_most(0, 200, false)),
+        (6, at_most(2, 50, false)),
+        (6, at_most(3, 9, true)),
     ];
     let mut expected = vec![0.0; rows];
     for (leaf, rule) in &splits {
@@ -128,7 +177,7 @@ fn any_rule_moves_the_rows_that_fail_it() {
             *place = if is_left { *leaf } else { right } as f64;
         }
     }
-    let numbers = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0];
+    let numbers = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
     let (mut grown, mut replayed) = (vec![0.0; rows], vec![0.0; rows]);
     leaves.add_to_scores(&numbers, &mut grown).unwrap();
     binned.add_to_scores(&splits, &numbers, &mut replayed).unwrap();

@@ -68,10 +68,10 @@ struct WordFlags {
     #[arg(long, value_name = "X", requires = "lm")]
     #[arg(default_value_t = Weights::default().unknown_offset)]
     unknown_offset: f64,
-    /// What is added to that for each letter after the sixth
+    /// What is added to that of any other word for each of its letters
     #[arg(long, value_name = "X", requires = "lm")]
-    #[arg(default_value_t = Weights::default().unknown_letter)]
-    unknown_letter: f64,
+    #[arg(default_value_t = Weights::default().letter_bonus)]
+    letter_bonus: f64,
     /// Words or phrases to favour, one a line, which a tab and a weight may follow
     #[arg(long, value_name = "FILE")]
     hotwords: Option<PathBuf>,
@@ -96,8 +96,8 @@ fn beam(text: &str) -> Result<usize> {
 
 impl WordFlags {
     fn options(&self, width: Option<usize>, n_best: Option<usize>) -> SearchOptions {
-        let Self { alpha, beta, unknown_offset, unknown_letter, margin, token_floor, .. } = *self;
-        let weights = Weights { alpha, beta, unknown_offset, unknown_letter };
+        let Self { alpha, beta, unknown_offset, letter_bonus, margin, token_floor, .. } = *self;
+        let weights = Weights { alpha, beta, unknown_offset, letter_bonus };
         SearchOptions { width, n_best: n_best.unwrap_or(1), weights, margin, token_floor }
     }
 

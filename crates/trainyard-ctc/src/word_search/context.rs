@@ -113,6 +113,10 @@ impl<M: WordModel> WordSearch<M> {
                 context = Context { state: context.state, hot: end.next, ..Context::START };
             }
         }
+        // An unknown word earns nothing for its letters, so all such words compete.
+        if context.place == Place::UNKNOWN && context.hot == Match::OUTSIDE {
+            context.letters = 0;
+        }
         (context, gain)
     }
 
@@ -144,10 +148,11 @@ impl<M: WordModel> WordSearch<M> {
         score: f64,
         is_wanted: bool,
     ) -> f64 {
+        let letters = self.weights.letter_bonus * f64::from(letters);
         let score = match word {
-            Place::UNKNOWN if is_wanted => lexicon.rarest,
-            Place::UNKNOWN => score + self.weights.unknown(letters),
-            _ => score,
+            Place::UNKNOWN if is_wanted => lexicon.rarest + letters,
+            Place::UNKNOWN => score + self.weights.unknown_offset,
+            _ => score + letters,
         };
         self.weights.scale(score) + self.weights.beta
     }
@@ -160,11 +165,13 @@ impl<M: WordModel> WordSearch<M> {
         let Some(lexicon) = self.lexicon.as_ref().filter(|_| context.place != Place::START) else {
             return (0.0, credit);
         };
+        let letters = self.weights.letter_bonus * f64::from(context.letters);
         let unknown = match credit > 0.0 {
-            true => lexicon.rarest,
-            false => lexicon.unknown + self.weights.unknown(context.letters),
+            true => lexicon.rarest + letters,
+            false => lexicon.unknown + self.weights.unknown_offset,
         };
-        let score = lexicon.prospect(context.place).map_or(unknown, |known| known.max(unknown));
+        let known = lexicon.prospect(context.place);
+        let score = known.map_or(unknown, |known| unknown.max(known + letters));
         (self.weights.scale(score) + self.weights.beta, credit)
     }
 }

@@ -47,7 +47,7 @@ impl Match {
     /// At the start of a word, with nothing matched.
     pub const START: Self = Self(Trie::ROOT);
     /// Within a word that is part of no phrase.
-    const OUTSIDE: Self = Self(u32::MAX);
+    pub const OUTSIDE: Self = Self(u32::MAX);
 }
 
 #[derive(Clone, Copy)]

@@ -98,7 +98,7 @@ impl<M: WordModel> WordSearch<M> {
         // Rounding may leave a second class above a probability of 1.
         let least_probability = match pruning.token_floor {
             0.0 => f64::INFINITY,
-            floor => libm::exp(floor),
+            floor => libm::exp(floor).max(f64::MIN_POSITIVE),
         };
         let n_best = self.n_best;
         Self { pruning, least_probability, ..self }.n_best(n_best)

@@ -61,17 +61,15 @@ impl WordModel for NoWordModel {
 /// No score or weight is larger, so that sums of them stay finite.
 pub(super) const LIMIT: f64 = 1000.0;
 
-/// The letters that the offset of an unknown word pays for.
-const FREE_LETTERS: u32 = 6;
-
 /// Keeps a model's score finite. NaN counts as the least score.
 pub(super) fn bounded(score: f64) -> f64 {
     if score > -LIMIT { score.min(LIMIT) } else { -LIMIT }
 }
 
-/// How much a model counts beside the scores, with the meanings and defaults of pyctcdecode.
+/// How much a model counts beside the scores. The first three mean what they do in pyctcdecode.
 ///
-/// Each word adds `alpha` × ln 10 × (log₁₀ P + `unknown_offset`, if it is unknown) + `beta`.
+/// Each word adds `alpha` × ln 10 × (log₁₀ P + an offset) + `beta`. The offset is
+/// `unknown_offset` for an unknown word, and `letter_bonus` × its letters for a known one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Weights {
     /// The weight of the model's log-probabilities, from 0 to 1,000.
@@ -80,14 +78,14 @@ pub struct Weights {
     pub beta: f64,
     /// What is added to the log₁₀ probability of an unknown word, from -1,000 to 0.
     pub unknown_offset: f64,
-    /// What is added to that for each letter after the sixth, from -1,000 to 0. It keeps words
-    /// from running together to share one offset. With 0, final scores are pyctcdecode's.
-    pub unknown_letter: f64,
+    /// What is added to that of a known word for each of its letters, from 0 to 1,000. It keeps
+    /// the model from dropping words and running them together. pyctcdecode's rule has 0.
+    pub letter_bonus: f64,
 }
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { alpha: 0.5, beta: 1.5, unknown_offset: -10.0, unknown_letter: -0.5 }
+        Self { alpha: 0.6, beta: 1.0, unknown_offset: -10.0, letter_bonus: 0.5 }
     }
 }
 
@@ -96,14 +94,8 @@ impl Weights {
         check_setting("alpha", self.alpha, 0.0, LIMIT)?;
         check_setting("beta", self.beta, -LIMIT, LIMIT)?;
         check_setting("the offset for unknown words", self.unknown_offset, -LIMIT, 0.0)?;
-        check_setting("the offset for their letters", self.unknown_letter, -LIMIT, 0.0)?;
+        check_setting("the bonus for letters", self.letter_bonus, 0.0, LIMIT)?;
         Ok(self)
-    }
-
-    /// What is added to the model's score for an unknown word of so many letters.
-    #[inline]
-    pub(super) fn unknown(&self, letters: u32) -> f64 {
-        self.unknown_offset + self.unknown_letter * f64::from(letters.saturating_sub(FREE_LETTERS))
     }
 
     /// What one of the model's scores adds to a hypothesis.

@@ -73,7 +73,12 @@ impl Spelling {
                 continue;
             }
             key.truncate(start);
-            let compared = self.compared(&self.written(word)?);
+            let written = self.written(word).or_else(|error| match self.fold {
+                // Case will not matter, and a vocabulary of both may lack some capitals.
+                Some(_) => self.written(&word.to_lowercase()).map_err(|_| error),
+                None => Err(error),
+            });
+            let compared = self.compared(&written?);
             for part in compared.split(|&byte| byte == b' ').filter(|part| !part.is_empty()) {
                 key.extend_from_slice(part);
                 key.push(b' ');

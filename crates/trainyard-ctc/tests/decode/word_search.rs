@@ -90,11 +90,11 @@ fn plain_score(text: &str, model: &Bigrams, weights: Weights, hotwords: &[Hotwor
         let id = model.words().find(|known| known.1 == *word).map(|known| known.0);
         let mut score;
         (state, score) = model.next(&state, id);
-        if id.is_none() && is_wanted {
-            score = -2.0;
-        } else if id.is_none() {
-            let beyond_six = word.len().saturating_sub(6) as f64;
-            score += weights.unknown_offset + weights.unknown_letter * beyond_six;
+        if id.is_none() && !is_wanted {
+            score += weights.unknown_offset;
+        } else {
+            let rarest = -2.0;
+            score = id.map_or(rarest, |_| score) + weights.letter_bonus * word.len() as f64;
         }
         total += weights.alpha * LN_10 * score + weights.beta;
     }
@@ -124,7 +124,7 @@ proptest! {
             let sum = texts.entry(vocabulary.text(&labels).unwrap()).or_insert(f64::NEG_INFINITY);
             *sum = log_add(*sum, log);
         }
-        let weights = Weights { alpha: 0.7, beta: 0.9, unknown_offset: -1.0, unknown_letter: -0.3 };
+        let weights = Weights { alpha: 0.7, beta: 0.9, unknown_offset: -1.0, letter_bonus: 0.3 };
         let search = WordSearch::new(&vocabulary, Some(&model))?.hotwords(hotwords.clone())?;
         let search = search.weights(weights)?.pruning(EVERYTHING)?.n_best(EVERYTHING.width)?;
         let found = search.decode(Scores::logits(&logits))?;
@@ -224,6 +224,7 @@ fn letter_case_and_punctuation_do_not_hide_a_word() {
         ("| A B É", "bé", "B A/É", "BÉ"),
         ("| a b é", "BE\u{301}", "b a/é", "bé"),
         ("| A B É", "Bé", "B A/É", "BÉ"),
+        ("| B b a é", "BÉ", "B a/é", "Bé"),
         ("▁B ▁b a e ,", "be", "▁B a/e ,", "Be,"),
         ("▁b a <0xC3> <0xA9>", "bé", "▁b a/<0xC3> <pad>/<0xA9>", "bé"),
         ("大 太 人", "太", "大/太 人", "太人"),
@@ -232,7 +233,8 @@ fn letter_case_and_punctuation_do_not_hide_a_word() {
         let plain = WordSearch::without_model(&vocabulary);
         assert_ne!(decode(&plain, items), expected);
         assert_eq!(decode(&WordSearch::new(&vocabulary, Some(&model)).unwrap(), items), expected);
-        let hotword = if word == "be" { "Be" } else { word };
+        // Without a model, a vocabulary of both cases takes a hotword as it is written.
+        let hotword = if tokens.contains("B ") && tokens.contains('b') { expected } else { word };
         assert_eq!(decode(&plain.hotwords([hotword]).unwrap(), items), expected);
     }
 }

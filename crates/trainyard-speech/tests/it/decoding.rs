@@ -30,7 +30,7 @@ fn logits() -> Array2<f32> {
 #[test]
 fn scores_are_the_models_by_the_weights() {
     let (decoder, logits) = (decoder(), logits());
-    let weights = Weights { alpha: 0.5, beta: 1.5, ..Weights::default() };
+    let weights = Weights { alpha: 0.5, beta: 1.5, letter_bonus: 0.0, ..Weights::default() };
     let options = SearchOptions { n_best: 5, weights, ..SearchOptions::default() };
     let decoding = Decoding::new(Some(search(&decoder)), &options).unwrap();
     let found = decoder.utterance(logits.view(), None).unwrap().transcriptions(&decoding).unwrap();

@@ -6,15 +6,17 @@ use ndarray::{ArrayView2, Axis, Ix2, Ix3};
 use numpy::Element;
 use pyo3::prelude::*;
 use rayon::prelude::*;
-use trainyard_ctc::{BeamSearch, Float, Interrupt, PARALLEL_WORK, VocabularyOptions};
+use trainyard_ctc::{Float, Interrupt, PARALLEL_WORK, Pruning, VocabularyOptions, Weights};
 use trainyard_io::vocabulary::Listing;
-use trainyard_speech::{self as speech, Columns, DecoderOptions};
+use trainyard_speech::{self as speech, Columns, DecoderOptions, Decoding, NGrams, Tuner};
 
 use super::align::{Align, Alignment};
-use super::jobs::{Hypothesis, Job, NBest, Search, Word, Words};
+use super::jobs::{Hypothesis, Job, NBest, Search, Tune};
 use super::labels::{self, advise};
+use super::search::{Fitted, Request};
 use crate::arrays::{Held, Numbers, counts, run_sized, whole};
 use crate::error::{Error, Result};
+use crate::lm::PyModel;
 
 /// A search of fewer states is over long before anyone could press Ctrl-C.
 const FEW_STATES: usize = 1 << 20;
@@ -37,8 +39,9 @@ struct Input<'py> {
 pub struct Decoder {
     listing: Listing,
     options: DecoderOptions,
+    model: Option<NGrams>,
     /// The last fit. It is locked only under the GIL.
-    fitted: Mutex<Option<(Columns, Arc<speech::Decoder>)>>,
+    fitted: Mutex<Option<Arc<Fitted>>>,
 }
 
 #[pymethods]
@@ -51,6 +54,7 @@ impl Decoder {
         blank: Option<&Bound<PyAny>>,
         words: Option<&Bound<PyAny>>,
         kind: Option<&str>,
+        model: Option<PyRef<PyModel>>,
     ) -> Result<Self> {
         let mut listing = labels::listing(labels, language)?;
         if let Some(added) = added {
@@ -61,8 +65,9 @@ impl Decoder {
             boundary: words.map(labels::boundary).transpose()?,
         };
         let options = DecoderOptions { vocabulary, kind: kind.map(labels::kind).transpose()? };
-        let this = Self { listing, options, fitted: Mutex::default() };
-        this.check()?;
+        let model = model.map(|model| NGrams::new(model.model.clone()));
+        let this = Self { listing, options, model, fitted: Mutex::default() };
+        this.any_fit()?;
         Ok(this)
     }
 
@@ -72,35 +77,67 @@ impl Decoder {
         (self.listing.tokens.clone(), self.listing.added_tokens().unwrap_or_default(), blank)
     }
 
-    fn decode(&self, input: Input, beam: Option<&Bound<PyAny>>) -> Result<Vec<String>> {
-        self.run(&input, |_| search(beam))
+    /// Fails now, rather than at the first scores, if the model, a hotword or a setting is bad.
+    fn check(&self, request: Request) -> Result<()> {
+        search(&request, &self.any_fit()?).map(drop)
     }
 
-    fn words(&self, input: Input, beam: Option<&Bound<PyAny>>) -> Result<Vec<Vec<Word>>> {
-        self.run(&input, |_| search(beam).map(Words))
+    fn decode(&self, input: Input, request: Request) -> Result<Vec<String>> {
+        self.run(&input, |_, fitted| search(&request, fitted))
     }
 
-    fn n_best(
+    fn n_best(&self, input: Input, request: Request, times: bool) -> Result<Vec<Vec<Hypothesis>>> {
+        self.run(&input, |_, fitted| {
+            Ok(NBest { search: search(&request, fitted)?, is_timed: times })
+        })
+    }
+
+    /// The three weights, their errors, the errors before, and the words.
+    fn tune(
         &self,
         input: Input,
-        n: &Bound<PyAny>,
-        beam: &Bound<PyAny>,
-    ) -> Result<Vec<Vec<Hypothesis>>> {
-        let (n, width) = (whole(n, "n")?, whole(beam, "beam")?);
-        self.run(&input, |_| Ok(NBest(BeamSearch::new(width)?.n_best(n)?, width)))
+        request: Request,
+        texts: Vec<String>,
+    ) -> Result<(f64, f64, f64, u64, u64, u64)> {
+        let mut kept = None;
+        let trials = self.run(&input, |count, fitted| {
+            expect_count(count, texts.len(), "texts")?;
+            let (Decoding::Words(words), Some(_)) = (search(&request, fitted)?.0, &self.model)
+            else {
+                return Err(Error::value("tuning needs a language model; give the decoder lm="));
+            };
+            let tuner = Arc::new(Tuner::new(&words, request.options.weights)?);
+            Ok(Tune(kept.insert(tuner).clone(), texts))
+        })?;
+        let best = kept.expect("the job was made").best(&trials)?;
+        let Weights { alpha, beta, unknown_offset, .. } = best.weights;
+        Ok((alpha, beta, unknown_offset, best.errors, best.errors_before, best.words))
     }
 
     fn align(&self, input: Input, texts: Vec<String>, exact: bool) -> Result<Vec<Alignment>> {
-        self.run(&input, |count| {
+        self.run(&input, |count, _| {
             expect_count(count, texts.len(), "texts")?;
             Ok(Align::new(texts, exact))
         })
     }
 }
 
-fn search(beam: Option<&Bound<PyAny>>) -> Result<Search> {
-    let width = beam.map(|beam| whole(beam, "beam")).transpose()?;
-    Ok(Search(width.map(BeamSearch::new).transpose()?, width.unwrap_or(0)))
+pub fn search(request: &Request, fitted: &Arc<Fitted>) -> Result<Search> {
+    let decoding = Decoding::new(request.words(fitted)?, &request.options)?;
+    let width = match decoding {
+        Decoding::Plain(None) => 0,
+        _ => request.options.width.unwrap_or(Pruning::default().width),
+    };
+    Ok(Search(decoding, width))
+}
+
+/// The axis to drop, if a model gave a single utterance as a batch of one.
+pub fn batch_of_one(array: &Numbers) -> Option<Axis> {
+    match array.shape() {
+        [1, _, _] => Some(Axis(0)),
+        [_, 1, _] => Some(Axis(1)),
+        _ => None,
+    }
 }
 
 fn expect_count(utterances: usize, found: usize, what: &str) -> Result<()> {
@@ -111,35 +148,38 @@ fn expect_count(utterances: usize, found: usize, what: &str) -> Result<()> {
 }
 
 impl Decoder {
-    /// Fails now, rather than at the first call, if no scores at all could fit the labels.
-    fn check(&self) -> Result<()> {
-        let Err(error) = self.fit(Columns::plain(0)) else { return Ok(()) };
-        let listed = self.listing.tokens.len();
-        let with_added = listed + self.listing.added_tokens().map_or(0, |added| added.len());
-        let fits = |count| self.fit(Columns::plain(count)).is_ok();
-        if [listed + 1, with_added, with_added + 1].into_iter().any(fits) {
-            Ok(())
-        } else {
-            Err(error)
+    /// The last fit, or else any. It fails if no scores at all could fit the labels.
+    pub fn any_fit(&self) -> Result<Arc<Fitted>> {
+        if let Some(last) = &*self.fitted.lock().unwrap_or_else(PoisonError::into_inner) {
+            return Ok(last.clone());
         }
+        self.fit(Columns::plain(0)).or_else(|error| {
+            let listed = self.listing.tokens.len();
+            let with_added = listed + self.listing.added_tokens().map_or(0, |added| added.len());
+            let fit = |count| self.fit(Columns::plain(count)).ok();
+            [listed + 1, with_added, with_added + 1].into_iter().find_map(fit).ok_or(error)
+        })
     }
 
-    fn fit(&self, columns: Columns) -> Result<Arc<speech::Decoder>> {
-        let mut fitted = self.fitted.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, decoder)) = fitted.as_ref().filter(|(known, _)| *known == columns) {
-            return Ok(decoder.clone());
+    pub fn fit(&self, columns: Columns) -> Result<Arc<Fitted>> {
+        let mut last = self.fitted.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(last) = last.as_ref().filter(|last| last.columns == columns) {
+            return Ok(last.clone());
         }
         let decoder = speech::Decoder::fit(self.listing.clone(), columns, self.options);
-        let decoder = Arc::new(decoder.map_err(|error| advise(error, ""))?);
-        *fitted = Some((columns, decoder.clone()));
-        Ok(decoder)
+        let decoder = decoder.map_err(|error| advise(error, ""))?;
+        let tokens = decoder.vocabulary().tokens();
+        let alike = last.as_ref().filter(|last| last.decoder.vocabulary().tokens() == tokens);
+        let search = alike.map(|last| last.search.clone()).unwrap_or_default();
+        let fitted = Fitted { columns, decoder, search, model: self.model.clone() };
+        Ok(last.insert(Arc::new(fitted)).clone())
     }
 
-    /// `job` is given the number of utterances.
+    /// `job` is given the number of utterances, and the vocabulary that fits them.
     fn run<J: Job>(
         &self,
         input: &Input,
-        job: impl FnOnce(usize) -> Result<J>,
+        job: impl FnOnce(usize, &Arc<Fitted>) -> Result<J>,
     ) -> Result<Vec<J::Output>> {
         let arrays: Vec<_> = match &*input.form {
             "list" => {
@@ -158,7 +198,7 @@ impl Decoder {
         &self,
         input: &Input,
         arrays: &[Numbers],
-        job: impl FnOnce(usize) -> Result<J>,
+        job: impl FnOnce(usize, &Arc<Fitted>) -> Result<J>,
     ) -> Result<Vec<J::Output>> {
         let (padded, separate): (Held<F, Ix3>, Vec<Held<F, Ix2>>);
         let views: Vec<_> = match (&*input.form, arrays) {
@@ -168,31 +208,30 @@ impl Decoder {
                 let count = padded.view().len_of(axis);
                 (0..count).map(|index| padded.view().index_axis_move(axis, index)).collect()
             }
-            // A model gives a single utterance as a batch of one.
-            ("one", [array]) if matches!(array.shape(), [1, _, _] | [_, 1, _]) => {
+            ("one", [array]) if let Some(axis) = batch_of_one(array) => {
                 padded = array.hold()?;
-                vec![padded.view().index_axis_move(Axis(usize::from(array.shape()[0] != 1)), 0)]
+                vec![padded.view().index_axis_move(axis, 0)]
             }
             _ => {
                 separate = arrays.iter().map(Numbers::hold).collect::<Result<_>>()?;
                 separate.iter().map(Held::view).collect()
             }
         };
-        let job = job(views.len())?;
-        self.run_views(input, &cut(views, input.lengths.as_ref())?, &job)
+        let views = cut(views, input.lengths.as_ref())?;
+        // Only an utterance with frames shows the columns.
+        let fitted = match views.iter().find(|view| view.nrows() > 0).or(views.first()) {
+            Some(sample) => self.fit(Columns::of(sample.view()))?,
+            None => self.any_fit()?,
+        };
+        Self::run_views(&fitted.decoder, input, &views, &job(views.len(), &fitted)?)
     }
 
     fn run_views<F: Float, J: Job>(
-        &self,
+        decoder: &speech::Decoder,
         input: &Input,
         views: &[ArrayView2<F>],
         job: &J,
     ) -> Result<Vec<J::Output>> {
-        // Only an utterance with frames shows the columns.
-        let Some(sample) = views.iter().find(|view| view.nrows() > 0).or(views.first()) else {
-            return Ok(Vec::new());
-        };
-        let decoder = self.fit(Columns::of(sample.view()))?;
         let (mut values, mut states) = (0usize, 0usize);
         for view in views {
             values = values.saturating_add(view.len());

@@ -1,12 +1,15 @@
 //! What a decoder can do with one utterance, with results that Python takes as they are.
 
-use trainyard_ctc::{BeamSearch, Float, WordSpan};
-use trainyard_speech::{Result, Utterance};
+use std::sync::Arc;
+
+use trainyard_ctc::score::Syntax;
+use trainyard_ctc::{Float, WordSpan};
+use trainyard_speech::{Decoding, NGrams, Result, Transcription, Trial, Tuner, Utterance};
 
 /// The text, the first frame, the frame after the last, and the confidence.
 pub type Word = (String, usize, usize, f64);
-/// The text, the score, and the labels.
-pub type Hypothesis = (String, f64, Vec<usize>);
+/// The text, the score, the labels, and the words if their times were asked for.
+pub type Hypothesis = (String, f64, Vec<usize>, Option<Vec<Word>>);
 
 pub trait Job: Sync {
     type Output: Send;
@@ -17,8 +20,8 @@ pub trait Job: Sync {
     fn run<F: Float>(&self, index: usize, utterance: &Utterance<F>) -> Result<Self::Output>;
 }
 
-/// A beam search, or none, with its width.
-pub struct Search(pub Option<BeamSearch>, pub usize);
+/// A search with its width, which is 0 if it is greedy.
+pub struct Search(pub Decoding, pub usize);
 
 impl Job for Search {
     type Output = String;
@@ -28,42 +31,53 @@ impl Job for Search {
     }
 
     fn run<F: Float>(&self, _index: usize, utterance: &Utterance<F>) -> Result<String> {
-        utterance.transcribe(self.0.as_ref())
+        utterance.transcribe(&self.0)
     }
 }
 
-pub struct Words(pub Search);
-
-impl Job for Words {
-    type Output = Vec<Word>;
-
-    fn states(&self, frames: usize) -> usize {
-        if self.0.0.is_some() { self.0.1 + frames } else { 0 }
-    }
-
-    fn run<F: Float>(&self, _index: usize, utterance: &Utterance<F>) -> Result<Vec<Word>> {
-        utterance.words(self.0.0.as_ref()).map(words)
-    }
+pub struct NBest {
+    pub search: Search,
+    pub is_timed: bool,
 }
-
-pub struct NBest(pub BeamSearch, pub usize);
 
 impl Job for NBest {
     type Output = Vec<Hypothesis>;
 
-    fn states(&self, _frames: usize) -> usize {
-        self.1
+    fn states(&self, frames: usize) -> usize {
+        // A plain beam's times come from forced alignment.
+        let is_aligned = self.is_timed && matches!(self.search.0, Decoding::Plain(Some(_)));
+        self.search.1 + if is_aligned { frames } else { 0 }
     }
 
     fn run<F: Float>(&self, _index: usize, utterance: &Utterance<F>) -> Result<Vec<Hypothesis>> {
-        let found = utterance.hypotheses(&self.0)?.into_iter();
-        Ok(found.map(|(text, one)| (text, one.score(), one.labels)).collect())
+        if let (Decoding::Plain(Some(beam)), false) = (&self.search.0, self.is_timed) {
+            let found = utterance.hypotheses(beam)?.into_iter();
+            return Ok(found.map(|(text, one)| (text, one.score(), one.labels, None)).collect());
+        }
+        let found = utterance.transcriptions(&self.search.0)?.into_iter().map(timed);
+        let as_asked = |(text, score, labels, words): Hypothesis| {
+            (text, score, labels, words.filter(|_| self.is_timed))
+        };
+        Ok(found.map(as_asked).collect())
     }
 }
 
-fn words(spans: Vec<WordSpan>) -> Vec<Word> {
-    // Rounded probabilities may be a little above 1.
-    let word =
-        |span: WordSpan| (span.text, span.frames.start, span.frames.end, span.confidence.min(1.0));
-    spans.into_iter().map(word).collect()
+/// A tuner, with a reference for each utterance.
+pub struct Tune(pub Arc<Tuner<NGrams>>, pub Vec<String>);
+
+impl Job for Tune {
+    type Output = Trial;
+
+    fn states(&self, _frames: usize) -> usize {
+        usize::MAX
+    }
+
+    fn run<F: Float>(&self, index: usize, utterance: &Utterance<F>) -> Result<Trial> {
+        self.0.trial(utterance, &self.1[index], Syntax::Plain)
+    }
+}
+
+pub fn timed(Transcription { text, words, hypothesis, .. }: Transcription) -> Hypothesis {
+    let word = |span: WordSpan| (span.text, span.frames.start, span.frames.end, span.confidence);
+    (text, hypothesis.score(), hypothesis.labels(), Some(words.into_iter().map(word).collect()))
 }

@@ -3,10 +3,26 @@ from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
 
-__all__ = ["Alignment", "Decoder", "Loss"]
+from .lm import Model
+
+__all__ = ["Alignment", "Decoder", "Hotwords", "Loss", "Stream", "defaults"]
 
 _Input: TypeAlias = tuple[Any, str, Any, int | None]
-_Words: TypeAlias = list[list[tuple[str, int, int, float]]]
+_Settings: TypeAlias = tuple[float, float, float, float, float, float]
+_Request: TypeAlias = tuple[int | None, int, Hotwords | None, _Settings]
+_Found: TypeAlias = list[tuple[str, float, list[int], list[tuple[str, int, int, float]] | None]]
+
+def defaults() -> tuple[_Settings, float]: ...
+
+@final
+class Hotwords:
+    def __new__(cls, phrases: list[tuple[str, float]]) -> Hotwords: ...
+
+@final
+class Stream:
+    def __new__(cls, decoder: Decoder, request: _Request) -> Stream: ...
+    def push(self, scores: object) -> None: ...
+    def hypotheses(self) -> _Found: ...
 
 @final
 class Alignment:
@@ -32,13 +48,15 @@ class Decoder:
         blank: int | None,
         words: int | str | None,
         kind: str | None,
+        model: Model | None,
     ) -> Decoder: ...
     def listing(self) -> tuple[list[str], list[str], int | None]: ...
-    def decode(self, input: _Input, beam: int | None) -> list[str]: ...
-    def words(self, input: _Input, beam: int | None) -> _Words: ...
-    def n_best(
-        self, input: _Input, n: int, beam: int
-    ) -> list[list[tuple[str, float, list[int]]]]: ...
+    def check(self, request: _Request) -> None: ...
+    def decode(self, input: _Input, request: _Request) -> list[str]: ...
+    def n_best(self, input: _Input, request: _Request, times: bool) -> list[_Found]: ...
+    def tune(
+        self, input: _Input, request: _Request, texts: list[str]
+    ) -> tuple[float, float, float, int, int, int]: ...
     def align(self, input: _Input, texts: list[str], exact: bool) -> list[Alignment]: ...
 
 @final

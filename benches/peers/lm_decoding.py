@@ -7,7 +7,7 @@ import numpy as np
 from ctc_beam_decoder import build_ctcdecoder
 
 import protocol
-from lm_decoding_data import path_of
+from lm_decoding_data import MODEL, path_of
 
 
 def main() -> None:
@@ -15,8 +15,7 @@ def main() -> None:
     task = json.loads(path_of(case, "json").read_text())
     archive = np.load(path_of(case, "npz"))
     logits = [archive[key] for key in task["ids"]]
-    model = str(protocol.inputs() / "lm-decoding.arpa")
-    decoder = build_ctcdecoder(task["tokens"], kenlm_model_path=model)
+    decoder = build_ctcdecoder(task["tokens"], kenlm_model_path=str(MODEL))
 
     def report(row: str, hotwords: list[list[str] | None]) -> None:
         pairs = list(zip(logits, hotwords, strict=True))

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import shutil
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 
 import protocol
 
+MODEL = protocol.inputs() / "lm-decoding.arpa"
 PIECES = 1024
 WORD_START = "\u2581"
 # Words beyond the commonest are rare, as in the lists that come with the real speech.
@@ -21,6 +24,19 @@ MANY_HOTWORDS = 10_000
 
 def path_of(case: str, ending: str) -> Path:
     return protocol.inputs() / f"lm-decoding-{case}.{ending}"
+
+
+def make_model(novels: Path) -> None:
+    """A trigram from a third tool, so that it favours neither contender."""
+    if not shutil.which("irstlm"):
+        sys.exit("this area needs the program `irstlm`, from the Debian package of that name")
+    marked, partial = MODEL.with_suffix(".txt"), MODEL.with_suffix(".partial")
+    with gzip.open(novels, "rt") as lines:
+        marked.write_text("".join(f"<s> {line.strip()} </s>\n" for line in lines))
+    options = [f"-tr={marked}", "-n=3", "-lm=ikn", "-bo=yes", "-ps=yes", f"-o={partial}"]
+    subprocess.run(["irstlm", "tlm", *options], check=True, capture_output=True)
+    partial.rename(MODEL)
+    marked.unlink()
 
 
 def references(folder: Path) -> dict[str, str]:
@@ -66,6 +82,9 @@ def spoken(rng: np.random.Generator, text: str, tokens: list[str]) -> NDArray[np
 
 def main() -> None:
     case, data = sys.argv[1], Path(sys.argv[2])
+    protocol.inputs().mkdir(parents=True, exist_ok=True)
+    if not MODEL.exists():
+        make_model(data / "speech/novels.txt.gz")
     if path_of(case, "json").exists():
         return
     counts: Counter[str] = Counter()
@@ -96,8 +115,7 @@ def main() -> None:
     said = [word for words in rare.values() for word in words]
     many = list(dict.fromkeys([*said, *distractors, *ranked[4 * COMMON_WORDS :]]))[:MANY_HOTWORDS]
 
-    protocol.inputs().mkdir(parents=True, exist_ok=True)
-    np.savez(path_of(case, "npz"), **logits)
+    np.savez(path_of(case, "npz"), allow_pickle=False, **logits)
     task = {"tokens": tokens, "ids": list(texts), "texts": list(texts.values())}
     path_of(case, "json").write_text(json.dumps({**task, "hotwords": hotwords, "many": many}))
 

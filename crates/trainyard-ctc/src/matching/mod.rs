@@ -11,6 +11,8 @@ mod heard;
 mod leftovers;
 mod script;
 mod search;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod units;
 

@@ -16,8 +16,8 @@ pub(super) use self::graph::Graph;
 use super::costs::{Costs, Frame};
 use crate::{Error, Float};
 
-/// Traces of this many bytes are kept whole.
-const SMALL_TRACE: usize = 1 << 24;
+/// Traces of this many bytes are kept whole. The unit tests always go through checkpoints.
+const SMALL_TRACE: usize = if cfg!(test) { 1 } else { 1 << 24 };
 
 /// A group that was spoken.
 #[derive(Clone, Debug, PartialEq)]

@@ -42,14 +42,17 @@ impl Op {
     }
 
     /// Whether the step counts against the hypothesis.
+    #[inline]
     pub fn is_error(self) -> bool {
         !matches!(self, Self::Match | Self::Omission | Self::Addition | Self::Compound)
     }
 
+    #[inline]
     pub(crate) fn takes_reference(self) -> bool {
         !matches!(self, Self::Insertion | Self::Addition)
     }
 
+    #[inline]
     pub(crate) fn takes_hypothesis(self) -> bool {
         !matches!(self, Self::Deletion | Self::Omission)
     }

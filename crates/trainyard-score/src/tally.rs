@@ -85,6 +85,7 @@ impl Tally {
 
 impl From<Counts> for Tally {
     /// The tally of one utterance.
+    #[inline]
     fn from(counts: Counts) -> Self {
         let longer = u128::from(counts.reference_length().max(counts.hypothesis_length()));
         let share = |count| match count {

@@ -5,6 +5,7 @@
 //!
 //! Without this, scoring LibriSpeech's characters takes 3 times as long, and the command 1.5 times.
 
+use super::short;
 use super::walk::{Cell, Table};
 use crate::order::Moves;
 use crate::rules::common_prefix;
@@ -15,6 +16,8 @@ const MIN_TOKENS: usize = 8;
 const MAX_STEPS: usize = 1 << 20;
 /// From this cost on, the rows crossed so far foretell the final cost.
 const TELLING_COST: usize = 12;
+/// A short pair loses little by a wrong guess, and much by a late one.
+const SHORT_TELLING_COST: usize = 5;
 const UNREACHED: i32 = i32::MIN;
 
 /// A filled table, and the cost of the cell where the way back stands.
@@ -34,7 +37,10 @@ impl<'a, T: Eq> Diagonals<'a, T> {
             return None;
         }
         // A row of the bit-parallel fill takes as long as 1 to 16 steps here, by its width.
-        let budget = MAX_STEPS.min(tokens * (tokens / 20).clamp(1, 16));
+        let (budget, telling_cost, patience) = match tokens <= short::MAX_TOKENS {
+            true => (tokens * tokens.div_ceil(128), SHORT_TELLING_COST, 1),
+            false => (MAX_STEPS.min(tokens * 16), TELLING_COST, 2),
+        };
         let (highest_cost, least_cost) =
             (budget.isqrt(), reference.len().abs_diff(hypothesis.len()));
         if least_cost > highest_cost {
@@ -72,7 +78,7 @@ impl<'a, T: Eq> Diagonals<'a, T> {
             }
             let foretold = cost as u64 * rows as u64 / furthest.max(1) as u64;
             if matches > budget + 2 * tokens
-                || cost >= TELLING_COST && foretold > 2 * highest_cost as u64
+                || cost >= telling_cost && foretold > patience * highest_cost as u64
             {
                 break;
             }

@@ -145,8 +145,7 @@ impl Aligner {
         {
             path.walk(&mut table, last, 0)
         } else if costs.are_equal() && is_short {
-            self.short.fill(level, &mut self.numbering, reference, hypothesis);
-            path.walk(&mut self.short, last, 0)
+            self.short.align(level, &mut self.numbering, [reference, hypothesis], &mut path)
         } else {
             self.numbering.assign(reference, hypothesis);
             if costs.are_equal() {

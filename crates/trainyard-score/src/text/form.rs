@@ -49,13 +49,23 @@ impl Form {
         self.spellings.as_ref().map(|spellings| spellings.summary())
     }
 
+    /// Whether ASCII with single spaces is compared as it stands.
+    #[inline]
+    pub fn keeps_ascii(&self) -> bool {
+        self.keeps_words() && self.folding == Folding::None
+    }
+
+    #[inline]
+    fn keeps_words(&self) -> bool {
+        self.normalizer == Normalize::None
+            && self.spellings.is_none()
+            && !(self.splits_han | self.drops_spaces)
+    }
+
     /// Text with one space between words, or with none if spaces are ignored.
     #[inline]
     pub fn of<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let is_as_written = self.normalizer == Normalize::None
-            && self.spellings.is_none()
-            && !(self.splits_han | self.drops_spaces);
-        if is_as_written { normalize(text, self.folding) } else { self.rewritten(text) }
+        if self.keeps_words() { normalize(text, self.folding) } else { self.rewritten(text) }
     }
 
     fn rewritten<'a>(&self, text: &'a str) -> Cow<'a, str> {

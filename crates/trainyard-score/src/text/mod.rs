@@ -5,6 +5,7 @@
 
 mod alignment;
 mod alternatives;
+mod brief;
 mod compounds;
 mod form;
 mod marked;
@@ -109,7 +110,7 @@ impl Scorer {
         self.align_until(reference, hypothesis, Stop::NEVER)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn align_until<'a>(
         &mut self,
         reference: &'a str,
@@ -121,6 +122,21 @@ impl Scorer {
         if marked::may_have_marks(&self.options, [reference, hypothesis]) {
             return self.align_marked(reference, hypothesis, stop);
         }
+        if self.options.unit == Unit::Word
+            && self.form.keeps_ascii()
+            && let Some(words) = brief::equal_words(reference, hypothesis)
+        {
+            return Ok(TextAlignment::equal_words(reference, words));
+        }
+        self.align_unmarked(reference, hypothesis, stop)
+    }
+
+    fn align_unmarked<'a>(
+        &mut self,
+        reference: &'a str,
+        hypothesis: &'a str,
+        stop: Stop,
+    ) -> Result<TextAlignment<'a>, Error> {
         if reference == hypothesis {
             return Ok(TextAlignment::equal(self.form.of(reference), self.options.unit));
         }

@@ -10,12 +10,37 @@ use trainyard_base::vector::level;
 const SHORT_BYTES: usize = 7;
 /// Longer words are numbered from here, where no length reaches.
 const FIRST_LONG: u64 = u64::MAX << 56;
+const FEW_LONG: usize = 12;
 const BLOCK_BYTES: usize = 64;
 
 /// Fills each list from its normalised text.
 pub(crate) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
+    if texts[0].len() + texts[1].len() < FEW_LONG * SHORT_BYTES {
+        // Searching a few words is quicker than making a table.
+        let (mut long_words, mut count) = ([&[][..]; FEW_LONG], 0);
+        return encode_with(texts, lists, |word| {
+            let known = long_words[..count].iter().position(|&other| other == word);
+            known.unwrap_or_else(|| {
+                long_words[count] = word;
+                count += 1;
+                count - 1
+            })
+        });
+    }
     let expected = (texts[0].len() / 16).min(1024);
     let mut long_words = HashMap::with_capacity_and_hasher(expected, Default::default());
+    encode_with(texts, lists, |word| {
+        let next = long_words.len();
+        *long_words.entry(word).or_insert(next)
+    });
+}
+
+#[inline(always)]
+fn encode_with<'a>(
+    texts: [&'a str; 2],
+    lists: &mut [Vec<u64>; 2],
+    mut number_long: impl FnMut(&'a [u8]) -> usize,
+) {
     for (text, words) in texts.map(str::as_bytes).into_iter().zip(lists) {
         words.clear();
         let mut start = 0;
@@ -24,8 +49,7 @@ pub(crate) fn encode(texts: [&str; 2], lists: &mut [Vec<u64>; 2]) {
             words.push(if length <= SHORT_BYTES {
                 load(text, start) & ((1 << (8 * length)) - 1) | (length as u64) << 56
             } else {
-                let next = FIRST_LONG + long_words.len() as u64;
-                *long_words.entry(&text[start..end]).or_insert(next)
+                FIRST_LONG + number_long(&text[start..end]) as u64
             });
             start = end + 1;
         }));
@@ -43,6 +67,7 @@ pub(super) fn for_each(text: &str, mut visit: impl FnMut(Range<usize>)) {
 }
 
 /// The number of words in normalised text.
+#[inline]
 pub(crate) fn count(text: &str) -> usize {
     memchr::memchr_iter(b' ', text.as_bytes()).count() + usize::from(!text.is_empty())
 }

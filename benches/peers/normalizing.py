@@ -1,4 +1,6 @@
-"""The peers of `cargo xtask compare normalizing`. A row's quality is its count of errors."""
+"""The peers of `cargo xtask compare normalizing`."""
+
+import zlib
 
 import protocol
 import scoring
@@ -24,6 +26,9 @@ def run_whisper(sides: list[list[str]]) -> None:
         lambda: jiwer.process_words(*(list(map(normalize, texts)) for texts in sides))
     )
     cost.report("score", output.substitutions + output.deletions + output.insertions)
+    texts, cost = protocol.measure(lambda: [normalize(text) for side in sides for text in side])
+    whole = "\n".join(" ".join(text.split()) for text in texts)
+    cost.report("normalize", zlib.crc32(whole.encode()))
 
 
 def run_kaldialign(sides: list[list[str]]) -> None:

@@ -5,11 +5,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
+PAGES = [
+    "README.md",
+    "docs/aligning.md",
+    "docs/decoding.md",
+    "docs/language-models.md",
+    "docs/normalizing.md",
+    "docs/python.md",
+    "docs/scoring.md",
+]
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/scoring.md", "docs/python.md", "docs/language-models.md"]
-)
+@pytest.mark.parametrize("page", PAGES)
 def test_the_snippets_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     monkeypatch.chdir(tmp_path)

@@ -11,7 +11,8 @@
 //! # Ok::<(), trainyard_score::Error>(())
 //! ```
 //!
-//! A [`Scorer`] takes text and gives a [`Report`]. An [`Aligner`] takes tokens of any type.
+//! A [`Scorer`] takes text and gives a [`Report`]. It can [`Normalize`] the text first.
+//! An [`Aligner`] takes tokens of any type.
 //! Both follow a set of [`Rules`], and their [`Counts`] add up in a [`Tally`]. An
 //! [`Evaluation`] adds names, [`Groups`], [`Keywords`], intervals and paired tests to reports; with
 //! the feature `views` it writes itself as text, JSON or HTML.

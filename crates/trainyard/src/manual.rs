@@ -12,6 +12,9 @@ mod cache {}
 #[doc = include_str!("../../../docs/scoring.md")]
 mod scoring {}
 
+#[doc = include_str!("../../../docs/normalizing.md")]
+mod normalizing {}
+
 #[doc = include_str!("../../../docs/models.md")]
 mod models {}
 

@@ -16,6 +16,7 @@ mod losses;
 mod manual;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod normalizing;
 mod parameters;
 mod predict;
 mod real_browser;

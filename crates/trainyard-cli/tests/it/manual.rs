@@ -26,6 +26,7 @@ fn commands_succeed_and_print_what_is_shown() {
         "docs/evaluating.md",
         "docs/language-models.md",
         "docs/migrating.md",
+        "docs/normalizing.md",
     ] {
         let page = std::fs::read_to_string(root().join(name)).unwrap();
         let (folder, commands) = (Folder::with_samples(), commands(&page));

@@ -95,6 +95,29 @@ proptest! {
     }
 }
 
+/// A token whose hash tells it from only some of the others.
+#[derive(PartialEq, Eq)]
+struct Blurred(u16);
+
+impl std::hash::Hash for Blurred {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u16(self.0 / 2);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn tokens_with_equal_hashes_are_told_apart((r, h) in related(300, 3)) {
+        let [left, right] = [&r, &h].map(|side| Vec::from_iter(side.iter().copied().map(Blurred)));
+        for tool in TOOLS {
+            let expected = Aligner::new(rules(tool)).align(&r, &h).unwrap().ops().to_vec();
+            prop_assert!(Aligner::new(rules(tool)).align(&left, &right).unwrap().ops() == expected);
+        }
+    }
+}
+
 /// Long enough for the way back to need a second level of checkpoints.
 #[test]
 fn both_fills_find_the_edits_planted_in_a_long_sequence() {

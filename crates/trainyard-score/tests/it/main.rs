@@ -4,10 +4,14 @@ mod align;
 mod alternatives;
 mod breakdowns;
 mod cases;
+mod compounds;
 mod corpus;
 mod data;
 mod evaluation;
+#[cfg(feature = "views")]
+mod hints;
 mod jiwer;
+mod normalizing;
 mod oracle;
 mod statistics;
 mod stop;

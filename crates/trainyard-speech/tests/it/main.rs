@@ -5,6 +5,7 @@ mod decoding;
 mod files;
 mod lm;
 mod shuffle;
+mod spellings;
 
 use std::fmt::Debug;
 use std::fs;

@@ -51,8 +51,7 @@ fn every_search_gives_lists_and_times() {
 #[test]
 fn tuning_prints_flags_that_make_fewer_errors() {
     let folder = folder();
-    folder.write("ref.txt", "utt1 no tea\nutt2 note\n");
-    let run = folder.run(&format!("{DECODE} --lm lm.arpa --alpha 0 --tune ref.txt"));
+    let run = folder.run(&format!("{DECODE} --lm lm.arpa --alpha 0 --tune samples/unsure.txt"));
     assert!(run.stderr.contains("in 3 words: 0 with these weights, and 1 before"), "{run:?}");
     let tuned = folder.run(&format!("{DECODE} --lm lm.arpa {}", run.ok()));
     assert_eq!(tuned.ok(), "utt1 NO TEA\nutt2 NOTE\n");

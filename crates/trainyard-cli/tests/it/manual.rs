@@ -23,6 +23,7 @@ fn commands_succeed_and_print_what_is_shown() {
         "README.md",
         "docs/scoring.md",
         "docs/cli.md",
+        "docs/decoding.md",
         "docs/evaluating.md",
         "docs/language-models.md",
         "docs/migrating.md",

@@ -170,9 +170,15 @@ def write(name: str) -> None:
     if (folder / "settings.json").exists():
         return
     x, y, settings = WORKLOADS[name]()
-    folder.mkdir(parents=True, exist_ok=True)
     cut = len(y) * 4 // 5
-    for part, rows in (("train", slice(cut)), ("test", slice(cut, None))):
+    save(folder, (x, y, settings), slice(cut), slice(cut, None))
+
+
+def save(folder: Path, workload: Workload, train: Any, test: Any) -> None:
+    """`train` and `test` pick each part's rows."""
+    x, y, settings = workload
+    folder.mkdir(parents=True, exist_ok=True)
+    for part, rows in (("train", train), ("test", test)):
         np.save(folder / f"{part}_y.npy", y[rows].astype(np.float64))
         table = x[rows]
         if sparse.issparse(table):
@@ -182,7 +188,8 @@ def write(name: str) -> None:
         else:
             np.save(folder / f"{part}_x.npy", table.copy(settings.order))
     if settings.is_weighted:
-        np.save(folder / "train_weights.npy", 10 ** np.random.default_rng(7).uniform(-6, 6, cut))
+        exponents = np.random.default_rng(7).uniform(-6, 6, len(y[train]))
+        np.save(folder / "train_weights.npy", 10**exponents)
     settings.columns = x.shape[1]
     # Last, since it marks the folder as whole.
     (folder / "settings.json").write_text(json.dumps(asdict(settings)))

@@ -48,6 +48,23 @@ impl Settings {
         params.bins.categorical.clone_from(&self.categorical);
         Ok(params)
     }
+
+    /// Only what describes the table, with the rest left to automatic training.
+    pub fn automatic_params(&self) -> Result<Params> {
+        let mut params = Params { objective: self.params()?.objective, ..Params::automatic() };
+        params.bins.categorical.clone_from(&self.categorical);
+        Ok(params)
+    }
+}
+
+/// Mean squared error or log loss.
+pub fn loss(objective: Objective, predictions: &Array2<f64>, labels: &[f64]) -> f64 {
+    let losses = predictions.rows().into_iter().zip(labels).map(|(row, &label)| match objective {
+        Objective::Binary => -(if label == 1.0 { row[0] } else { 1.0 - row[0] }).ln(),
+        Objective::Multiclass { .. } => -row[label as usize].ln(),
+        _ => (row[0] - label).powi(2),
+    });
+    losses.sum::<f64>() / labels.len() as f64
 }
 
 /// Reads a one-dimensional npy file.

@@ -47,7 +47,8 @@ impl Environment {
             if line.is_empty() || line.starts_with('#') {
                 continue;
             }
-            let install = cmd!(sh, "{uv} pip install --quiet --python {python} {line}");
+            let words = line.split_whitespace();
+            let install = cmd!(sh, "{uv} pip install --quiet --python {python} {words...}");
             if install.quiet().run().is_err() {
                 failed.push(line.to_owned());
             }

@@ -3,25 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ndarray::Array2;
 use ndarray_npy::ReadableElement;
-use trainyard_benches::trees::{Part, Settings, list};
+use trainyard_benches::trees::{Part, Settings, list, loss};
 use trainyard_benches::{arguments, inputs, measure, measure_once};
-use trainyard_boost::{Dataset, Features, Objective, Table};
+use trainyard_boost::{Dataset, Features, Table};
 use trainyard_hist::{BinnedTable, Value};
 
 /// Rows that are predicted one call at a time; `trees.py` has the same number.
 const SINGLE_ROWS: usize = 100;
-
-/// Mean squared error or log loss.
-fn loss(objective: Objective, predictions: &Array2<f64>, labels: &[f64]) -> f64 {
-    let losses = predictions.rows().into_iter().zip(labels).map(|(row, &label)| match objective {
-        Objective::Binary => -(if label == 1.0 { row[0] } else { 1.0 - row[0] }).ln(),
-        Objective::Multiclass { .. } => -row[label as usize].ln(),
-        _ => (row[0] - label).powi(2),
-    });
-    losses.sum::<f64>() / labels.len() as f64
-}
 
 fn run<T: Value + ReadableElement>(folder: &Path, settings: &Settings) -> Result<()>
 where

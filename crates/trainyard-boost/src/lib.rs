@@ -13,6 +13,7 @@
 //! # Ok::<(), trainyard_boost::Error>(())
 //! ```
 //!
+//! With [`Params::automatic`] in place of the defaults, training chooses its own parameters.
 //! [`Training`] adds validation, progress, checkpoints, column names, objectives of your own and
 //! other machines, and [`Stepper`] leaves the loop over rounds to you. [`Model`] predicts, and is saved through serde or as LightGBM's text.
 
@@ -40,11 +41,11 @@ pub use loss::{ClassWeights, CustomObjective, Failure, LossParams, Objective};
 pub use metric::Metric;
 pub use model::Model;
 pub use params::{
-    Boosting, DartParams, Form, Group, Names, Parameter, Params, SamplingParams, Seeds, Strategy,
+    Boosting, DartParams, Effort, Form, Group, Names, Parameter, Params, SamplingParams, Seeds, Strategy,
 };
 pub use ranking::query_sizes;
 pub use training::{
-    Beginning, Checkpoint, CrossValidated, Ending, Evaluation, Progress, RowSet, Status, Stepper,
+    Beginning, Checkpoint, Choice, CrossValidated, Ending, Estimate, Evaluation, Ingredient, Progress, RowSet, Status, Stepper,
     Trained, Training,
 };
 pub use trainyard_hist::{

@@ -95,6 +95,11 @@ fn help(parameter: &Parameter) -> String {
     let Parameter { name, help, .. } = *parameter;
     match (name, parameter.get(&Params::default()).as_str()) {
         ("objective", _) => format!("{help} [default: by the labels]"),
+        ("effort", _) => format!("{help} [default: medium]"),
+        ("rounds", _) => "Train one plain run of so many rounds [default: automatic training]".into(),
+        (_, default) if parameter.is_chosen() => {
+            format!("{help} [default: automatic; {default} in a plain run]")
+        }
         ("bin_seed", _) | (_, "none" | "false") => help.into(),
         (_, default) => format!("{help} [default: {default}]"),
     }

@@ -43,6 +43,8 @@ def program(*arguments):
             "--row-fraction 0.7 --seed 3 --increasing rent_(€) --rounds 20",
         ),
         (Classifier(rounds=5), lambda y: y > 5, "--rounds 5"),
+        (Regressor(), lambda y: y, ""),
+        (Classifier(effort="low", leaves=31), lambda y: y > 5, "--effort low --leaves 31"),
         (
             Classifier(categorical=["staff"], ignore=["is open"], rounds=5),
             lambda y: (y // 3).clip(0, 2).astype(int) * 5,
@@ -68,6 +70,18 @@ def test_an_array_gives_the_programs_predictions(tmp_path):
     program("train", tmp_path / "t.csv", "--label", 5, "--model", tmp_path / "m", "--rounds", 9)
     ours = Regressor(rounds=9).fit(x, y).predict(x)
     assert np.array_equal(Regressor.load(tmp_path / "m").predict(x), ours)
+
+
+def test_automatic_training_says_what_it_chose():
+    frame, y = tables.shops()
+    model = Regressor(leaves=5).fit(frame, y)
+    assert {ingredient.params["leaves"] for ingredient in model.choice_.ingredients} == {5}
+    assert model.choice_.estimate.model < model.choice_.estimate.constant / 2
+    assert pickle.loads(pickle.dumps(model)).choice_ == model.choice_
+    assert Regressor(rounds=3).fit(frame, y).choice_ is None
+    assert Regressor().fit(frame, y, continue_from=model).choice_ is None
+    with pytest.raises(ValueError, match="effort"):
+        Regressor(rounds=3, effort="high").fit(frame, y)
 
 
 LAYOUTS = {

@@ -36,6 +36,9 @@ mod aligning {}
 #[doc = include_str!("../../../docs/hist.md")]
 mod hist {}
 
+#[doc = include_str!("../../../docs/automatic.md")]
+mod automatic {}
+
 #[doc = include_str!("../../../docs/boost.md")]
 mod boost {}
 

@@ -1,7 +1,5 @@
 //! Judges the samples against the targets and prints the Markdown table.
 
-use std::cmp::Ordering;
-
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
@@ -224,11 +222,14 @@ fn is_as_good(ours: &Value, theirs: &Value, target: &QualityTarget) -> bool {
     let numbers = ours.as_f64().zip(theirs.as_f64());
     match numbers.filter(|_| !is_exact || ours.is_f64() || theirs.is_f64()) {
         None => !ours.is_null() && ours == theirs,
-        Some((ours, theirs)) if (ours - theirs).abs() <= theirs.abs() * target.margin => true,
-        Some((ours, theirs)) => matches!(
-            (target.is, ours.total_cmp(&theirs)),
-            (Relation::AtMost, Ordering::Less) | (Relation::AtLeast, Ordering::Greater)
-        ),
+        Some((ours, theirs)) => {
+            let margin = theirs.abs() * target.margin;
+            match target.is {
+                Relation::Equal => (ours - theirs).abs() <= margin,
+                Relation::AtMost => ours <= theirs + margin,
+                Relation::AtLeast => ours >= theirs - margin,
+            }
+        }
     }
 }
 

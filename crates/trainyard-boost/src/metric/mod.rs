@@ -7,6 +7,7 @@ mod rows;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::rows::losses_of_rows;
 use crate::loss::{Labels, Loss, Targets};
 use crate::ranking::Gains;
 use crate::{Error, Params};

@@ -143,6 +143,11 @@ impl Tree {
         Ok(tree)
     }
 
+    /// One leaf, of so many rows.
+    pub(crate) fn constant(value: f64, rows: u64) -> Self {
+        Self { nodes: Vec::new(), leaves: vec![Leaf { value, weight: rows as f64, count: rows }] }
+    }
+
     fn check_links(&self) -> Result<(), String> {
         let mut seen_nodes = vec![false; self.nodes.len()];
         let mut seen_leaves = vec![false; self.leaves.len()];

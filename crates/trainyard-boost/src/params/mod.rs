@@ -1,6 +1,7 @@
 //! Settings for training.
 
 mod access;
+mod effort;
 mod growing;
 mod lightgbm;
 mod lightgbm_only;
@@ -10,8 +11,11 @@ mod table;
 pub(crate) mod v1;
 mod value;
 
+use std::collections::BTreeSet;
+
 use trainyard_hist::{BinParams, NodeParams, TreeParams};
 
+pub use effort::Effort;
 pub(crate) use growing::Purpose;
 pub use growing::{Boosting, DartParams, SamplingParams, Seeds, Strategy};
 pub use parameter::{Group, Parameter};
@@ -60,6 +64,10 @@ pub struct Params {
     pub sampling: SamplingParams,
     /// Seeds for single kinds of draws.
     pub seeds: Seeds,
+    /// With one, training is [automatic](Self::automatic). Default none.
+    pub effort: Option<Effort>,
+    /// The names of parameters that automatic training must leave at their defaults.
+    pub fixed: BTreeSet<String>,
 }
 
 impl Default for Params {
@@ -82,6 +90,8 @@ impl Default for Params {
             dart: DartParams::default(),
             sampling: SamplingParams::default(),
             seeds: Seeds::default(),
+            effort: None,
+            fixed: BTreeSet::new(),
         }
     }
 }
@@ -142,6 +152,9 @@ impl Params {
             Parameter::named(name)
                 .map_or(Ok(()), |parameter| parameter.check_use(&params, name))?;
         }
+        if params.effort.is_some() {
+            params.hold(settings.iter().filter_map(|(name, _)| Parameter::named(name)))?;
+        }
         Ok(params)
     }
 
@@ -149,6 +162,7 @@ impl Params {
     pub fn check(&self) -> Result<(), Error> {
         Parameter::ALL.iter().try_for_each(|parameter| parameter.check(self, parameter.name))?;
         self.loss.check()?;
+        self.check_effort()?;
         if self.early_stopping.is_some() {
             Error::check_at_least_one("the number of metrics", self.metrics.len())?;
         }

@@ -1,10 +1,12 @@
 //! Parameters through serde.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use trainyard_base::saved::{self, ByName, Stored};
 use trainyard_hist::{BinParams, NodeParams, TreeParams};
 
-use super::{Boosting, DartParams, Params, SamplingParams, Seeds, v1};
+use super::{Boosting, DartParams, Effort, Params, SamplingParams, Seeds, v1};
 use crate::{LossParams, Metric, Objective};
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +29,10 @@ struct Fields {
     dart: DartParams,
     sampling: SamplingParams,
     seeds: Seeds,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<Effort>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    fixed: BTreeSet<String>,
 }
 
 #[derive(Deserialize)]

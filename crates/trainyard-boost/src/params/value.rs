@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use trainyard_hist::{Monotone, SparseLayout};
 
-use crate::{Boosting, ClassWeights, Metric, Objective, Strategy};
+use crate::{Boosting, ClassWeights, Effort, Metric, Objective, Strategy};
 
 /// A choice's name, and then the others that it goes by.
 pub type Names = &'static [&'static str];
@@ -133,6 +133,20 @@ impl Choice for Boosting {
             Self::Gradient => &["gbdt", "gbrt", "goss"],
             Self::Dart => &["dart"],
             Self::Forest => &["rf", "random_forest"],
+        }
+    }
+}
+
+impl Choice for Effort {
+    fn all() -> Vec<Self> {
+        vec![Self::Low, Self::Medium, Self::High]
+    }
+
+    fn names(self) -> Names {
+        match self {
+            Self::Low => &["low"],
+            Self::Medium => &["medium"],
+            Self::High => &["high"],
         }
     }
 }

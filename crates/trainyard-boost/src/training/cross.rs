@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::automatic::flagged;
 use super::history::History;
+use super::regrow::add_round;
+use super::rows::Rows;
 use super::run::{Outcome, Run};
-use super::{Ending, Evaluation, RowSet, Start, Training};
+use super::{Ending, Evaluation, RowSet, Start, Status, Training};
 use crate::loss::{Custom, Loss, Targets};
 use crate::{BinParams, Dataset, Error, Folds, Metric, Params, memory};
 
@@ -33,12 +36,23 @@ impl CrossValidated {
         let rounds = if params.early_stopping.is_some() { self.rounds } else { params.rounds };
         Params { rounds, early_stopping: None, ..params.clone() }
     }
+
+    /// Takes those of one fold's held-out rows.
+    fn keep_scores(&mut self, folds: &Folds, fold: usize, scores: &[f64]) {
+        let held = folds.of_rows().enumerate().filter(|&(_, of)| of == Some(fold));
+        let rows: Vec<_> = held.map(|(row, _)| row).collect();
+        let outputs = self.scores.chunks_mut(folds.of_rows().len().max(1));
+        for (all, scores) in outputs.zip(scores.chunks(rows.len().max(1))) {
+            rows.iter().zip(scores).for_each(|(&row, &score)| all[row] = score);
+        }
+    }
 }
 
 impl<'a> Training<'a> {
     /// Bins the rows once, and trains a model without each fold. Early stopping goes by the folds'
     /// mean, so it keeps all of them in memory; otherwise they are trained one after another.
     ///
+    /// Automatic training makes its choice anew without each fold, and is measured only at its end.
     /// Validation sets, checkpoints and earlier models are refused.
     pub fn cross_validate(mut self, data: Dataset, folds: &Folds) -> Result<CrossValidated, Error> {
         let (params, cluster) = (self.params, self.cluster);
@@ -78,6 +92,9 @@ impl<'a> Training<'a> {
             scores,
             ending,
         };
+        if params.effort.is_some() {
+            return self.train_each_automatically(data, folds, found);
+        }
         let all: Vec<_> = (0..folds.count()).collect();
         for batch in all.chunks(if params.early_stopping.is_some() { all.len() } else { 1 }) {
             match self.train_together(data, folds, batch, &mut found)? {
@@ -103,6 +120,48 @@ impl<'a> Training<'a> {
         }
     }
 
+    fn train_each_automatically(
+        &mut self,
+        data: Dataset,
+        folds: &Folds,
+        mut found: CrossValidated,
+    ) -> Result<CrossValidated, Error> {
+        let (params, cluster, loss) = (self.params, self.cluster, self.loss());
+        for fold in 0..folds.count() {
+            let [seen, held_out] = cluster.agree(folds.split(fold, data))?;
+            let is_seen: Vec<_> = folds.of_rows().map(|of| of != Some(fold)).collect();
+            let groups = self.groups.map(|groups| flagged(groups, &is_seen));
+            let mut training = Training::new(params).cluster(cluster);
+            (training.custom, training.groups) = (self.custom, groups.as_deref());
+            training.schema.clone_from(&self.schema);
+            if let Some(callback) = &mut self.on_round {
+                training = training.on_round(callback);
+            }
+            if let Some(callback) = &mut self.on_status {
+                training = training.on_status(callback);
+            }
+            let trained = training.fit(seen.dataset())?;
+
+            let (held_out, width) = (held_out.dataset(), loss.output().width());
+            let rows = Rows::new(held_out, &*loss, cluster, || held_out.bin(&params.bins))?;
+            let mut scores = held_out.starting_scores(width)?;
+            for trees in trained.model.trees().chunks(width) {
+                add_round(trees, &rows, &mut scores)?;
+            }
+            let measure = |metric: &Metric| metric.measure(params, &*loss, &scores, rows.targets(cluster));
+            let metrics = params.metrics.iter().map(measure).collect();
+            found.folds.push(vec![Evaluation { rounds: trained.model.rounds(), metrics }]);
+            found.keep_scores(folds, fold, &scores);
+            found.ending = trained.ending;
+            if trained.ending == Ending::Cancelled {
+                break;
+            }
+        }
+        found.rounds = found.folds.iter().map(|past| past[0].rounds).sum::<usize>() / found.folds.len();
+        found.history = vec![mean(&found.folds, found.rounds)];
+        Ok(found)
+    }
+
     /// Trains some folds a round at a time, and adds their metrics and scores to those `found`.
     fn train_together(
         &mut self,
@@ -126,13 +185,7 @@ impl<'a> Training<'a> {
         }
         let mut keep_scores = |runs: &[(Run, bool)]| {
             for (&fold, (run, _)) in batch.iter().zip(runs) {
-                let held = folds.of_rows().enumerate().filter(|&(_, of)| of == Some(fold));
-                let (rows, scores) =
-                    (held.map(|(row, _)| row).collect::<Vec<_>>(), run.rows(set)?.1);
-                let outputs = found.scores.chunks_mut(data.labels.len().max(1));
-                for (all, scores) in outputs.zip(scores.chunks(rows.len().max(1))) {
-                    rows.iter().zip(scores).for_each(|(&row, &score)| all[row] = score);
-                }
+                found.keep_scores(folds, fold, run.rows(set)?.1);
             }
             Ok::<_, Error>(())
         };
@@ -154,7 +207,8 @@ impl<'a> Training<'a> {
             if params.early_stopping.is_some() && means.rounds_since_best() == 0 {
                 keep_scores(&runs)?;
             }
-            ending = if self.is_cancelled(&runs[0].0, params.rounds, &[(set, now.metrics)]) {
+            let (first, sets) = (runs[0].0.ensemble(), [(set, now.metrics)]);
+            ending = if self.is_cancelled(first, Status::plain(first.rounds(), params.rounds, &sets)) {
                 Ending::Cancelled
             } else if params
                 .early_stopping

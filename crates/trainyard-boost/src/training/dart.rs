@@ -1,11 +1,12 @@
 //! DART: a round is grown without a few earlier ones, which then shrink to make room for it.
 
 use rayon::prelude::*;
-use trainyard_hist::{BinMapper, BinnedTable, Draws, Rule as BinRule, Test};
+use trainyard_hist::{BinnedTable, Draws};
 
 use super::ensemble::Ensemble;
+use super::regrow::splits;
 use super::rows::Scored;
-use crate::model::{Child, Node, Rule, Side, Tree};
+use crate::model::Tree;
 use crate::params::Purpose;
 use crate::{CHUNK, Error, Params};
 
@@ -164,31 +165,4 @@ fn copy(from: &[f64], to: &mut Vec<f64>) {
 
 fn changes(before: &Tree, after: &Tree) -> Vec<f64> {
     before.leaves().iter().zip(after.leaves()).map(|(old, new)| new.value - old.value).collect()
-}
-
-/// The splits that a tree was grown by, on the bins that it was grown on.
-fn splits(tree: &Tree, mappers: &[BinMapper]) -> Vec<(usize, BinRule)> {
-    let split = |node: &Node| {
-        // A split leaves its number to the left child.
-        let mut leftmost = node.left;
-        let leaf = loop {
-            match leftmost {
-                Child::Node(index) => leftmost = tree.nodes()[index as usize].left,
-                Child::Leaf(leaf) => break leaf as usize,
-            }
-        };
-        let mapper = &mappers[node.feature];
-        let test = match &node.rule {
-            Rule::Threshold { threshold, missing }
-            | Rule::ThresholdOfNonzero { threshold, missing } => {
-                let bin = mapper.bounds().partition_point(|bound| bound < threshold) as u32;
-                Test::AtMost { bin, missing_left: *missing == Side::Left }
-            }
-            Rule::Categories(codes) => {
-                Test::OneOf(codes.iter().map(|&code| mapper.bin(f64::from(code))).collect())
-            }
-        };
-        (leaf, BinRule { feature: node.feature, test })
-    };
-    tree.nodes().iter().map(split).collect()
 }

@@ -7,10 +7,6 @@ use super::rows::Rows;
 /// A hash of the binned rows, their labels, weights, offsets and queries, however they are sharded.
 pub(super) fn digest(rows: &Rows, cluster: &dyn Cluster) -> u64 {
     let Rows { labels, given_weights, offsets, binned, checked } = rows;
-    let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let hash = |list: usize, position: usize, value: u64| {
-        mix(mix(mix((list as u64) << 32 | position as u64) ^ value))
-    };
     let of_numbers = |list: usize, first: usize, values: &[f64]| {
         let hashes = (first..).zip(values).map(|(at, value)| hash(list, at, value.to_bits()));
         hashes.fold(0, u64::wrapping_add)
@@ -38,4 +34,16 @@ pub(super) fn digest(rows: &Rows, cluster: &dyn Cluster) -> u64 {
         shared = shared.wrapping_add(of_numbers(columns + index, 0, &edges));
     }
     cluster.gather_values(&[ours]).concat().into_iter().fold(shared, u64::wrapping_add)
+}
+
+/// Adds to the digest of the training rows the parts that they were dealt into.
+pub(super) fn with_parts([training, validation]: [u64; 2], parts: &[u16], cluster: &dyn Cluster) -> [u64; 2] {
+    let hashes = cluster.shard(parts.len()).rows.zip(parts).map(|(row, &part)| hash(0, row, part.into()));
+    let all = cluster.gather_values(&[hashes.fold(0, u64::wrapping_add)]).concat();
+    [all.into_iter().fold(training, u64::wrapping_add), validation]
+}
+
+fn hash(list: usize, position: usize, value: u64) -> u64 {
+    let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mix(mix(mix((list as u64) << 32 | position as u64) ^ value))
 }

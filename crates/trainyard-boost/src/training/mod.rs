@@ -1,5 +1,6 @@
 //! The rounds of boosting, and what happens between them.
 
+mod automatic;
 mod booster;
 mod checkpoint;
 mod cross;
@@ -10,6 +11,7 @@ mod fitting;
 mod goss;
 mod grow;
 mod history;
+mod regrow;
 mod rounds;
 mod rows;
 mod run;
@@ -23,6 +25,7 @@ use std::ops::ControlFlow;
 
 use trainyard_hist::{Alone, Cluster};
 
+pub use automatic::{Choice, Estimate, Ingredient};
 pub use checkpoint::Checkpoint;
 pub use cross::CrossValidated;
 pub(crate) use fitting::Fitting;
@@ -32,13 +35,13 @@ pub use stepper::{Beginning, Stepper};
 
 use self::checkpoint::Schedule;
 use crate::model::Schema;
-use crate::{CustomObjective, Dataset, Error, Model, Params};
+use crate::{CustomObjective, Dataset, Error, Metric, Model, Params};
 
 /// The state after a round.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Progress<'a> {
-    /// The model so far.
+    /// The model so far. Automatic training has no rounds in it until it ends.
     pub model: &'a Model,
     /// How many rounds it will have unless training ends early.
     pub planned_rounds: usize,
@@ -60,6 +63,21 @@ pub struct Status<'a> {
     pub metrics: &'a [f64],
     /// As [`Progress::sets`].
     pub sets: &'a [(RowSet, Vec<f64>)],
+    /// While automatic training tries its recipes, the best held-out measure so far. The rounds
+    /// start again from 0 when it trains the chosen ones.
+    pub best_trial: Option<(Metric, f64)>,
+}
+
+impl<'a> Status<'a> {
+    fn plain(rounds: usize, planned_rounds: usize, sets: &'a [(RowSet, Vec<f64>)]) -> Self {
+        let validated = sets.first().filter(|(set, _)| *set != RowSet::Training);
+        let metrics = validated.map_or(&[][..], |(_, metrics)| metrics);
+        Self { rounds, planned_rounds, metrics, sets, best_trial: None }
+    }
+
+    fn automatic(rounds: usize, planned_rounds: usize, best_trial: Option<(Metric, f64)>) -> Self {
+        Self { best_trial, ..Self::plain(rounds, planned_rounds, &[]) }
+    }
 }
 
 /// Why training ended.
@@ -102,6 +120,15 @@ pub struct Trained {
     pub best_round: Option<usize>,
     /// Why training ended.
     pub ending: Ending,
+    /// What automatic training chose.
+    pub choice: Option<Choice>,
+}
+
+impl Trained {
+    /// With nothing measured yet.
+    fn of(model: Model, ending: Ending, choice: Option<Choice>) -> Self {
+        Self { model, history: Vec::new(), histories: Vec::new(), best_round: None, ending, choice }
+    }
 }
 
 enum Start {
@@ -138,6 +165,7 @@ pub struct Training<'a> {
     custom: Option<&'a dyn CustomObjective>,
     schema: Option<Schema>,
     validation: Vec<Dataset<'a>>,
+    groups: Option<&'a [u64]>,
     measures_training: bool,
     start: Start,
     cluster: &'a dyn Cluster,
@@ -160,6 +188,7 @@ impl<'a> Training<'a> {
             custom: None,
             schema: None,
             validation: Vec::new(),
+            groups: None,
             measures_training: false,
             start: Start::Fresh,
             cluster: &Alone,
@@ -180,10 +209,15 @@ impl<'a> Training<'a> {
     }
 
     /// Measures [`Params::metrics`] on these rows after each round. Each call adds a set, and the
-    /// first decides early stopping.
+    /// first decides early stopping, or takes the place of automatic training's own folds.
     pub fn validation(mut self, data: Dataset<'a>) -> Self {
         self.validation.push(data);
         self
+    }
+
+    /// Rows with the same number stay together where automatic training holds rows out.
+    pub fn groups(self, groups: &'a [u64]) -> Self {
+        Self { groups: Some(groups), ..self }
     }
 
     /// Measures [`Params::metrics`] on the training rows too.

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::checkpoint::Schedule;
+use super::ensemble::Ensemble;
 use super::history::History;
 use super::run::{Outcome, Run};
 use super::{Checkpoint, Ending, Evaluation, Progress, RowSet, Status, Trained, Training};
@@ -12,6 +13,9 @@ impl<'a> Training<'a> {
     /// Trains.
     pub fn fit(mut self, data: Dataset) -> Result<Trained, Error> {
         let (params, cluster) = (self.params, self.cluster);
+        if params.effort.is_some() {
+            return self.fit_automatically(data);
+        }
         let loss = self.loss();
         let (rows, ensemble, origin) = self.prepare(&*loss, data)?;
         let mut run = Run::new(params, loss, cluster, rows, ensemble)?;
@@ -64,7 +68,7 @@ impl<'a> Training<'a> {
             {
                 save(schedule, &run, rounds, &histories)?;
             }
-            if self.is_cancelled(&run, planned_rounds, &measured) {
+            if self.is_cancelled(run.ensemble(), Status::plain(rounds, planned_rounds, &measured)) {
                 break Ending::Cancelled;
             }
             if outcome == Outcome::AddedLast {
@@ -80,11 +84,32 @@ impl<'a> Training<'a> {
 
         let validated = histories.first().filter(|_| !self.validation.is_empty());
         let best_round = validated.and_then(History::best_round);
-        let history = validated.map(|history| history.evaluations().to_vec()).unwrap_or_default();
         let kept = params.early_stopping.and(best_round).unwrap_or(reached).min(planned_rounds);
-        let model = run.into_ensemble().into_first(kept);
-        let histories = sets.into_iter().zip(histories.into_iter().map(History::into_evaluations));
-        Ok(Trained { model, history, histories: histories.collect(), best_round, ending })
+        let trained = Trained::of(run.into_ensemble().into_first(kept), ending, None);
+        Ok(Trained { best_round, ..self.with_histories(trained, sets, histories) })
+    }
+
+    /// Measures a finished model round by round, on the sets of a `run` that has none yet.
+    pub(super) fn measure_rounds(
+        &self,
+        mut run: Run,
+        sets: Vec<RowSet>,
+        trained: Trained,
+    ) -> Result<Trained, Error> {
+        let mut histories: Vec<_> = sets.iter().map(|_| History::new(self.params)).collect();
+        let rounds = trained.model.trees().chunks(trained.model.output().width());
+        for trees in rounds.filter(|_| !sets.is_empty()) {
+            run.replay(trees)?;
+            evaluate(&run, &sets, &mut histories)?;
+        }
+        Ok(self.with_histories(trained, sets, histories))
+    }
+
+    fn with_histories(&self, trained: Trained, sets: Vec<RowSet>, all: Vec<History>) -> Trained {
+        let validated = all.first().filter(|_| !self.validation.is_empty());
+        let history = validated.map(|history| history.evaluations().to_vec()).unwrap_or_default();
+        let histories = sets.into_iter().zip(all.into_iter().map(History::into_evaluations));
+        Trained { history, histories: histories.collect(), ..trained }
     }
 
     /// The sets to measure, on each of which every metric can be.
@@ -110,19 +135,11 @@ impl<'a> Training<'a> {
     }
 
     /// Reports progress. All ranks get the same answer.
-    pub(super) fn is_cancelled(
-        &mut self,
-        run: &Run,
-        planned_rounds: usize,
-        sets: &[(RowSet, Vec<f64>)],
-    ) -> bool {
-        let validated = sets.first().filter(|(set, _)| *set != RowSet::Training);
-        let metrics = validated.map_or(&[][..], |(_, metrics)| metrics);
+    pub(super) fn is_cancelled(&mut self, so_far: &Ensemble, status: Status) -> bool {
+        let Status { planned_rounds, metrics, sets, .. } = status;
         let is_break = self.on_round.as_mut().is_some_and(|call| {
-            call(Progress { model: run.ensemble().model(), planned_rounds, metrics, sets })
-                .is_break()
+            call(Progress { model: so_far.model(), planned_rounds, metrics, sets }).is_break()
         });
-        let status = Status { rounds: run.ensemble().rounds(), planned_rounds, metrics, sets };
         let is_told = self.on_status.as_mut().is_some_and(|call| call(status).is_break());
         let mut cancelled = [(is_break || is_told).into()];
         self.cluster.sum(&mut cancelled);

@@ -7,9 +7,11 @@ use super::dart::Dart;
 use super::digest::digest;
 use super::ensemble::Ensemble;
 use super::fitting::Fitting;
+use super::regrow::add_round;
 use super::rows::{Rows, Scored};
 use super::scores::Scores;
 use crate::loss::{Given, Loss};
+use crate::model::Tree;
 use crate::{Boosting, Dataset, Error, Metric, Params};
 
 /// Rows that training keeps scores for.
@@ -208,6 +210,15 @@ impl<'a> Run<'a> {
             scores.average(ensemble.open.len());
         }
         Ok(if is_last { Outcome::AddedLast } else { Outcome::Added })
+    }
+
+    /// Adds a round that the same run of plain boosting grew before, as it did then.
+    pub fn replay(&mut self, trees: &[Tree]) -> Result<(), Error> {
+        // First, since it checks the trees' features.
+        self.ensemble.push(trees.to_vec(), self.params.rate())?;
+        add_round(trees, &self.engine.borrow_owner().training, &mut self.scores.total)?;
+        let mut sets = self.validation.iter_mut();
+        sets.try_for_each(|set| add_round(trees, &set.rows, &mut set.scores.total))
     }
 
     /// A set's rows, and their raw scores output by output.

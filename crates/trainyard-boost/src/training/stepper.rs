@@ -23,8 +23,8 @@ pub struct Beginning {
 
 /// Adds a round when told to. It keeps its own bins and labels, and so borrows nothing.
 ///
-/// The rounds are those of [`Training`], bit for bit. [`Params::rounds`], [`Params::metrics`] and
-/// [`Params::early_stopping`] are the caller's to follow.
+/// The rounds are those of [`Training`], bit for bit. [`Params::rounds`], [`Params::metrics`],
+/// [`Params::early_stopping`] and [`Params::effort`] are the caller's to follow.
 ///
 /// ```
 /// use trainyard_boost::{Beginning, Dataset, Metric, Params, RowSet, Stepper};
@@ -135,5 +135,5 @@ impl Stepper {
 }
 
 fn without_stopping(params: &Params) -> Params {
-    Params { early_stopping: None, metrics: vec![Metric::Loss], ..params.clone() }
+    Params { early_stopping: None, metrics: vec![Metric::Loss], ..params.plain() }
 }

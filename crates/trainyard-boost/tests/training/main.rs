@@ -1,5 +1,6 @@
 //! Tests of training.
 
+mod automatic;
 mod bad_input;
 mod cases;
 mod control;

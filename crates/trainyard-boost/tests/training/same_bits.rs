@@ -1,7 +1,6 @@
 //! The model does not depend on threads, vector width, layout or shards.
 
 use std::process::Command;
-use std::sync::{Barrier, Mutex};
 
 use ndarray::s;
 use trainyard_boost::{
@@ -9,7 +8,7 @@ use trainyard_boost::{
 };
 use trainyard_hist::{Alone, Cluster, SparseLayout};
 
-use crate::support::{OPTIONS, Sample, bits, on_threads, option, params, queries, sample};
+use crate::support::{OPTIONS, Sample, bits, on_ranks, on_threads, option, params, queries, sample};
 
 const OBJECTIVES: [Objective; 5] = [
     Objective::SquaredError,
@@ -90,56 +89,6 @@ fn any_vector_width() {
     }
 }
 
-/// A rank that is a thread.
-#[derive(Debug)]
-struct Rank<'a> {
-    rank: usize,
-    barrier: &'a Barrier,
-    posted: &'a Mutex<Vec<Vec<u8>>>,
-}
-
-impl Cluster for Rank<'_> {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn size(&self) -> usize {
-        self.posted.lock().unwrap().len()
-    }
-
-    fn sum(&self, values: &mut [i64]) {
-        let all = (self as &dyn Cluster).gather_values(values);
-        values
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, value)| *value = all.iter().map(|rank| rank[index]).sum());
-    }
-
-    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
-        self.posted.lock().unwrap()[self.rank] = bytes.to_vec();
-        self.barrier.wait();
-        let all = self.posted.lock().unwrap().clone();
-        self.barrier.wait();
-        all
-    }
-}
-
-fn on_ranks<R: Send>(ranks: usize, task: impl Fn(&Rank) -> R + Sync) -> Vec<R> {
-    let (barrier, posted, task) =
-        (&Barrier::new(ranks), &Mutex::new(vec![Vec::new(); ranks]), &task);
-    std::thread::scope(|scope| {
-        let spawn = |rank| {
-            scope.spawn(move || on_threads(1 + rank % 2, || task(&Rank { rank, barrier, posted })))
-        };
-        (0..ranks)
-            .map(spawn)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .collect()
-    })
-}
-
 #[test]
 fn uneven_and_empty_shards() {
     for (data, mut params, is_weighted) in runs().take(8) {
@@ -152,7 +101,7 @@ fn uneven_and_empty_shards() {
             Training::new(&params).validation(rows).cluster(cluster).fit(rows).unwrap()
         };
         let (alone, cuts) = (fit(0, 35_000, &Alone), [0, 0, 13, 30_000, 35_000]);
-        for trained in on_ranks(4, |rank| fit(cuts[rank.rank], cuts[rank.rank + 1], rank)) {
+        for trained in on_ranks(4, |rank| fit(cuts[rank.rank()], cuts[rank.rank() + 1], rank)) {
             assert!(
                 trained.history == alone.history && bits(&trained.model) == bits(&alone.model),
                 "{params:?}"
@@ -168,7 +117,7 @@ fn a_fault_on_one_rank_is_every_ranks_error() {
         on_ranks(3, |rank| {
             let (mut params, mut labels) =
                 (params(Objective::SquaredError, 2), data.labels.clone());
-            if rank.rank == 1 {
+            if rank.rank() == 1 {
                 spoil(&mut params, &mut labels);
             }
             Training::new(&params)
@@ -216,7 +165,7 @@ fn each_option_on_any_threads_vector_width_and_ranks() {
         if ![Objective::Mape, Objective::Quantiles].contains(&params.objective) {
             let cuts = [0, 0, 300, ROWS];
             let found =
-                on_ranks(3, |rank| fit(cuts[rank.rank], cuts[rank.rank + 1], rank, &params));
+                on_ranks(3, |rank| fit(cuts[rank.rank()], cuts[rank.rank() + 1], rank, &params));
             assert!(found.iter().all(|found| *found == alone), "{text}");
         }
     }
@@ -239,7 +188,7 @@ fn folds_on_any_ranks() {
         Training::new(&params).cluster(cluster).cross_validate(rows, &folds.unwrap()).unwrap()
     };
     let (alone, cuts) = (validate(0, 900, &Alone), [0, 2, 2, 900]);
-    let parts = on_ranks(3, |rank| validate(cuts[rank.rank], cuts[rank.rank + 1], rank));
+    let parts = on_ranks(3, |rank| validate(cuts[rank.rank()], cuts[rank.rank() + 1], rank));
     assert!(parts.iter().all(|part| part.history == alone.history));
     assert_eq!(parts.into_iter().flat_map(|part| part.scores).collect::<Vec<_>>(), alone.scores);
 }

@@ -1,8 +1,10 @@
 //! Seeded data and small helpers.
 
+use std::sync::{Barrier, Mutex};
+
 use ndarray::Array2;
 use trainyard_boost::{Dataset, Error, Model, Objective, Params};
-use trainyard_hist::Draws;
+use trainyard_hist::{Cluster, Draws};
 
 /// Uniform in `[0, 1)`.
 pub fn uniform(seed: u64) -> impl FnMut() -> f64 {
@@ -130,4 +132,54 @@ pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
 
 pub fn on_threads<R: Send>(threads: usize, task: impl FnOnce() -> R + Send) -> R {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(task)
+}
+
+/// A rank that is a thread.
+#[derive(Debug)]
+pub struct Rank<'a> {
+    rank: usize,
+    barrier: &'a Barrier,
+    posted: &'a Mutex<Vec<Vec<u8>>>,
+}
+
+impl Cluster for Rank<'_> {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn size(&self) -> usize {
+        self.posted.lock().unwrap().len()
+    }
+
+    fn sum(&self, values: &mut [i64]) {
+        let all = (self as &dyn Cluster).gather_values(values);
+        values
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, value)| *value = all.iter().map(|rank| rank[index]).sum());
+    }
+
+    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
+        self.posted.lock().unwrap()[self.rank] = bytes.to_vec();
+        self.barrier.wait();
+        let all = self.posted.lock().unwrap().clone();
+        self.barrier.wait();
+        all
+    }
+}
+
+pub fn on_ranks<R: Send>(ranks: usize, task: impl Fn(&Rank) -> R + Sync) -> Vec<R> {
+    let (barrier, posted, task) =
+        (&Barrier::new(ranks), &Mutex::new(vec![Vec::new(); ranks]), &task);
+    std::thread::scope(|scope| {
+        let spawn = |rank| {
+            scope.spawn(move || on_threads(1 + rank % 2, || task(&Rank { rank, barrier, posted })))
+        };
+        (0..ranks)
+            .map(spawn)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
+    })
 }

@@ -1,6 +1,7 @@
 //! The program from end to end: one module for each command.
 
 mod align;
+mod automatic;
 mod bins;
 mod columns;
 mod decode;

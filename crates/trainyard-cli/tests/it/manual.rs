@@ -21,6 +21,7 @@ fn commands(page: &str) -> Vec<(&str, Option<String>)> {
 fn commands_succeed_and_print_what_is_shown() {
     for name in [
         "README.md",
+        "docs/automatic.md",
         "docs/scoring.md",
         "docs/cli.md",
         "docs/decoding.md",

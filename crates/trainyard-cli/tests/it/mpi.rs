@@ -94,6 +94,12 @@ fn one_to_four_ranks_write_the_model_of_one_process() {
 }
 
 #[test]
+fn automatic_training_gives_the_model_of_one_process() {
+    let folder = split(&[0, 200, 600], table);
+    assert_same_as_alone(&folder, 2, "--label amount --ignore grade --group zip --effort low");
+}
+
+#[test]
 fn losses_options_and_folds_give_the_model_of_one_process() {
     let with_queries = |rows: Range<usize>| {
         let line = |at: usize| format!("q{},{}", at / 20, row(at));

@@ -157,6 +157,42 @@ impl BinnedTable {
         Ok(Self { rows: rows as usize, mappers: self.mappers.clone(), columns })
     }
 
+    /// The same rows with about `max_bins` for each column of numbers, which is quicker to search.
+    /// Each `phase` keeps other bounds, so that several such tables have them all.
+    pub fn coarser(&self, max_bins: usize, phase: usize) -> Self {
+        let coarsen = |(index, (mapper, column)): (usize, (&BinMapper, &Column))| {
+            let coarse = mapper.coarser(max_bins, phase + index);
+            if coarse.bin_count() == mapper.bin_count() {
+                return (coarse, column.clone());
+            }
+            let numbers = mapper.bounds().iter().map(|&bound| coarse.bin(bound));
+            let new_bins: Vec<_> = numbers.chain(coarse.missing_bin()).collect();
+            let column = column.recoded(&new_bins, coarse.bin_count());
+            (coarse, column)
+        };
+        let all = self.mappers.iter().zip(&self.columns).enumerate();
+        let coarse = crate::parallel::map(all, self.rows * self.columns.len(), coarsen);
+        let (mappers, columns) = coarse.into_iter().unzip();
+        Self { rows: self.rows, mappers, columns }
+    }
+
+    /// Puts each column of `other`, which has the same rows, at one of the `places`: instead of the
+    /// column that is there, or just after the last.
+    pub fn put_columns(&mut self, places: &[usize], other: Self) -> Result<(), Error> {
+        Error::check_length("rows", self.rows, other.rows)?;
+        Error::check_length("places", other.columns.len(), places.len())?;
+        for ((&place, mapper), column) in places.iter().zip(other.mappers).zip(other.columns) {
+            Error::check_index("place", place, self.columns.len() + 1)?;
+            if place == self.columns.len() {
+                self.mappers.push(mapper);
+                self.columns.push(column);
+            } else {
+                (self.mappers[place], self.columns[place]) = (mapper, column);
+            }
+        }
+        Ok(())
+    }
+
     /// Number of rows.
     pub fn rows(&self) -> usize {
         self.rows

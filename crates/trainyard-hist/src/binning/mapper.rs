@@ -101,6 +101,26 @@ impl BinMapper {
         Self { categorical, edges, has_missing_bin, common_bin, sparse_rate }
     }
 
+    /// Joins neighbouring bins of numbers until about `max_bins` are left. Each `phase` keeps other
+    /// bounds. The common bin stays alone, so that a sparse column stays sparse.
+    pub(super) fn coarser(&self, max_bins: usize, phase: usize) -> Self {
+        let step = self.edges.len().div_ceil(max_bins.max(1));
+        if self.categorical || step <= 1 {
+            return self.clone();
+        }
+        let common = self.common_bin as usize;
+        let is_kept = |&bin: &usize| {
+            let borders_common = bin == common || bin + 1 == common;
+            bin % step == phase % step || borders_common || bin + 1 == self.edges.len()
+        };
+        let kept: Vec<_> = (0..self.edges.len()).filter(is_kept).collect();
+        Self {
+            edges: kept.iter().map(|&bin| self.edges[bin]).collect(),
+            common_bin: kept.partition_point(|&bin| bin < common) as u32,
+            ..*self
+        }
+    }
+
     /// Number of bins, that of missing values included.
     pub fn bin_count(&self) -> usize {
         self.edges.len() + usize::from(self.has_missing_bin)

@@ -217,6 +217,17 @@ impl Column {
         selected
     }
 
+    /// The same rows with `new_bins[bin]` for each bin. No other may join the omitted one.
+    pub(crate) fn recoded(&self, new_bins: &[u32], bin_count: usize) -> Self {
+        let omitted_bin = self.omitted_bin.map(|bin| new_bins[bin as usize]);
+        let mut recoded = Self::empty(bin_count, omitted_bin);
+        (recoded.rows, recoded.entry_rows) = (self.rows, self.entry_rows.clone());
+        with_bins!(&self.bins, old => with_bins!(&mut recoded.bins, new => {
+            *new = old.iter().map(|bin| Bin::narrow(new_bins[bin.index()])).collect();
+        }));
+        recoded
+    }
+
     /// Number of rows.
     pub fn rows(&self) -> usize {
         self.rows

@@ -169,3 +169,32 @@ fn threads_that_share_the_rows_give_the_same_bins() {
         assert!(on_threads(3, || BinnedTable::fit(layout, None, &params).unwrap()) == expected);
     }
 }
+
+#[test]
+fn a_coarser_table_is_its_own_mappers_binning() {
+    let values = mixed_table(3000, KINDS, 5);
+    let fine = BinnedTable::fit(Table::from(&values), None, &mixed_params(KINDS)).unwrap();
+    for phase in 0..3 {
+        let coarse = fine.coarser(20, phase);
+        for (index, (mapper, column)) in coarse.mappers().iter().zip(coarse.columns()).enumerate() {
+            assert!(mapper.is_categorical() || mapper.bin_count() <= 24);
+            for (row, &value) in values.column(index).iter().enumerate() {
+                assert_eq!(column.get(row), Some(mapper.bin(value)));
+            }
+        }
+    }
+    assert_ne!(fine.coarser(20, 0), fine.coarser(20, 1));
+    assert_eq!(fine.coarser(usize::MAX, 1), fine);
+}
+
+#[test]
+fn columns_are_replaced_or_added() {
+    let (a, b, c) = ([1.0, 2.0, 3.0], [5.0, 5.0, 4.0], [0.0, 9.0, 0.0]);
+    let params = BinParams { min_rows_per_bin: 1, ..BinParams::default() };
+    let binned = |columns: &[&[f64]]| BinnedTable::fit(Table::from_columns(columns).unwrap(), None, &params).unwrap();
+    let mut table = binned(&[&a, &b]);
+    assert!(table.put_columns(&[0], binned(&[&a[..2]])).is_err());
+    assert!(table.put_columns(&[3], binned(&[&a])).is_err());
+    table.put_columns(&[0, 2], binned(&[&c, &a])).unwrap();
+    assert_eq!(table, binned(&[&c, &b, &a]));
+}

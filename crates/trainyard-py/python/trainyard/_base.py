@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _parameters
+from ._choice import Choice, choice_of
 from ._core import trees
 from ._evaluation import Evaluation
 from ._examples import Examples, offsets_of, validation_sets
@@ -27,6 +28,7 @@ class Boosted(Estimator):
     n_jobs: int | None
     history_: dict[str, dict[str, list[float]]]
     best_round_: int | None
+    choice_: Choice | None
 
     _VALID_PARTS: tuple[str, ...] = ("X", "y", "sample_weight", "offset", "group")
     # The model, if it can take a few rows of an array as they are.
@@ -35,6 +37,7 @@ class Boosted(Estimator):
     def __init__(self, **params: Any) -> None:
         """The program's parameters. `None` leaves one at its default.
 
+        Without `rounds` or `early_stopping`, training is automatic, and holds fixed what you give.
         Columns are given by name or by position.
         """
         _parameters.check_names(params)
@@ -150,6 +153,8 @@ class Boosted(Estimator):
         params = _parameters.parse(given, layout.labels or layout.names, layout.features, **task)
         params, schema = self._settled(params, schema)
         if earlier is not None:
+            if given["effort"] not in (None, "none"):
+                raise ValueError("continue_from adds one plain run, so it takes no effort")
             named = [name for name, value in given.items() if value is not None]
             params = params.following(earlier._trees.model, named)
         elif not table.is_plain_array:
@@ -177,6 +182,7 @@ class Boosted(Estimator):
         self._take(trained.model, layout)
         self.history_ = {name: dict(curves) for name, curves in trained.history}
         self.best_round_ = trained.best_round
+        self.choice_ = choice_of(trained, [layout.names[column] for column in layout.features])
         if trained.held_out is not None:
             self.fold_, raw_scores = trained.held_out
             self.out_of_fold_ = self._predictions(raw_scores)
@@ -189,7 +195,7 @@ class Boosted(Estimator):
         return None if given is None else self.load(given)
 
     def _take_loaded(self: Self, model: trees.Model) -> Self:
-        self.history_, self.best_round_ = {}, None
+        self.history_, self.best_round_, self.choice_ = {}, None, None
         self._take(model, Layout.of_schema(model.schema))
         return self
 

@@ -32,9 +32,9 @@ class _OnRows(Boosted):
     ) -> Self:
         """Trains, and returns itself.
 
-        `offset` is added to each row's raw score. `holdout` and `folds` keep each `group` whole.
+        `offset` is added to each row's raw score. Whatever holds rows out keeps each `group` whole.
         These two and the weights may be the names of columns. `valid` is `(X, y)`, perhaps with
-        weights and offsets after them, or a list of such tuples; the first decides early stopping.
+        weights and offsets after them, or a list of such tuples; the first decides when to stop.
         `continue_from` is a fitted estimator or a model's file, to add rounds to.
         """
         return self._fit(Examples(X, y, sample_weight, offset, group), valid, continue_from)

@@ -16,9 +16,10 @@ fn borrowed(settings: &[(String, String)]) -> impl Iterator<Item = (&str, &str)>
 
 #[pymethods]
 impl Params {
+    /// For automatic training, unless the settings ask for one plain run.
     #[new]
     fn new(settings: Vec<(String, String)>) -> Result<Self> {
-        let mut params = boost::Params::from_settings(borrowed(&settings))?;
+        let mut params = boost::Params::automatic_from_settings(borrowed(&settings))?;
         params.metrics = Fit::metrics_for(params.objective, &params);
         params.check()?;
         Ok(Self(params))
@@ -34,7 +35,11 @@ impl Params {
     #[staticmethod]
     fn described() -> Vec<(&'static str, String, &'static str)> {
         let defaults = boost::Params::default();
-        Parameter::ALL.iter().map(|row| (row.name, row.get(&defaults), row.help)).collect()
+        let default = |row: &Parameter| match row.is_chosen() {
+            true => format!("automatic, and {} in a plain run", row.get(&defaults)),
+            false => row.get(&boost::Params::automatic()),
+        };
+        Parameter::ALL.iter().map(|row| (row.name, default(row), row.help)).collect()
     }
 
     /// Our name for any name of a parameter.
@@ -76,10 +81,10 @@ impl Params {
         self.0.objective.is_ranking()
     }
 
-    /// With the settings that a model recorded, but for those that were `given`.
+    /// For a plain run with the settings that a model recorded, but for those that were `given`.
     fn following(&self, model: &Model, given: Vec<String>) -> Self {
         let given: Vec<_> = given.iter().filter_map(|name| Parameter::named(name)).collect();
-        let mut params = self.0.clone();
+        let mut params = self.0.plain();
         params.follow_model_except(model.inner(), &given);
         Self(params)
     }

@@ -22,6 +22,13 @@ type Curves = Vec<(String, Vec<f64>)>;
 /// Each row's fold or -1, and its raw scores from the model that did not see it.
 type HeldOut = (Py<PyArray1<i32>>, Py<PyArray2<f64>>);
 
+/// A share, a number of models, and their settings as text.
+type Ingredient = (f64, usize, Vec<(&'static str, String)>);
+/// A metric's name, the model's value, a constant's, and the rows that were judged.
+type Estimate = (String, f64, f64, usize);
+/// With the features that were encoded.
+type Choice = (Vec<Ingredient>, Vec<usize>, Option<Estimate>);
+
 /// A model, and how it came about.
 #[pyclass(frozen, get_all, module = "trainyard._core.trees")]
 pub struct Trained {
@@ -30,6 +37,7 @@ pub struct Trained {
     history: Vec<(String, Curves)>,
     best_round: Option<usize>,
     held_out: Option<HeldOut>,
+    choice: Option<Choice>,
 }
 
 struct Plan {
@@ -43,8 +51,9 @@ struct Plan {
 type Outcome = (boost::Trained, Option<(Folds, CrossValidated)>);
 
 impl Plan {
-    fn training<'a>(&self, params: &'a boost::Params, stop: &'a Stop) -> Training<'a> {
-        Training::new(params).schema(self.schema.clone()).on_status(|_| match stop.is_set() {
+    fn training<'a>(&self, params: &'a boost::Params, groups: Option<&'a [u64]>, stop: &'a Stop) -> Training<'a> {
+        let training = Training::new(params).schema(self.schema.clone());
+        groups.into_iter().fold(training, Training::groups).on_status(|_| match stop.is_set() {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         })
@@ -54,11 +63,11 @@ impl Plan {
         let (mut params, mut held_out) = (self.params.clone(), None);
         if let Some(scheme) = self.scheme {
             let folds = Folds::draw(scheme, &params, sets[0], groups)?;
-            let found = self.training(&params, stop).cross_validate(sets[0], &folds)?;
+            let found = self.training(&params, groups, stop).cross_validate(sets[0], &folds)?;
             params = found.for_all_rows(&params);
             held_out = Some((folds, found));
         }
-        let mut training = self.training(&params, stop);
+        let mut training = self.training(&params, groups, stop);
         training = sets[1..].iter().copied().fold(training, Training::validation);
         if self.training_metrics {
             training = training.training_metrics();
@@ -116,8 +125,15 @@ pub fn fit(
         history,
         best_round: held_out.as_ref().map_or(trained.best_round, |(_, found)| found.best_round),
         held_out: held_out.map(|(folds, found)| as_arrays(py, &folds, &found.scores)),
+        choice: trained.choice.map(as_tuples),
         model: Py::new(py, Model::from(trained.model))?,
     })
+}
+
+fn as_tuples(choice: boost::Choice) -> Choice {
+    let ingredients = choice.ingredients.iter().map(|of| (of.share, of.models, of.settings()));
+    let estimate = choice.estimate.map(|of| (of.metric.to_string(), of.model, of.constant, of.rows));
+    (ingredients.collect(), choice.encoded, estimate)
 }
 
 fn name_of(set: RowSet) -> String {

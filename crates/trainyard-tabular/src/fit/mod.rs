@@ -140,7 +140,7 @@ impl<'a> Fit<'a> {
         Self { scheme: Some(scheme), ..self }
     }
 
-    /// Adds rounds to a model, ours or LightGBM's. The table is read as the model says.
+    /// Adds rounds to a model, ours or LightGBM's, in one plain run. The table is read as the model says.
     pub fn continue_from(self, model: Model) -> Self {
         Self { start: Start::Model(model.into()), ..self }
     }

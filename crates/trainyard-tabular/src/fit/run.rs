@@ -45,6 +45,7 @@ impl Fit<'_> {
             .scheme
             .map(|scheme| self.cross_validate(scheme, &params, &examples))
             .transpose()?;
+        let groups = params.effort.map(|_| examples.groups(self.cluster)).transpose()?.flatten();
         let of_model = match &held_out {
             Some(held_out) => held_out.found.for_all_rows(&params),
             None => params.clone(),
@@ -55,6 +56,9 @@ impl Fit<'_> {
         let no_rows: Vec<&[f32]> =
             vec![&[]; if views.is_empty() { 0 } else { examples.schema.feature_count }];
         let mut training = self.training(&of_model, &examples)?;
+        if let Some(groups) = &groups {
+            training = training.groups(groups);
+        }
         for (view, set) in views.iter().zip(&validation) {
             training = training.validation(match view {
                 Some(view) => view.dataset()?,
@@ -106,7 +110,11 @@ impl Fit<'_> {
             params.follow_model_except(model, &self.given);
         }
         params.metrics = Self::metrics_for(params.objective, &params);
-        params
+        match &self.start {
+            Start::Fresh => params,
+            Start::Checkpoint(state) if state.is_automatic() => params,
+            _ => params.plain(),
+        }
     }
 
     /// What is measured: the metrics of `params`, but for a ranker NDCG@10 in place of the default.
@@ -184,6 +192,9 @@ impl Fit<'_> {
             .map_err(locate)?;
         let mut training =
             Training::new(params).cluster(self.cluster).schema(examples.schema.clone());
+        if let Some(groups) = &groups {
+            training = training.groups(groups);
+        }
         if let Some(callback) = &mut self.on_round {
             training = training.on_round(callback);
         }

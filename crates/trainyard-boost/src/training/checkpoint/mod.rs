@@ -10,6 +10,7 @@ pub(super) use schedule::Schedule;
 
 use super::ensemble::Ensemble;
 use super::history::{Evaluation, History};
+use crate::model::Tree;
 use crate::{Error, Model, Params, memory};
 
 /// Training between two rounds. Save it with serde, and give it to
@@ -32,6 +33,16 @@ pub(super) struct Origin {
     pub others: Vec<Vec<Evaluation>>,
     /// Of the training rows and the validation rows.
     digests: [u64; 2],
+    /// Of automatic training, whose model has no trees until it ends.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Grown>,
+}
+
+/// The trees of one of automatic training's models.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Grown {
+    pub params: Params,
+    pub trees: Vec<Tree>,
 }
 
 impl Checkpoint {
@@ -51,11 +62,31 @@ impl Checkpoint {
             history.evaluations().iter().take_while(|past| past.rounds <= rounds).cloned().collect()
         });
         let (history, others) = (so_far.next().unwrap_or_default(), so_far.collect());
-        let origin = Origin { params: params.clone(), first_round, history, others, digests };
+        let (params, members) = (params.clone(), Vec::new());
+        let origin = Origin { params, first_round, history, others, digests, members };
         Ok(Self { model: ensemble.first(rounds), origin })
     }
 
-    /// The model so far.
+    /// The state of automatic training.
+    pub(super) fn of_members(
+        empty: &Ensemble,
+        params: &Params,
+        members: &[Grown],
+        digests: [u64; 2],
+    ) -> Result<Self, Error> {
+        let bytes = members.iter().map(|member| memory::bytes_of(&member.trees)).sum();
+        memory::check_room(|| "a checkpoint".into(), bytes)?;
+        let mut state = Self::new(empty, 0, params, 0, &[], digests)?;
+        state.origin.members = members.to_vec();
+        Ok(state)
+    }
+
+    /// Whether it is of automatic training.
+    pub fn is_automatic(&self) -> bool {
+        self.origin.params.effort.is_some()
+    }
+
+    /// The model so far. That of automatic training has no trees.
     pub fn model(&self) -> &Model {
         &self.model
     }
@@ -75,6 +106,9 @@ impl Checkpoint {
 
 impl Origin {
     pub fn check(&self, params: &Params, digests: [u64; 2]) -> Result<(), Error> {
+        if self.params.effort.is_some() && params.effort.is_none() {
+            return Err(Error::ParametersClash("an automatic run's checkpoint", "a plain run"));
+        }
         Err(Error::CheckpointMismatch(if !self.params.can_resume_as(params) {
             "parameters"
         } else if self.digests[0] != digests[0] {

@@ -50,6 +50,7 @@ impl Checkpoint {
             params: params.into(),
             first_round,
             history,
+            members: Vec::new(),
             others: Vec::new(),
             digests,
         };

@@ -53,7 +53,7 @@ impl Flags {
         self.settings().filter_map(|(name, _)| Parameter::named(name))
     }
 
-    fn is_given(&self, ours: &str) -> bool {
+    pub fn is_given(&self, ours: &str) -> bool {
         self.given().any(|parameter| parameter.name == ours)
     }
 
@@ -62,7 +62,7 @@ impl Flags {
         ensure!(!self.is_given("monotone"), "name the columns with --increasing and --decreasing");
         ensure!(!self.is_given("categorical"), "name the columns with --categorical");
         ensure!(!self.is_given("interactions"), "name the columns with --interact");
-        Params::from_settings(self.settings()).map_err(|error| match error {
+        Params::automatic_from_settings(self.settings()).map_err(|error| match error {
             Error::ParameterNeeds { name, objective } => {
                 anyhow!("{name} needs --objective {objective}")
             }

@@ -1,3 +1,4 @@
+mod choice;
 mod flags;
 mod measures;
 mod ranks;
@@ -20,7 +21,7 @@ use trainyard_tabular::{Fit, load_model};
 use crate::tables::{ReadFlags, RoleFlags, advise, tell};
 use crate::{output, progress};
 
-/// Train boosted trees on a table
+/// Train boosted trees on a table; without --rounds, it chooses the parameters that you leave open
 #[derive(Debug, clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -29,8 +30,8 @@ use crate::{output, progress};
     group = ArgGroup::new("measured").args(["valid", "holdout", "folds", "training_metrics"]).multiple(true),
     after_help = "Examples:
   trainyard train samples/customers.csv --label churned --ignore id --model churn.model
-  trainyard train train.csv --label price --valid valid.csv --early-stopping 20 --rounds 2000 \\
-      --model price.model
+  trainyard train train.csv --label price --valid later.csv --effort high --model price.model
+  trainyard train train.csv --label price --rounds 100 --leaves 63 --model price.model
   trainyard train claims.csv --label cost --objective tweedie --offset log_years --folds 5 --model m
   mpirun -n 4 trainyard train 'part-{rank}.csv' --mpi --label y --model m"
 )]
@@ -58,7 +59,7 @@ struct Files {
     /// The file to save the model in
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// Held-out rows to measure after each round; repeat it for more, and the first decides when to stop
+    /// Held-out rows to measure; repeat it for more. The first decides when to stop, in place of automatic folds
     #[arg(long, value_name = "TABLE", help_heading = flags::MEASURING)]
     valid: Vec<PathBuf>,
     /// Which of those only rank 0 reads
@@ -93,6 +94,8 @@ pub fn run(mut args: Args) -> Result<()> {
 
 fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -> Result<()> {
     let params = flags.params()?;
+    let has_two_plans = flags.is_given("effort") && params.effort.is_some() && files.continue_from.is_some();
+    anyhow::ensure!(!has_two_plans, "--continue-from adds one plain run, so it takes no --effort");
     let is_first = world.rank() == 0;
     files.check(is_first)?;
     let model_file = is_first.then(|| Output::create(&files.model)).transpose()?;
@@ -133,7 +136,10 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
     });
     let fit = fit.on_status(|progress| {
         bar.set_length(progress.planned_rounds as u64);
-        bar.set_message(measures::line(&measured.borrow(), progress.metrics));
+        bar.set_message(match progress.best_trial {
+            Some((metric, best)) => format!("trying recipes: held-out {}", measures::line(&[metric], &[best])),
+            None => measures::line(&measured.borrow(), progress.metrics),
+        });
         bar.set_position(progress.rounds as u64);
         ControlFlow::Continue(())
     });

@@ -7,7 +7,7 @@ use trainyard_boost::Trained;
 use trainyard_boost::model::{Importance, Schema};
 use trainyard_tabular::{Fitted, Summary};
 
-use super::measures;
+use super::{choice, measures};
 use crate::output::{self, Align, listed, percent};
 use crate::tables::type_name;
 
@@ -53,7 +53,7 @@ pub fn setup(summary: &Summary, is_chosen: bool) -> String {
 /// The rounds, the validation metrics and the features' importance.
 pub fn outcome(fitted: &Fitted, path: &Path) -> String {
     let Fitted { trained, summary, .. } = fitted;
-    let mut text = measures::text(fitted);
+    let mut text = choice::text(fitted) + &measures::text(fitted);
     text += &format!("model: {}\n", path.display());
     let ranked = ranked(trained);
     let total: f64 = ranked.iter().map(|(_, importance)| importance.gain).sum();
@@ -97,6 +97,7 @@ pub fn json(fitted: &Fitted) -> Value {
         "ending": trained.ending.name(),
         "importance": importance.collect::<Value>(),
         "params": params,
+        "choice": choice::json(fitted),
     });
     measures::add_json(fitted, &mut all);
     all

@@ -206,7 +206,11 @@ class Trained:
     def best_round(self) -> int | None: ...
     @property
     def held_out(self) -> tuple[NDArray[np.int32], _Floats] | None: ...
+    @property
+    def choice(self) -> tuple[list[_Ingredient], list[int], _Estimate | None] | None: ...
 
+_Ingredient = tuple[float, int, list[tuple[str, str]]]
+_Estimate = tuple[str, float, float, int]
 _Measures = list[tuple[str, float]]
 
 def evaluate(

@@ -41,12 +41,13 @@ pub use loss::{ClassWeights, CustomObjective, Failure, LossParams, Objective};
 pub use metric::Metric;
 pub use model::Model;
 pub use params::{
-    Boosting, DartParams, Effort, Form, Group, Names, Parameter, Params, SamplingParams, Seeds, Strategy,
+    Boosting, DartParams, Effort, Form, Group, Names, Parameter, Params, SamplingParams, Seeds,
+    Strategy,
 };
 pub use ranking::query_sizes;
 pub use training::{
-    Beginning, Checkpoint, Choice, CrossValidated, Ending, Estimate, Evaluation, Ingredient, Progress, RowSet, Status, Stepper,
-    Trained, Training,
+    Beginning, Checkpoint, Choice, CrossValidated, Ending, Estimate, Evaluation, Ingredient,
+    Progress, RowSet, Status, Stepper, Trained, Training,
 };
 pub use trainyard_hist::{
     BinParams, BinnedTable, Monotone, NodeParams, Shape, SplitParams, Table, TreeParams,

@@ -96,7 +96,9 @@ fn help(parameter: &Parameter) -> String {
     match (name, parameter.get(&Params::default()).as_str()) {
         ("objective", _) => format!("{help} [default: by the labels]"),
         ("effort", _) => format!("{help} [default: medium]"),
-        ("rounds", _) => "Train one plain run of so many rounds [default: automatic training]".into(),
+        ("rounds", _) => {
+            "Train one plain run of so many rounds [default: automatic training]".into()
+        }
         (_, default) if parameter.is_chosen() => {
             format!("{help} [default: automatic; {default} in a plain run]")
         }

@@ -72,7 +72,11 @@ fn unspoken_text_has_no_time() {
     let text = "chapter one\nthe quick fox\nnobody said this\njumps over\nthe end";
     let expected = "-chapter -one the quick fox -nobody -said -this jumps over -the -end";
     check("the quick fox _jumps over", text, expected);
-    check("the quick fox jumps over", "the quick red fox jumps over", "the quick -red fox jumps over");
+    check(
+        "the quick fox jumps over",
+        "the quick red fox jumps over",
+        "the quick -red fox jumps over",
+    );
     check("____", "hello there", "-hello -there");
     check("", "hello 10", "-hello -10");
 }
@@ -94,16 +98,32 @@ fn unspoken_text_does_not_borrow_a_gap() {
 
 #[test]
 fn a_word_that_was_misheard_keeps_its_time() {
-    check("the quack fux jumps", "The quick fox jumps.", "The=the quick=quack fox=fux jumps.=jumps");
+    check(
+        "the quack fux jumps",
+        "The quick fox jumps.",
+        "The=the quick=quack fox=fux jumps.=jumps",
+    );
 }
 
 #[test]
 fn words_that_cannot_be_spelled_take_what_is_heard_there() {
-    check("prices rose ten percent today", "prices rose 10 % today", "prices rose 10=ten %=percent today");
-    check("born in nineteen eighty four here", "born in 1984 here", "born in 1984=nineteen eighty four here");
+    check(
+        "prices rose ten percent today",
+        "prices rose 10 % today",
+        "prices rose 10=ten %=percent today",
+    );
+    check(
+        "born in nineteen eighty four here",
+        "born in 1984 here",
+        "born in 1984=nineteen eighty four here",
+    );
     check("_ten_", "10", "10=ten");
     check("first page _second page", "first page\n17\nsecond page", "first page -17 second page");
-    check("a naive cafe owner", "a *naïve* <i>café</i> owner", "a *naïve*=naive <i>café</i>=cafe owner");
+    check(
+        "a naive cafe owner",
+        "a *naïve* <i>café</i> owner",
+        "a *naïve*=naive <i>café</i>=cafe owner",
+    );
 }
 
 #[test]
@@ -131,7 +151,8 @@ fn a_repeated_line_is_timed_as_often_as_it_is_said() {
     let line = "row row row your boat";
     for (said, written) in [(3, 3), (2, 3), (3, 2)] {
         let recording = Recording::english(&format!("{line} __").repeat(said));
-        let found = recording.align(&format!("{line}\n").repeat(written), Matching::Tolerant).unwrap();
+        let found =
+            recording.align(&format!("{line}\n").repeat(written), Matching::Tolerant).unwrap();
         assert_eq!(found.spoken().count(), 5 * said.min(written));
         assert_eq!(found.gaps.len(), said.saturating_sub(written));
         for line in found.words.chunks(5) {
@@ -143,7 +164,10 @@ fn a_repeated_line_is_timed_as_often_as_it_is_said() {
 #[test]
 fn each_character_of_a_script_without_spaces_has_a_time() {
     let chinese = Recording::new("你 好 世 界 十 个 人 o k", "你 好 世 界 十 个 人 o k");
-    assert_eq!(chinese.describe("你好，「世界」10个人OK。"), "你 好，=好 「世=世 界」=界 10=十 个 人 OK。=ok");
+    assert_eq!(
+        chinese.describe("你好，「世界」10个人OK。"),
+        "你 好，=好 「世=世 界」=界 10=十 个 人 OK。=ok"
+    );
     let exact = chinese.align("你好世界十个人ok", Matching::Exact).unwrap();
     let starts = Vec::from_iter(exact.spoken().map(|(_, time)| time.frames.start));
     assert_eq!(starts, [0, 2, 4, 6, 8, 10, 12, 14]);

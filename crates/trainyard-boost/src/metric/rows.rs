@@ -94,7 +94,9 @@ pub(super) fn measure(
 
 /// Each row's own loss, without its weight.
 pub(crate) fn losses_of_rows(loss: &dyn Loss, scores: &[f64], labels: &[f64]) -> Vec<f64> {
-    each_row(loss.output(), scores, labels.len(), |row, predictions| loss.of_row(labels[row], predictions))
+    each_row(loss.output(), scores, labels.len(), |row, predictions| {
+        loss.of_row(labels[row], predictions)
+    })
 }
 
 /// `of_row` gets a row's number and its predictions.

@@ -19,8 +19,18 @@ pub enum Effort {
 }
 
 const CHOSEN: [&str; 12] = [
-    "rounds", "learning_rate", "row_fraction", "leaves", "min_rows", "l2", "feature_fraction", "node_fraction", "extra_trees",
-    "min_category_group", "min_category_rows", "category_l2",
+    "rounds",
+    "learning_rate",
+    "row_fraction",
+    "leaves",
+    "min_rows",
+    "l2",
+    "feature_fraction",
+    "node_fraction",
+    "extra_trees",
+    "min_category_group",
+    "min_category_rows",
+    "category_l2",
 ];
 
 /// Each of these settles how long one plain run is.
@@ -58,8 +68,10 @@ impl Params {
     ) -> Result<Self, Error> {
         let settings: Vec<_> = settings.into_iter().collect();
         let mut params = Self::from_settings(settings.iter().copied())?;
-        let given: Vec<_> = settings.iter().filter_map(|(name, _)| Parameter::named(name)).collect();
-        let is_settled = |row: &&Parameter| row.name == "effort" || OF_PLAIN_RUNS.contains(&row.name);
+        let given: Vec<_> =
+            settings.iter().filter_map(|(name, _)| Parameter::named(name)).collect();
+        let is_settled =
+            |row: &&Parameter| row.name == "effort" || OF_PLAIN_RUNS.contains(&row.name);
         if params.boosting == Boosting::Gradient && !given.iter().any(is_settled) {
             params.effort = Some(Effort::default());
             params.hold(given)?;

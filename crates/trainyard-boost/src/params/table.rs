@@ -22,7 +22,12 @@ impl Parameter {
         row("classes", Boosting, CLASSES, "The number of classes")
             .lightgbm(&["num_class", "num_classes"])
             .within(AT_LEAST_TWO),
-        row("effort", Boosting, field!(effort), "The time that automatic training spends on accuracy"),
+        row(
+            "effort",
+            Boosting,
+            field!(effort),
+            "The time that automatic training spends on accuracy",
+        ),
         row("rounds", Boosting, field!(rounds), "Most rounds of trees")
             .lightgbm(&[
                 "num_iterations",

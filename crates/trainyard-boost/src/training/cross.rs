@@ -148,7 +148,8 @@ impl<'a> Training<'a> {
             for trees in trained.model.trees().chunks(width) {
                 add_round(trees, &rows, &mut scores)?;
             }
-            let measure = |metric: &Metric| metric.measure(params, &*loss, &scores, rows.targets(cluster));
+            let measure =
+                |metric: &Metric| metric.measure(params, &*loss, &scores, rows.targets(cluster));
             let metrics = params.metrics.iter().map(measure).collect();
             found.folds.push(vec![Evaluation { rounds: trained.model.rounds(), metrics }]);
             found.keep_scores(folds, fold, &scores);
@@ -157,7 +158,8 @@ impl<'a> Training<'a> {
                 break;
             }
         }
-        found.rounds = found.folds.iter().map(|past| past[0].rounds).sum::<usize>() / found.folds.len();
+        found.rounds =
+            found.folds.iter().map(|past| past[0].rounds).sum::<usize>() / found.folds.len();
         found.history = vec![mean(&found.folds, found.rounds)];
         Ok(found)
     }
@@ -208,18 +210,19 @@ impl<'a> Training<'a> {
                 keep_scores(&runs)?;
             }
             let (first, sets) = (runs[0].0.ensemble(), [(set, now.metrics)]);
-            ending = if self.is_cancelled(first, Status::plain(first.rounds(), params.rounds, &sets)) {
-                Ending::Cancelled
-            } else if params
-                .early_stopping
-                .is_some_and(|patience| means.rounds_since_best() >= patience)
-            {
-                Ending::StoppedEarly
-            } else if runs.iter().all(|&(_, is_over)| is_over) {
-                Ending::NoSplit
-            } else {
-                continue;
-            };
+            ending =
+                if self.is_cancelled(first, Status::plain(first.rounds(), params.rounds, &sets)) {
+                    Ending::Cancelled
+                } else if params
+                    .early_stopping
+                    .is_some_and(|patience| means.rounds_since_best() >= patience)
+                {
+                    Ending::StoppedEarly
+                } else if runs.iter().all(|&(_, is_over)| is_over) {
+                    Ending::NoSplit
+                } else {
+                    continue;
+                };
             break;
         }
         if params.early_stopping.is_none() {

@@ -37,8 +37,13 @@ pub(super) fn digest(rows: &Rows, cluster: &dyn Cluster) -> u64 {
 }
 
 /// Adds to the digest of the training rows the parts that they were dealt into.
-pub(super) fn with_parts([training, validation]: [u64; 2], parts: &[u16], cluster: &dyn Cluster) -> [u64; 2] {
-    let hashes = cluster.shard(parts.len()).rows.zip(parts).map(|(row, &part)| hash(0, row, part.into()));
+pub(super) fn with_parts(
+    [training, validation]: [u64; 2],
+    parts: &[u16],
+    cluster: &dyn Cluster,
+) -> [u64; 2] {
+    let hashes =
+        cluster.shard(parts.len()).rows.zip(parts).map(|(row, &part)| hash(0, row, part.into()));
     let all = cluster.gather_values(&[hashes.fold(0, u64::wrapping_add)]).concat();
     [all.into_iter().fold(training, u64::wrapping_add), validation]
 }

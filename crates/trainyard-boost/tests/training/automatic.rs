@@ -56,7 +56,8 @@ fn with_categories(rows: usize, categories: usize, seed: u64) -> Sample {
 fn it_beats_the_defaults_and_knows_how_well_it_does() {
     for settings in ["objective=l2", "objective=binary", "objective=multiclass classes=3"] {
         let params = automatic(settings);
-        let [seen, unseen] = [(800, 1), (6000, 2)].map(|(rows, seed)| sample(rows, params.objective, seed));
+        let [seen, unseen] =
+            [(800, 1), (6000, 2)].map(|(rows, seed)| sample(rows, params.objective, seed));
         let trained = fit(&params, Dataset::new(&seen.table, &seen.labels));
         let plain = params.plain().fit(Dataset::new(&seen.table, &seen.labels)).unwrap();
         let found = loss(&params, &trained.model, &unseen);
@@ -95,13 +96,19 @@ fn few_rows_and_rare_classes() {
     let chances = model.predict(&table).unwrap();
     assert!(chances[[2, 0]] < 0.3 && chances[[17, 0]] > 0.7, "{chances}");
 
-    let classes: Vec<_> = (0..40).map(|row| f64::from([row / 20, 2, 2, 3][(row as usize).saturating_sub(36)])).collect();
+    let classes: Vec<_> = (0..40)
+        .map(|row| f64::from([row / 20, 2, 2, 3][(row as usize).saturating_sub(36)]))
+        .collect();
     let several = Params { objective: Objective::Multiclass { classes: 4 }, ..Params::automatic() };
     let chances = several.fit(Dataset::new(&table, &classes)).unwrap().predict(&table).unwrap();
-    assert!(chances[[5, 0]] > 0.8 && chances[[38, 2]] > 0.05 && chances[[39, 3]] > 0.025, "{chances}");
+    assert!(
+        chances[[5, 0]] > 0.8 && chances[[38, 2]] > 0.05 && chances[[39, 3]] > 0.025,
+        "{chances}"
+    );
 
     for rows in 1..5 {
-        let model = Params::automatic().fit(Dataset::new(table.slice(s![..rows, ..]), &vec![7.0; rows]));
+        let model =
+            Params::automatic().fit(Dataset::new(table.slice(s![..rows, ..]), &vec![7.0; rows]));
         assert_close(&raw_scores(&model.unwrap(), &table), &[7.0; 40], 1e-9);
     }
 }
@@ -120,7 +127,8 @@ fn every_loss_and_option_learns() {
 
 #[test]
 fn what_is_given_is_held_even_at_its_default() {
-    let params = automatic("leaves=31 learning_rate=0.1 min_rows=40 monotone=0,1 interactions=[0,3],[1,2]");
+    let params =
+        automatic("leaves=31 learning_rate=0.1 min_rows=40 monotone=0,1 interactions=[0,3],[1,2]");
     let data = with_categories(1500, 50, 1);
     let trained = fit(&params, Dataset::new(&data.table, &data.labels));
     for ingredient in trained.choice.unwrap().ingredients {
@@ -139,7 +147,9 @@ fn what_is_given_is_held_even_at_its_default() {
 
 #[test]
 fn some_settings_ask_for_one_plain_run() {
-    for settings in ["rounds=100", "n_estimators=5", "early_stopping=3", "boosting=dart", "effort=none"] {
+    for settings in
+        ["rounds=100", "n_estimators=5", "early_stopping=3", "boosting=dart", "effort=none"]
+    {
         let plain = Params::from_settings(pairs(settings)).unwrap();
         assert_eq!(Params::automatic_from_settings(pairs(settings)).unwrap(), plain);
         assert_eq!(plain.effort, None);
@@ -225,13 +235,18 @@ fn offsets_and_rows_of_no_weight() {
     let weighted = params.fit(rows.weighted(&data.weights)).unwrap();
     let counting: Vec<_> = (0..800).filter(|&row| data.weights[row] > 0.0).collect();
     let pick = |values: &[f64]| counting.iter().map(|&row| values[row]).collect::<Vec<_>>();
-    let (table, labels, weights) = (data.table.select(Axis(0), &counting), pick(&data.labels), pick(&data.weights));
+    let (table, labels, weights) =
+        (data.table.select(Axis(0), &counting), pick(&data.labels), pick(&data.weights));
     assert_eq!(params.fit(Dataset::new(&table, &labels).weighted(&weights)).unwrap(), weighted);
 
     let offsets: Vec<_> = data.table.column(1).iter().map(|value| 3.0 + 50.0 * value).collect();
-    let shifted: Vec<_> = data.labels.iter().zip(&offsets).map(|(label, offset)| label + offset - 3.0).collect();
+    let shifted: Vec<_> =
+        data.labels.iter().zip(&offsets).map(|(label, offset)| label + offset - 3.0).collect();
     let model = params.fit(Dataset::new(&data.table, &shifted).with_offsets(&offsets)).unwrap();
-    let errors = raw_scores(&model, &data.table).into_iter().zip(&data.labels).map(|(raw, label)| (raw + 3.0 - label).abs());
+    let errors = raw_scores(&model, &data.table)
+        .into_iter()
+        .zip(&data.labels)
+        .map(|(raw, label)| (raw + 3.0 - label).abs());
     assert!(errors.sum::<f64>() / 800.0 < 0.4);
 }
 
@@ -257,7 +272,8 @@ fn the_same_bits_on_any_threads_and_ranks() {
 fn it_resumes_from_any_checkpoint() {
     let (params, data) = (automatic(""), with_categories(300, 30, 1));
     let (rows, saved) = (Dataset::new(&data.table, &data.labels), RefCell::new(Vec::new()));
-    let save = |state: &Checkpoint| serde_json::to_string(state).map(|text| saved.borrow_mut().push(text));
+    let save =
+        |state: &Checkpoint| serde_json::to_string(state).map(|text| saved.borrow_mut().push(text));
     let whole = Training::new(&params).checkpoint_every(15, save).fit(rows).unwrap();
     assert_eq!(whole, fit(&params, rows));
     let saved = saved.into_inner();
@@ -275,7 +291,10 @@ fn it_resumes_from_any_checkpoint() {
     let refusal = |training: Training| training.resume(load(&saved[0])).fit(rows).unwrap_err();
     let groups: Vec<_> = (0..300).map(|row| row / 2).collect();
     assert!(matches!(refusal(Training::new(&params.plain())), Error::ParametersClash(..)));
-    assert!(matches!(refusal(Training::new(&params).groups(&groups)), Error::CheckpointMismatch("training rows")));
+    assert!(matches!(
+        refusal(Training::new(&params).groups(&groups)),
+        Error::CheckpointMismatch("training rows")
+    ));
 }
 
 #[test]

@@ -49,7 +49,10 @@ fn every_field_has_a_row() {
         let Value::Object(fields) = value else { return vec![prefix[1..].into()] };
         fields.iter().flat_map(|(name, value)| paths(&format!("{prefix}.{name}"), value)).collect()
     }
-    let fields = BTreeSet::from_iter(paths("", &serde_json::to_value(Params::default()).unwrap()));
+    let mut fields =
+        BTreeSet::from_iter(paths("", &serde_json::to_value(Params::automatic()).unwrap()));
+    // It only names other fields.
+    fields.remove("fixed");
     assert_eq!(fields, Parameter::ALL.iter().map(|row| row.field().to_owned()).collect());
 }
 

@@ -8,7 +8,9 @@ use trainyard_boost::{
 };
 use trainyard_hist::{Alone, Cluster, SparseLayout};
 
-use crate::support::{OPTIONS, Sample, bits, on_ranks, on_threads, option, params, queries, sample};
+use crate::support::{
+    OPTIONS, Sample, bits, on_ranks, on_threads, option, params, queries, sample,
+};
 
 const OBJECTIVES: [Objective; 5] = [
     Objective::SquaredError,

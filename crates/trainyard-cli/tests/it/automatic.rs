@@ -8,7 +8,10 @@ const TRAIN: &str = "train samples/customers.csv --label churned --ignore id";
 fn it_says_what_it_chose_and_expects() {
     let folder = Folder::with_samples();
     let text = folder.run(&format!("{TRAIN} --model m")).ok();
-    assert!(text.contains("chosen automatically") && text.contains("(240 rows in 5 folds)"), "{text}");
+    assert!(
+        text.contains("chosen automatically") && text.contains("(240 rows in 5 folds)"),
+        "{text}"
+    );
 
     let report = folder.run(&format!("{TRAIN} --model m --leaves 5 --effort low --json")).json();
     let (choice, estimate) = (&report["choice"], &report["choice"]["estimate"]);
@@ -24,7 +27,8 @@ fn the_model_is_an_ordinary_one_on_any_threads() {
     folder.run(&format!("{TRAIN} --model three --threads 3")).ok();
     assert!(folder.read("one") == folder.read("three"));
     folder.run("export one exported.txt").ok();
-    let predict = |model| folder.run(&format!("predict {model} samples/customers.csv --explain")).ok();
+    let predict =
+        |model| folder.run(&format!("predict {model} samples/customers.csv --explain")).ok();
     assert_eq!(predict("one"), predict("exported.txt"));
 }
 

@@ -18,7 +18,7 @@ const TRAIN: &str = "train t.csv --label y --model m";
 fn folds_keep_groups_whole_and_leave_the_model_alone() {
     let folder = sites();
     let loss = |flags: &str| {
-        folder.run(&format!("{TRAIN} --json {flags}")).json()["held_out"]["metrics"]["loss"]
+        folder.run(&format!("{TRAIN} --json --rounds 100 {flags}")).json()["held_out"]["metrics"]["loss"]
             .as_f64()
             .unwrap()
     };
@@ -26,7 +26,7 @@ fn folds_keep_groups_whole_and_leave_the_model_alone() {
     let grouped = loss("--group site --folds 5 --held-out out.csv");
     assert!(grouped > 300.0);
     let model = folder.read("m");
-    folder.run(&format!("{TRAIN} --ignore site")).ok();
+    folder.run(&format!("{TRAIN} --ignore site --rounds 100")).ok();
     assert!(model == folder.read("m"));
 
     let csv = String::from_utf8(folder.read("out.csv")).unwrap();
@@ -57,7 +57,7 @@ fn the_summary_tells_the_best_round_from_the_last() {
     ] {
         assert!(short.contains(part), "{short}");
     }
-    let long = said("--folds 3");
+    let long = said("--folds 3 --rounds 100");
     assert!(
         long.contains("rounds: 100\nheld out, the mean of 3 folds: loss")
             && long.contains("at round 1, the best"),

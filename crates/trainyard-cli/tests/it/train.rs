@@ -30,7 +30,7 @@ fn cycling(labels: &[&str]) -> String {
 #[test]
 fn says_what_it_chose_and_what_mattered() {
     let folder = Folder::with_samples();
-    let run = folder.run(&format!("{CHURN} --model m"));
+    let run = folder.run(&format!("{CHURN} --model m --rounds 100"));
     assert_eq!(run.stderr, "", "progress is only for a terminal");
     let report = run.ok();
     let words = report.split_whitespace().collect::<Vec<_>>().join(" ");

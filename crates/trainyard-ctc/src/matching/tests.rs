@@ -49,13 +49,15 @@ fn word_costs(labels: &[usize], costs: &Costs<f64>, start: usize, frames: usize)
     let step = |frame: usize| {
         let (before, others) = (states.clone(), costs.frame(frame).unwrap());
         for (state, cost) in states.iter_mut().enumerate() {
-            let may_jump = state % 2 == 0 && state > 0 && labels[state / 2] != labels[state / 2 - 1];
+            let may_jump =
+                state % 2 == 0 && state > 0 && labels[state / 2] != labels[state / 2 - 1];
             let sources = &before[state.saturating_sub(1 + usize::from(may_jump))..=state];
             *cost = sources.iter().copied().fold(f64::INFINITY, f64::min);
             if state == 0 && frame == start {
                 *cost = others.word_edges[0];
             }
-            *cost += if state % 2 == 0 { costs.label(frame, labels[state / 2]) } else { others.within };
+            *cost +=
+                if state % 2 == 0 { costs.label(frame, labels[state / 2]) } else { others.within };
         }
         states[states.len() - 1] + others.word_edges[1]
     };
@@ -90,7 +92,8 @@ fn least_cost(graph: &Graph, costs: &Costs<f64>, frames: usize, allowed: Option<
         }
         if from < groups {
             let labels = &graph.labels[graph.starts[from]..graph.starts[from + 1]];
-            for (cost, end) in word_costs(labels, costs, start, frames).into_iter().zip(start + 1..) {
+            for (cost, end) in word_costs(labels, costs, start, frames).into_iter().zip(start + 1..)
+            {
                 let is_this = |one: &Match| one.group == from && one.frames == (start..end);
                 if allowed.is_none_or(|matches| matches.iter().any(is_this)) {
                     reach(end, from + 1, cost);

@@ -191,7 +191,9 @@ fn a_coarser_table_is_its_own_mappers_binning() {
 fn columns_are_replaced_or_added() {
     let (a, b, c) = ([1.0, 2.0, 3.0], [5.0, 5.0, 4.0], [0.0, 9.0, 0.0]);
     let params = BinParams { min_rows_per_bin: 1, ..BinParams::default() };
-    let binned = |columns: &[&[f64]]| BinnedTable::fit(Table::from_columns(columns).unwrap(), None, &params).unwrap();
+    let binned = |columns: &[&[f64]]| {
+        BinnedTable::fit(Table::from_columns(columns).unwrap(), None, &params).unwrap()
+    };
     let mut table = binned(&[&a, &b]);
     assert!(table.put_columns(&[0], binned(&[&a[..2]])).is_err());
     assert!(table.put_columns(&[3], binned(&[&a])).is_err());

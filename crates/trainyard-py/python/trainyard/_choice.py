@@ -30,8 +30,8 @@ class Estimate:
 class Choice:
     """The blend, which is empty if nothing clearly beat a constant.
 
-    `encoded` names the columns whose categories were ordered by their labels. There is no `estimate`
-    if the rows are one group.
+    `encoded` names the columns whose categories were ordered by their labels. There is no
+    `estimate` if the rows are one group.
     """
 
     ingredients: list[Ingredient]

@@ -51,7 +51,12 @@ struct Plan {
 type Outcome = (boost::Trained, Option<(Folds, CrossValidated)>);
 
 impl Plan {
-    fn training<'a>(&self, params: &'a boost::Params, groups: Option<&'a [u64]>, stop: &'a Stop) -> Training<'a> {
+    fn training<'a>(
+        &self,
+        params: &'a boost::Params,
+        groups: Option<&'a [u64]>,
+        stop: &'a Stop,
+    ) -> Training<'a> {
         let training = Training::new(params).schema(self.schema.clone());
         groups.into_iter().fold(training, Training::groups).on_status(|_| match stop.is_set() {
             true => ControlFlow::Break(()),
@@ -132,7 +137,8 @@ pub fn fit(
 
 fn as_tuples(choice: boost::Choice) -> Choice {
     let ingredients = choice.ingredients.iter().map(|of| (of.share, of.models, of.settings()));
-    let estimate = choice.estimate.map(|of| (of.metric.to_string(), of.model, of.constant, of.rows));
+    let estimate =
+        choice.estimate.map(|of| (of.metric.to_string(), of.model, of.constant, of.rows));
     (ingredients.collect(), choice.encoded, estimate)
 }
 

@@ -32,7 +32,9 @@ impl Blend {
         let picks = loop {
             let picks = pick(trials, &allowed, judge);
             allowed.retain(|&trial| picks[trial] > 0.0);
-            if allowed.len() == 1 || allowed.iter().map(|&trial| costs[trial]).sum::<f64>() <= budget {
+            if allowed.len() == 1
+                || allowed.iter().map(|&trial| costs[trial]).sum::<f64>() <= budget
+            {
                 break picks;
             }
             allowed.remove(least(allowed.iter().map(|&trial| picks[trial])));
@@ -52,7 +54,8 @@ impl Blend {
         let shares: Vec<_> = picks.iter().map(|picks| picks * per_pick).collect();
         let mut scores = judge.start.to_vec();
         for (trial, share) in trials.iter().zip(&shares).filter(|(_, share)| **share > 0.0) {
-            for ((score, end), start) in scores.iter_mut().zip(&trial.best_scores).zip(judge.start) {
+            for ((score, end), start) in scores.iter_mut().zip(&trial.best_scores).zip(judge.start)
+            {
                 *score += share * (end - start);
             }
         }
@@ -118,7 +121,9 @@ pub(super) fn add_up(shares: &[Share], base: Base, model: &mut Model) -> Result<
     for (_, &Share { member, weight, .. }, round) in order {
         let is_first = model.rounds() == 0;
         let trees = member.round(round, base.mappers)?;
-        if !is_first && trees.iter().all(|tree| tree.leaves()[0].value == 0.0 && tree.nodes().is_empty()) {
+        if !is_first
+            && trees.iter().all(|tree| tree.leaves()[0].value == 0.0 && tree.nodes().is_empty())
+        {
             continue;
         }
         let scale = |(tree, &constant): (&Tree, &f64)| {

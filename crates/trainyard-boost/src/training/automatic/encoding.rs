@@ -59,26 +59,38 @@ impl Lesson {
         let sources: Vec<_> = (0..table.mappers().len()).filter(has_many).collect();
         let mut of_sets = Parameter::ALL.iter().filter(|row| row.group == crate::Group::Categories);
         let wants_sets = of_sets.any(|row| row.name != "categorical" && user.is_fixed(row.name));
-        if sources.is_empty() || wants_sets || parts.count < 2 || loss.output().width() > MAX_OUTPUTS {
+        if sources.is_empty()
+            || wants_sets
+            || parts.count < 2
+            || loss.output().width() > MAX_OUTPUTS
+        {
             return Ok(Self::default());
         }
 
         let pulls = first_pulls(user, loss, data, cluster)?;
-        let (mut columns, mut of_rows, mut next_place) = (Vec::new(), Vec::new(), table.mappers().len());
+        let (mut columns, mut of_rows, mut next_place) =
+            (Vec::new(), Vec::new(), table.mappers().len());
         for source in sources {
             let column = &table.columns()[source];
-            let tally = Tally { bins: every_bin(column), bin_count: column.bin_count(), parts, cluster };
+            let tally =
+                Tally { bins: every_bin(column), bin_count: column.bin_count(), parts, cluster };
             let all = pulls.iter().map(|pulls| tally.steps(pulls)).chain([tally.counts()]);
             for (index, (values, rows)) in all.enumerate() {
                 let place = if index == 0 { source } else { next_place };
                 next_place += usize::from(index > 0);
-                columns.push(Encoded { source, place, is_wide: values.len() > WIDE_CATEGORIES, values });
+                columns.push(Encoded {
+                    source,
+                    place,
+                    is_wide: values.len() > WIDE_CATEGORIES,
+                    values,
+                });
                 of_rows.push(rows);
             }
         }
         let slices: Vec<_> = of_rows.iter().map(Vec::as_slice).collect();
         let params = BinParams { max_bins: MAX_BINS, ..BinParams::default() };
-        let encoded = BinnedTable::fit_shard(Table::from_columns(&slices)?, None, &params, cluster)?;
+        let encoded =
+            BinnedTable::fit_shard(Table::from_columns(&slices)?, None, &params, cluster)?;
         Ok(Self(Some((Encoding { columns, mappers: encoded.mappers().to_vec() }, encoded))))
     }
 
@@ -154,11 +166,13 @@ fn first_pulls(
     derivatives.start_round(0, &scores)?;
     let in_steps = |values: &[f32]| -> Vec<i64> {
         let values: Vec<_> = values.iter().map(|&value| f64::from(value)).collect();
-        let step = exact::largest(&values, cluster).max(f32::MIN_POSITIVE.into()) / f64::from(1 << 30);
+        let step =
+            exact::largest(&values, cluster).max(f32::MIN_POSITIVE.into()) / f64::from(1 << 30);
         values.iter().map(|value| (value / step) as i64).collect()
     };
     let of_output = |output: usize| {
-        let (gradients, hessians): OfOutput = derivatives.of_output(output, &scores[output * rows..][..rows]);
+        let (gradients, hessians): OfOutput =
+            derivatives.of_output(output, &scores[output * rows..][..rows]);
         let hessians = hessians.map_or_else(|| vec![1; rows], in_steps);
         in_steps(gradients).into_iter().zip(hessians).map(Pull::from).collect()
     };

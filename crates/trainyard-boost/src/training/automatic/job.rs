@@ -57,13 +57,19 @@ impl Job<'_> {
         let (judged, judged_parts) = (self.data.select(&is_judged)?, self.parts.select(&is_judged));
         let (mut rows, mut places) = (Vec::new(), Vec::new());
         for fold in 0..used {
-            let [is_seen, is_held] =
-                [false, true].map(|is_held| self.parts.flags(|part| (part % folds == fold) == is_held));
-            rows.push((self.data.select(&is_seen)?, self.parts.select(&is_seen), self.data.select(&is_held)?));
+            let [is_seen, is_held] = [false, true]
+                .map(|is_held| self.parts.flags(|part| (part % folds == fold) == is_held));
+            rows.push((
+                self.data.select(&is_seen)?,
+                self.parts.select(&is_seen),
+                self.data.select(&is_held)?,
+            ));
             let all: Vec<_> = (0..judged_parts.of_rows.len()).collect();
             places.push(flagged(&all, &judged_parts.flags(|part| part % folds == fold)));
         }
-        let splits = rows.iter().map(|(seen, parts, held)| self.split(seen.dataset(), parts, Some(held.dataset())));
+        let splits = rows
+            .iter()
+            .map(|(seen, parts, held)| self.split(seen.dataset(), parts, Some(held.dataset())));
         let splits = splits.collect::<Result<_, _>>()?;
         let course = Course { splits, places, judge: self.judge(judged.dataset())? };
         self.choose(shop, course, Some(used), model)
@@ -93,14 +99,16 @@ impl Job<'_> {
         let (plan, judge) = (&self.plan, &course.judge);
         let stretch = if plan.trains_again && folds.is_some() { ROUNDS_ON_ALL_ROWS } else { 1.0 };
         // A user's small steps or small trees need their rounds.
-        let is_sized = ["learning_rate", "leaves", "max_depth"].iter().any(|name| self.user.is_fixed(name));
+        let is_sized =
+            ["learning_rate", "leaves", "max_depth"].iter().any(|name| self.user.is_fixed(name));
         let limit = (!is_sized).then_some(plan.budget / stretch);
         let trials = search::try_recipes(shop, plan, limit, &course, self.cluster)?;
         let trains_again = plan.trains_again && !shop.is_cancelled;
         let stretch = if trains_again { stretch } else { 1.0 };
         let cost = |trial: &Trial| stretch * trial.cost_at(trial.best_rounds);
         let costs: Vec<_> = trials.iter().map(cost).collect();
-        let blend = Blend::choose(&trials, &costs, limit.map_or(f64::INFINITY, |_| plan.budget), judge);
+        let blend =
+            Blend::choose(&trials, &costs, limit.map_or(f64::INFINITY, |_| plan.budget), judge);
         let estimate = Estimate {
             metric: judge.metric,
             model: judge.measure(&blend.scores),
@@ -112,7 +120,8 @@ impl Job<'_> {
         let mut picked: Vec<_> = trials.into_iter().zip(blend.shares).collect();
         picked.retain(|(trial, share)| trial.best_rounds > 0 && *share > 0.0);
         picked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let (shares, costs): (Vec<_>, Vec<_>) = picked.iter().map(|(trial, share)| (*share, cost(trial))).unzip();
+        let (shares, costs): (Vec<_>, Vec<_>) =
+            picked.iter().map(|(trial, share)| (*share, cost(trial))).unzip();
         let models = blend::count_models(&shares, &costs, plan.members, plan.budget);
         let ingredient = |((trial, share), models): (&(Trial, f64), usize)| {
             let rounds = (trial.best_rounds as f64 * stretch) as usize;
@@ -137,7 +146,8 @@ impl Job<'_> {
         model: &mut Model,
     ) -> Result<Vec<usize>, Error> {
         let wanted: Vec<_> = each_model(ingredients).map(|of| &of.params).collect();
-        let members = search::train_members(shop, &wanted, &self.split(self.data, &self.parts, None)?)?;
+        let members =
+            search::train_members(shop, &wanted, &self.split(self.data, &self.parts, None)?)?;
         self.add_up(ingredients, &members, model)
     }
 
@@ -155,7 +165,11 @@ impl Job<'_> {
         };
         let shares: Vec<_> = members.into_iter().zip(each_model(ingredients)).map(share).collect();
         let mappers = bins_of(self.data)?.mappers();
-        blend::add_up(&shares, Base { constants: self.constants, rows: self.rows, mappers }, model)?;
+        blend::add_up(
+            &shares,
+            Base { constants: self.constants, rows: self.rows, mappers },
+            model,
+        )?;
         let encoded = shares.iter().flat_map(|share| share.member.encoded_columns());
         Ok(BTreeSet::from_iter(encoded).into_iter().collect())
     }

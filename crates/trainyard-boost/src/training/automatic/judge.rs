@@ -69,8 +69,10 @@ impl<'a> Judge<'a> {
     /// By how many standard errors the scores beat those of the start.
     pub fn certainty(&self, scores: &[f64]) -> f64 {
         let Targets { labels, weights, cluster, .. } = self.targets();
-        let [before, after] = [self.start, scores].map(|all| losses_of_rows(self.loss, all, labels));
-        let gains: Vec<_> = before.iter().zip(after).map(|(before, after)| before - after).collect();
+        let [before, after] =
+            [self.start, scores].map(|all| losses_of_rows(self.loss, all, labels));
+        let gains: Vec<_> =
+            before.iter().zip(after).map(|(before, after)| before - after).collect();
         let mean = weights.mean(&gains, cluster);
         let square = |(row, gain): (usize, &f64)| weights.at(row) * (gain - mean) * (gain - mean);
         let squares: Vec<_> = gains.iter().enumerate().map(square).collect();

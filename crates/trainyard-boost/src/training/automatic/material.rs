@@ -60,7 +60,8 @@ impl Parts {
         groups: Option<&[u64]>,
         cluster: &dyn Cluster,
     ) -> Result<Self, Error> {
-        let draw = |count| Folds::draw_on_shard(Scheme::Folds(count), params, data, groups, cluster);
+        let draw =
+            |count| Folds::draw_on_shard(Scheme::Folds(count), params, data, groups, cluster);
         let folds = match draw(PARTS) {
             Err(Error::TooFewToSplit { units: ..2, .. }) => {
                 return Ok(Self { of_rows: vec![0; data.labels.len()], count: 1 });
@@ -112,7 +113,8 @@ pub(super) fn with_favours_as_weights(params: &Params, targets: Targets) -> Para
     if params.objective != Objective::Binary || (favours == [1.0; 2] && !loss.boosts_minority) {
         return weighed;
     }
-    let balancings = i32::from(loss.boosts_minority) + i32::from(loss.class_weights == ClassWeights::Balanced);
+    let balancings =
+        i32::from(loss.boosts_minority) + i32::from(loss.class_weights == ClassWeights::Balanced);
     for (class, share) in class_shares(targets, 2).into_iter().enumerate() {
         (0..balancings).for_each(|_| favours[class] /= share.max(f64::EPSILON));
         if let ClassWeights::List(weights) = &loss.class_weights {
@@ -124,7 +126,11 @@ pub(super) fn with_favours_as_weights(params: &Params, targets: Targets) -> Para
 }
 
 /// The scores that every model starts from, so that a class is known even to one that never saw it.
-pub(super) fn constants(params: &Params, loss: &dyn Loss, targets: Targets) -> Result<Vec<f64>, Error> {
+pub(super) fn constants(
+    params: &Params,
+    loss: &dyn Loss,
+    targets: Targets,
+) -> Result<Vec<f64>, Error> {
     if !params.loss.starts_from_constant {
         return Ok(vec![0.0; loss.output().width()]);
     }

@@ -134,7 +134,8 @@ fn schedule(recipe: &Params, encoding: &Encoding, columns: usize, number: usize)
     let shift = (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     usual.seed = usual.seed.wrapping_add(shift);
     let seeds = &mut usual.seeds;
-    for seed in [&mut seeds.rows, &mut seeds.features, &mut seeds.thresholds, &mut seeds.objective] {
+    for seed in [&mut seeds.rows, &mut seeds.features, &mut seeds.thresholds, &mut seeds.objective]
+    {
         *seed = seed.map(|seed| seed.wrapping_add(shift));
     }
     let groups = &mut usual.nodes.interactions;
@@ -144,7 +145,8 @@ fn schedule(recipe: &Params, encoding: &Encoding, columns: usize, number: usize)
     }
 
     let is_allowed = |place| groups.is_empty() || groups.iter().any(|group| group.contains(&place));
-    let wide = encoding.columns().iter().filter(|column| column.is_wide && is_allowed(column.place));
+    let wide =
+        encoding.columns().iter().filter(|column| column.is_wide && is_allowed(column.place));
     let wide: Vec<_> = wide.collect();
     if wide.is_empty() {
         return vec![usual];

@@ -49,7 +49,8 @@ impl Training<'_> {
         let start = material::starting_scores(data, &constants)?;
         let data = data.with_features(&*training_rows.binned).with_offsets(&start);
         let first_set = self.validation.first().copied();
-        let first_start = first_set.map(|set| material::starting_scores(set, &constants)).transpose()?;
+        let first_start =
+            first_set.map(|set| material::starting_scores(set, &constants)).transpose()?;
         let validation = match first_set.zip(first_start.as_deref()) {
             Some((set, start)) => {
                 let binned = &*run.rows(RowSet::Validation(0))?.0.binned;
@@ -82,7 +83,8 @@ impl Training<'_> {
         };
 
         let is_saved = origin.is_some() || self.checkpoints.is_some();
-        let digests = is_saved.then(|| digest::with_parts(run.digests(), &job.parts.of_rows, cluster));
+        let digests =
+            is_saved.then(|| digest::with_parts(run.digests(), &job.parts.of_rows, cluster));
         if let Some((origin, digests)) = origin.as_ref().zip(digests) {
             origin.check(user, digests)?;
         }

@@ -5,10 +5,6 @@
 use super::material::Size;
 use crate::{Effort, Params};
 
-pub(super) fn tune(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
-}
-
 #[derive(Clone, Copy)]
 struct Recipe {
     leaves: usize,
@@ -52,13 +48,15 @@ const LARGE_ROWS: usize = 100_000;
 /// Up to this many rows, trees have their recipe's leaves. Then they grow as the root of the rows.
 const PLAIN_ROWS: f64 = 10_000.0;
 const ROW_FRACTION: f64 = 0.85;
+/// A tree with fewer cannot find what features say together.
+const MIN_FEATURES: f64 = 10.0;
 const TRIAL_BINS: usize = 128;
 /// Further folds are given up where they would make more rows than this to train on at once.
 const MAX_TRAINING_ROWS: usize = 1_000_000;
 
 /// With more classes, each has few rows and is told by few features, but needs trees of its own.
 const FEW_OUTPUTS: usize = 10;
-const FEATURES_OF_MANY_OUTPUTS: f64 = 8.0;
+const SHARE_OF_MANY_OUTPUTS: f64 = 0.15;
 const RATE_OF_MANY_OUTPUTS: f64 = 1.3;
 /// They share one budget, down to this part of it for each.
 const LEAST_BUDGET_SHARE: f64 = 0.15;
@@ -82,6 +80,7 @@ pub(super) struct Plan {
 
 struct Allowance {
     recipes: usize,
+    large_recipes: usize,
     /// Folds are added until so many rows are held out.
     judged_rows: usize,
     members: usize,
@@ -97,17 +96,17 @@ impl Allowance {
             Effort::Medium => (4, 5_000, 8, 2_200.0, 1.0),
             Effort::High => (RECIPES.len(), 50_000, 16, 10_000.0, 2.0),
         };
-        Self { recipes, judged_rows, members, budget, slowness }
+        let large_recipes = if effort == Effort::High { OF_LARGE_TABLES.len() } else { 1 };
+        Self { recipes, large_recipes, judged_rows, members, budget, slowness }
     }
 }
 
 impl Plan {
     pub fn new(user: &Params, size: Size) -> Self {
         let allowance = Allowance::of(user.effort.unwrap_or_default());
-        let is_large = size.telling_rows >= LARGE_ROWS;
+        let is_large = size.rows >= LARGE_ROWS;
         let recipes: Vec<_> = if is_large {
-            let tuned = |r: &Recipe| Recipe { leaves: tune("LEAVES", r.leaves as f64) as usize, rate: tune("RATE", r.rate), l2: tune("L2", r.l2), min_rows: tune("MR", r.min_rows as f64) as usize, chance: if tune("NF", 0.0) > 0.0 { Chance::Nodes(tune("NF", 0.0)) } else { Chance::Trees(tune("FF", 0.7)) } };
-            OF_LARGE_TABLES[..allowance.recipes.div_ceil(4)].iter().map(tuned).collect()
+            OF_LARGE_TABLES[..allowance.large_recipes].to_vec()
         } else {
             RECIPES[..allowance.recipes].iter().map(|recipe| recipe.grown(size)).collect()
         };
@@ -126,7 +125,7 @@ impl Plan {
             folds,
             used_folds: wanted.min(MAX_TRAINING_ROWS / size.rows).clamp(1, folds),
             trains_again: !is_large,
-            trial_bins: if user.is_fixed("max_bins") { usize::MAX } else { tune("BINS", TRIAL_BINS as f64) as usize },
+            trial_bins: if user.is_fixed("max_bins") { usize::MAX } else { TRIAL_BINS },
             members: allowance.members,
             budget: allowance.budget * budget_share.clamp(LEAST_BUDGET_SHARE, 1.0),
         }
@@ -149,7 +148,7 @@ impl Recipe {
         // No penalty steadies a leaf that is a quantile of its rows.
         let least_rows = if size.has_quantile_leaves { (size.rows / 10).min(20) } else { 1 };
         params.choose(user, "min_rows", self.min_rows.max(least_rows));
-        let share_of = |features: f64| (features / size.columns as f64).min(1.0);
+        let widened = |share: f64| (MIN_FEATURES / size.columns as f64).clamp(share, 1.0);
         match self.chance {
             Chance::Thresholds => params.choose(user, "extra_trees", true),
             Chance::Nodes(share) => {
@@ -158,11 +157,10 @@ impl Recipe {
                     params.choose(user, "row_fraction", ROW_FRACTION);
                 }
             }
-            // Where features are few, a tree that lacks one cannot find what they say together.
-            Chance::Trees(share) => params.choose(user, "feature_fraction", share.max(share_of(10.0))),
+            Chance::Trees(share) => params.choose(user, "feature_fraction", widened(share)),
         }
         if has_many_outputs {
-            params.choose(user, "feature_fraction", share_of(FEATURES_OF_MANY_OUTPUTS).max(0.15));
+            params.choose(user, "feature_fraction", widened(SHARE_OF_MANY_OUTPUTS));
         }
         // Columns of many categories are encoded, so the others need few safeguards.
         params.choose(user, "min_category_group", 1);

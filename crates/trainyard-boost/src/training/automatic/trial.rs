@@ -78,13 +78,15 @@ impl<'a> Trial<'a> {
         let waited = (rounds - self.best_rounds) as f64;
         let is_stale = waited >= patience + PATIENCE_SHARE * self.best_rounds as f64;
         let late_gain = self.course[self.course.len() / 2] - self.badness();
-        let is_hopeless = rounds as f64 >= 2.0 * patience && self.badness() - leader > HOPE * late_gain;
+        let is_hopeless =
+            rounds as f64 >= 2.0 * patience && self.badness() - leader > HOPE * late_gain;
         // A loss near zero, or near the constant's, leaves little to gain.
         let at_stake = self.badness().abs().min(self.course[0] - self.badness());
         let last_gain = self.course[self.course.len() * 3 / 4] - self.badness();
         let is_crawling = rounds as f64 >= 4.0 * patience && last_gain < CRAWL * at_stake;
         let is_full = budget.is_some_and(|budget| self.cost_at(rounds) >= budget);
-        self.is_open &= !(is_stale || is_hopeless || is_crawling || is_full || rounds >= self.max_rounds());
+        self.is_open &=
+            !(is_stale || is_hopeless || is_crawling || is_full || rounds >= self.max_rounds());
     }
 
     pub fn max_rounds(&self) -> usize {

@@ -37,7 +37,11 @@ impl<'w, 'a> Workshop<'w, 'a> {
     }
 
     /// A member for each recipe and its rows.
-    pub fn make(&mut self, wishes: &[(&Params, &Split)], max_bins: usize) -> Result<Vec<Member<'a>>, Error> {
+    pub fn make(
+        &mut self,
+        wishes: &[(&Params, &Split)],
+        max_bins: usize,
+    ) -> Result<Vec<Member<'a>>, Error> {
         let order = |(number, &(params, split)): (usize, &(&Params, _))| {
             let mut params = params.clone();
             params.tree.histogram_bytes /= wishes.len();
@@ -50,7 +54,11 @@ impl<'w, 'a> Workshop<'w, 'a> {
     }
 
     /// Grows each member to its number of rounds, as one step of `rounds` for checkpoints.
-    pub fn step(&mut self, mut goals: Vec<(&mut Member, usize)>, rounds: usize) -> Result<(), Error> {
+    pub fn step(
+        &mut self,
+        mut goals: Vec<(&mut Member, usize)>,
+        rounds: usize,
+    ) -> Result<(), Error> {
         let cluster = self.training.cluster;
         side_by_side(goals.iter_mut().collect(), cluster, |(member, rounds)| {
             member.grow_to(*rounds, self.saved.get(member.number))
@@ -63,7 +71,8 @@ impl<'w, 'a> Workshop<'w, 'a> {
         for (member, _) in goals {
             has_news |= member.save(&mut self.saved[member.number]);
         }
-        if has_news && (before + 1..=self.rounds).any(|rounds| schedule.is_due(0, rounds, cluster)) {
+        if has_news && (before + 1..=self.rounds).any(|rounds| schedule.is_due(0, rounds, cluster))
+        {
             self.save()?;
         }
         Ok(())
@@ -81,7 +90,9 @@ impl<'w, 'a> Workshop<'w, 'a> {
 
     fn save(&mut self) -> Result<(), Error> {
         let Training { params, cluster, checkpoints, .. } = self.training;
-        let Some((schedule, digests)) = checkpoints.as_mut().zip(self.digests) else { return Ok(()) };
+        let Some((schedule, digests)) = checkpoints.as_mut().zip(self.digests) else {
+            return Ok(());
+        };
         schedule.save(|| Checkpoint::of_members(self.empty, params, &self.saved, digests), *cluster)
     }
 }

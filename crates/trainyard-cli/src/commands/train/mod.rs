@@ -94,7 +94,8 @@ pub fn run(mut args: Args) -> Result<()> {
 
 fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -> Result<()> {
     let params = flags.params()?;
-    let has_two_plans = flags.is_given("effort") && params.effort.is_some() && files.continue_from.is_some();
+    let has_two_plans =
+        flags.is_given("effort") && params.effort.is_some() && files.continue_from.is_some();
     anyhow::ensure!(!has_two_plans, "--continue-from adds one plain run, so it takes no --effort");
     let is_first = world.rank() == 0;
     files.check(is_first)?;
@@ -137,7 +138,9 @@ fn train(Args { files, json, roles, flags, reading, .. }: Args, world: &World) -
     let fit = fit.on_status(|progress| {
         bar.set_length(progress.planned_rounds as u64);
         bar.set_message(match progress.best_trial {
-            Some((metric, best)) => format!("trying recipes: held-out {}", measures::line(&[metric], &[best])),
+            Some((metric, best)) => {
+                format!("trying recipes: held-out {}", measures::line(&[metric], &[best]))
+            }
             None => measures::line(&measured.borrow(), progress.metrics),
         });
         bar.set_position(progress.rounds as u64);

@@ -1,6 +1,6 @@
 //! The ways to grow trees that automatic training tries, and how much of its work a table is worth.
 //!
-//! The numbers were found on the cases `tuned`, `flights` and `dense` of `cargo xtask compare accuracy`.
+//! The numbers were found with `cargo xtask compare accuracy`, but not on `unseen` or `others`.
 
 use super::material::Size;
 use crate::{Effort, Params};

@@ -22,8 +22,18 @@ import trainyard.lightgbm
 from trainyard import Classifier, Ranker, Regressor
 
 
+def checks_that_folds_fail(estimator):
+    if estimator.get_params().get("rounds", 100):
+        return {}
+    reason = "the copies of a row fall into several folds, and a weighted row into one"
+    return {f"check_sample_weight_equivalence_on_{of}_data": reason for of in ("dense", "sparse")}
+
+
 @pytest.mark.filterwarnings("ignore:alpha has no effect")
-@parametrize_with_checks([Classifier(), Regressor(), trainyard.lightgbm.LGBMRegressor()])
+@parametrize_with_checks(
+    [Classifier(), Regressor(), Classifier(rounds=100), trainyard.lightgbm.LGBMRegressor()],
+    expected_failed_checks=checks_that_folds_fail,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -268,7 +278,7 @@ def test_a_column_of_ids_is_left_out_but_keeps_its_place():
 
 def test_every_parameter_is_a_documented_keyword():
     assert {"rounds", "leaves", "n_jobs"} < inspect.signature(Regressor).parameters.keys()
-    assert "leaves: Most leaves in a tree. Default 31." in Regressor.__init__.__doc__
+    assert "leaves: Most leaves in a tree. Default automatic, and 31 in" in Regressor.__init__.__doc__
     with pytest.raises(TypeError, match="num_leaves; here that is leaves"):
         Regressor(num_leaves=7)
 

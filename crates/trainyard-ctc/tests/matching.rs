@@ -83,6 +83,11 @@ fn unspoken_text_has_no_time() {
 
 #[test]
 fn unspoken_text_does_not_borrow_a_gap() {
+    let text = "the quick fox\nno\njumps over it";
+    let speech = "the quick fox __no news is good news __jumps over it";
+    check(speech, text, "the quick fox -no jumps over it (no news is good news)");
+    let speech = "the quick fox __no __news is good news __jumps over it";
+    check(speech, text, "the quick fox no jumps over it (news is good news)");
     check(
         "the quick fox __and now for the weather __jumps over it",
         "the quick fox\nyes\njumps over it",

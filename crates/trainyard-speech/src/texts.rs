@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use trainyard_io::Error::{AmbiguousFormat, DuplicateId};
 use trainyard_io::transcript::{Format, Options, Transcript, read_for_keys};
 use trainyard_io::{Input, Position};
 
@@ -140,23 +141,27 @@ fn read_transcript(
             first_ids.iter().map(String::as_str),
         )
     };
-    match read(given.format) {
-        Err(doubt @ trainyard_io::Error::AmbiguousFormat { .. }) if first_ids.len() == 1 => {
-            // No line begins with the one id that there is, so words are just words.
-            let lines = read(Some(Format::Lines))?;
-            let texts = lines.utterances().map(|line| line.text.trim());
-            let texts = Vec::from_iter(texts.filter(|text| !text.is_empty()));
-            let coded = texts.iter().filter(|text| may_have_id(text)).count();
-            if 2 * coded <= texts.len() { Ok(lines) } else { Err(doubt) }
-        }
-        other => other,
+    let found = read(given.format);
+    let is_in_doubt = match &found {
+        // One line that begins with the recording's name does not make the others Kaldi text.
+        Ok(texts) => texts.format() == Format::Kaldi && texts.utterances().nth(1).is_some(),
+        Err(error) => matches!(error, AmbiguousFormat { .. } | DuplicateId { .. }),
+    };
+    if !is_in_doubt || given.format.is_some() || first_ids.len() != 1 {
+        return found;
     }
+    // A single recording needs no ids, so words are just words.
+    let lines = read(Some(Format::Lines))?;
+    let texts = lines.utterances().map(|line| line.text.trim());
+    let texts = Vec::from_iter(texts.filter(|text| !text.is_empty()));
+    let coded = texts.iter().filter(|text| may_have_id(text)).count();
+    if 2 * coded < texts.len() { Ok(lines) } else { found }
 }
 
-/// Whether a line begins as those of Kaldi text mostly do, or ends as those of trn do.
+/// Whether a line looks like one of Kaldi text, of JSON Lines or of trn.
 fn may_have_id(line: &str) -> bool {
     let first = line.split_whitespace().next().unwrap_or_default();
-    first.contains(char::is_numeric) || line.ends_with(')')
+    first.contains(char::is_numeric) || first.starts_with('{') || line.ends_with(')')
 }
 
 /// trn ids match whatever their ASCII case.

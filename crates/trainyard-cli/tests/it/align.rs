@@ -71,6 +71,18 @@ fn one_recording_takes_a_plain_text_and_keeps_its_first_word() {
 }
 
 #[test]
+fn a_plain_text_may_have_numbers_and_begin_with_its_recordings_name() {
+    let folder = folder(&[("talk", "ABAB|BABA")]);
+    for text in ["Talk 12 (b)\nabab\nbaba\n", "talk\ntalk\nabab baba\n", "1984\nabab 7\nbaba\n"] {
+        let json = align(&folder, "scores.ark text --to json", text).json();
+        let words = json["recordings"][0]["words"].as_array().unwrap();
+        let words = Vec::from_iter(words.iter().map(|word| word["text"].as_str().unwrap()));
+        assert_eq!(words, Vec::from_iter(text.split_whitespace()));
+    }
+    align(&folder, "scores.ark text", "u1 abab\nu2 baba\n").fails(&["no text for it"]);
+}
+
+#[test]
 fn a_turkish_capital_is_aligned_and_a_bad_word_has_its_line() {
     let folder = folder(&[("talk", "|B")]);
     folder.write("vocab.json", r#"["<pad>", "i", "ı", "z"]"#);
@@ -115,4 +127,52 @@ fn real_logits_place_every_word_in_order() {
         text += "\n";
     }
     assert_eq!(text, std::fs::read_to_string(data + "/ref.txt").unwrap());
+}
+
+#[test]
+#[ignore = "needs TRAINYARD_DATA"]
+fn real_exact_texts_get_the_times_of_the_strict_search() {
+    for data in [data(), data() + "/../speech"] {
+        let arguments = format!("align {data}/logits.npz {data}/ref.txt --vocab {data}/vocab.json");
+        let folder = Folder::new();
+        assert_eq!(folder.run(&arguments).ok(), folder.run(&(arguments + " --exact")).ok());
+    }
+}
+
+const TALK: &str =
+    "align samples/talk.npz samples/talk.txt --vocab samples/talk-vocab.json --frame-seconds 0.04";
+
+#[test]
+fn unspoken_words_are_left_out_marked_and_counted() {
+    let folder = Folder::with_samples();
+    let run = folder.run(TALK);
+    assert!(run.stderr.contains("8 of 20 words ([Music], This,"), "{run:?}");
+    assert!(run.stderr.contains("without text: 1.24 s, from 0.20 to 1.44 s of talk"), "{run:?}");
+    let ctm = run.ok();
+    let words = Vec::from_iter(ctm.lines().filter_map(|line| line.split(' ').nth(4)));
+    assert_eq!(words.join(" "), "Good morning, and welcome. We sold 10 lamps all of them red.");
+
+    let json = folder.run(&format!("{TALK} --to json")).json();
+    let talk = &json["recordings"][0];
+    assert_eq!(talk["gaps"], serde_json::json!([{"start": 0.2, "end": 1.44}]));
+    let cut = serde_json::json!({
+        "text": "This", "line": 3, "spoken": false, "spelled": true,
+        "start": null, "end": null, "confidence": null,
+    });
+    assert_eq!(talk["words"][5], cut);
+    let ten = &talk["words"][14];
+    assert!(ten["spoken"] == true && ten["spelled"] == false && ten["start"] == 5.4, "{ten}");
+    folder.run(&format!("{TALK} --exact")).fails(&["line 1", "[Music]", "line 4", "\"10\""]);
+}
+
+#[test]
+fn subtitles_of_several_recordings_need_a_folder() {
+    let (folder, text) = (two_utterances(), "u1 Ab, b.\nu2 a\n");
+    let refused = align(&folder, "scores.ark text --to srt", text);
+    assert_eq!(refused.stdout, "");
+    refused.fails(&["one recording, but there are 2", "--out"]);
+    assert_eq!(align(&folder, "scores.ark text --to srt --out subs", text).ok(), "");
+    assert_eq!(folder.names("subs"), ["u1.srt", "u2.srt"]);
+    assert_eq!(folder.read("subs/u1.srt"), b"1\n00:00:00,020 --> 00:00:00,160\nAb, b.\n\n");
+    align(&folder, "scores.ark text --to ass", text).fails(&["ctm, json, srt, vtt or textgrid"]);
 }

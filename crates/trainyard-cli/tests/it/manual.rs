@@ -23,6 +23,7 @@ fn commands_succeed_and_print_what_is_shown() {
         "README.md",
         "docs/automatic.md",
         "docs/scoring.md",
+        "docs/aligning.md",
         "docs/cli.md",
         "docs/decoding.md",
         "docs/evaluating.md",

@@ -10,6 +10,12 @@ use super::search::{Graph, Match};
 const STRAIT: f64 = 16.0;
 /// The letters of the longest chance match, for each natural logarithm of the pairs of places.
 const CHANCE_LETTERS: f64 = 1.5;
+/// A sentence begins at only about one letter in so many.
+const SENTENCE_LETTERS: f64 = 25.0;
+/// Any speech may begin or end with so few given letters.
+const COMMON_LETTERS: f64 = 6.0;
+/// A pause as long as so many letters sets a sentence apart.
+const BREATH: f64 = 4.0;
 /// A word that gains less than this has next to nothing of its own in the scores.
 const SQUEEZED_GAIN: f64 = -0.85;
 /// So many words on each side are heard well if they gain this much a label.
@@ -61,11 +67,34 @@ impl Doubts<'_> {
         neighbours.map(surplus).sum::<f64>() > 0.0
     }
 
-    /// Whether a whole sentence borders on a gap, and fits its audio worse than the gap would.
+    /// Whether a whole sentence has no speech that is plainly its own: it fits badly where nothing
+    /// is heard or beside a gap, or it is a word or two from which a gap runs on.
     fn is_borrowed(&self, run: &Run) -> bool {
-        let (first, last) = (&run.matches[0], &run.matches[run.matches.len() - 1]);
-        let is_whole = self.graph.is_break(first.group) && self.graph.is_break(last.group + 1);
-        is_whole && (first.gaps[0] || last.gaps[1]) && run.gain() < 0.0
+        let heard = self.heard;
+        let (first, last) = run.ends();
+        if !self.is_whole_sentences(run) {
+            return false;
+        }
+        if run.gain() < 0.0 {
+            let room = frames_between(run.before, run.after, heard);
+            return first.gaps[0] || last.gaps[1] || heard.words_in(&room).is_empty();
+        }
+        let (start, end) = (first.frames.start, last.frames.end);
+        let breath = (BREATH * heard.pace) as usize;
+        let is_heard = |frames| !heard.tokens_in(&frames).is_empty();
+        let runs_on = first.gaps[0] && is_heard(start.saturating_sub(breath)..start)
+            || last.gaps[1] && is_heard(end..end + breath);
+        runs_on && self.sure_letters(run) < COMMON_LETTERS
+    }
+
+    fn is_whole_sentences(&self, run: &Run) -> bool {
+        let (first, last) = run.ends();
+        self.graph.is_break(first.group) && self.graph.is_break(last.group + 1)
+    }
+
+    /// About how many letters heard for certain would gain as much.
+    fn sure_letters(&self, run: &Run) -> f64 {
+        run.gain() / (UNSPOKEN_LABEL + UNWRITTEN_FRAME) * self.graph.letters_per_label
     }
 
     /// Any long text shares a few phrases with any long recording. The longest grows as the
@@ -73,9 +102,11 @@ impl Doubts<'_> {
     fn is_coincidence(&self, run: &Run) -> bool {
         let before = self.unmatched(run.before, run.matches.first());
         let after = self.unmatched(run.matches.last(), run.after);
-        let pairs = (before.0 + after.0) * (before.1 + after.1);
-        let sure_labels = run.gain() / (UNSPOKEN_LABEL + UNWRITTEN_FRAME);
-        sure_labels * self.graph.letters_per_label <= CHANCE_LETTERS * libm::log(pairs.max(1.0))
+        let mut pairs = (before.0 + after.0) * (before.1 + after.1);
+        if self.is_whole_sentences(run) {
+            pairs /= SENTENCE_LETTERS;
+        }
+        self.sure_letters(run) <= CHANCE_LETTERS * libm::log(pairs.max(1.0))
     }
 
     /// The letters of text, and of speech, between two matches or a match and an end.
@@ -90,6 +121,10 @@ impl Doubts<'_> {
 }
 
 impl Run<'_> {
+    fn ends(&self) -> (&Match, &Match) {
+        (&self.matches[0], &self.matches[self.matches.len() - 1])
+    }
+
     fn gain(&self) -> f64 {
         self.matches.iter().map(|one| one.gain).sum()
     }

@@ -6,6 +6,7 @@ mod files;
 mod lm;
 mod shuffle;
 mod spellings;
+mod timed;
 
 use std::fmt::Debug;
 use std::fs;

@@ -18,10 +18,10 @@ struct Texts {
     places: Vec<Option<usize>>,
 }
 
-fn is_within(frames: usize, time: &Option<WordTime>, truth: &WordSpan) -> bool {
+fn is_near(time: &Option<WordTime>, truth: &WordSpan) -> bool {
     time.as_ref().is_some_and(|time| {
-        time.frames.start.abs_diff(truth.frames.start) <= frames
-            && time.frames.end.abs_diff(truth.frames.end) <= frames
+        time.frames.start.abs_diff(truth.frames.start) <= NEAR_FRAMES
+            && time.frames.end.abs_diff(truth.frames.end) <= NEAR_FRAMES
     })
 }
 
@@ -40,24 +40,23 @@ fn main() -> Result<()> {
     if contender == "exact" {
         // Its times are what the others are held to.
         let (found, cost) = measure(strict);
-        found?;
-        ["spoken", "unspoken", "exact_text"].iter().for_each(|row| cost.report(row, 1.0));
+        let covered: usize = found?.iter().map(|word| word.frames.len()).sum();
+        cost.report("spoken", 1.0);
+        cost.report("unspoken", 1.0);
+        cost.report("exact_text", covered as f64);
         return Ok(());
     }
 
     let align = |text| measure(|| vocabulary.align_text(scores, text, Matching::Tolerant));
     let ((faulty, cost), (exact, exact_cost)) = (align(&texts.faulty), align(&texts.exact));
-    let (faulty, exact, truth) = (faulty?.words, exact?.words, strict()?);
-    ensure!(faulty.len() == texts.places.len() && exact.len() == truth.len(), "words were lost");
+    let (faulty, exact, truth) = (faulty?.words, exact?, strict()?);
+    ensure!(faulty.len() == texts.places.len(), "words were lost");
     let words = || faulty.iter().zip(&texts.places);
     let spoken = words().filter_map(|(word, place)| Some((word, &truth[(*place)?])));
-    cost.report(
-        "spoken",
-        share(spoken.map(|(word, truth)| is_within(NEAR_FRAMES, &word.time, truth))),
-    );
+    cost.report("spoken", share(spoken.map(|(word, truth)| is_near(&word.time, truth))));
     let unspoken = words().filter(|(_, place)| place.is_none());
     cost.report("unspoken", share(unspoken.map(|(word, _)| word.time.is_none())));
-    let same = exact.iter().zip(&truth).map(|(word, truth)| is_within(0, &word.time, truth));
-    exact_cost.report("exact_text", share(same));
+    let covered: usize = exact.spoken().map(|(_, time)| time.frames.len()).sum();
+    exact_cost.report("exact_text", covered as f64);
     Ok(())
 }

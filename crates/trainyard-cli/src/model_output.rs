@@ -66,11 +66,16 @@ fn word_boundary(text: &str) -> Result<WordBoundary> {
 }
 
 impl ModelFlags {
+    /// The files that these flags name.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let files = [&self.scores, &self.vocab].into_iter().chain(&self.lengths);
+        files.map(|path| strip_specifier(path)).collect()
+    }
+
     /// Opens the scores with their vocabulary. `others` are the command's further files.
     pub fn open<'a>(self, others: impl IntoIterator<Item = &'a PathBuf>) -> Result<ModelOutput> {
-        let mut files = Vec::from_iter(others);
-        files.extend([&self.scores, &self.vocab].into_iter().chain(&self.lengths));
-        check_standard_input(files.into_iter().map(|path| strip_specifier(path)))?;
+        let others = others.into_iter().map(|path| strip_specifier(path));
+        check_standard_input(others.chain(self.files()))?;
         let kind = (self.probabilities.then_some(ScoreKind::Probabilities))
             .or(self.logits.then_some(ScoreKind::Logits));
         let vocabulary = VocabularyOptions { blank: self.blank, boundary: self.words };

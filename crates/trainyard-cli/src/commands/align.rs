@@ -1,16 +1,13 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use trainyard_ctc::Matching;
 use trainyard_io::sequences::strip_specifier;
 use trainyard_io::transcript::{self, Format};
 use trainyard_speech::{AlignOptions, Alignments, Error, Timed, TimedFormat};
 
-use crate::model_output::{ModelFlags, watch};
+use crate::model_output::{FrameStep, ModelFlags, watch};
 use crate::output::{listed, note, print};
-
-/// The step of wav2vec 2.0 and its kin.
-const USUAL_FRAME_SECONDS: f64 = 0.02;
 
 /// Find the time of each word of a text, as CTM, JSON, subtitles or a TextGrid
 #[derive(Debug, clap::Args)]
@@ -31,9 +28,8 @@ pub struct Args {
     /// Every word of the text was spoken, and nothing else
     #[arg(long)]
     exact: bool,
-    /// The time from one frame of scores to the next [default: 0.02]
-    #[arg(long, value_name = "S", value_parser = seconds)]
-    frame_seconds: Option<f64>,
+    #[command(flatten)]
+    step: FrameStep,
     /// The format of TEXT: kaldi, trn, jsonl or lines [default: as the file shows]
     #[arg(long, value_name = "F")]
     format: Option<Format>,
@@ -48,15 +44,10 @@ pub struct Args {
     skip_bad: bool,
 }
 
-fn seconds(text: &str) -> Result<f64> {
-    let seconds = text.parse()?;
-    ensure!(seconds > 0.0 && seconds <= 1.0, "expected seconds, above 0 and at most 1");
-    Ok(seconds)
-}
-
 pub fn run(args: Args) -> Result<()> {
-    let Args { model, text, to, out, exact, frame_seconds, .. } = args;
+    let Args { model, text, to, out, exact, step, .. } = args;
     let Args { format, ref_field, id_field, skip_bad, .. } = args;
+    let model_files = model.files();
     let scores = model.open(Some(&text))?;
     let text = strip_specifier(&text);
     let texts =
@@ -64,15 +55,15 @@ pub fn run(args: Args) -> Result<()> {
     let matching = if exact { Matching::Exact } else { Matching::Tolerant };
     let options = AlignOptions { texts, matching, skip_bad };
     let alignments = watch(|progress| scores.align(&text, &options, progress))?;
-    let step = frame_seconds.unwrap_or(USUAL_FRAME_SECONDS);
-    if frame_seconds.is_none() {
-        note(format_args!("frames are taken to be {step} s apart; --frame-seconds sets that"));
-    }
+    let step = step.seconds();
     note_unspoken(&alignments);
     note_gaps(&alignments, step);
     let recordings = alignments.timed(step)?;
     match out {
-        Some(folder) => Ok(Timed::save_each(&recordings, to, &folder, &[&text])?),
+        Some(folder) => {
+            let inputs = Vec::from_iter(model_files.iter().chain([&text]).map(PathBuf::as_path));
+            Ok(Timed::save_each(&recordings, to, &folder, &inputs)?)
+        }
         None => print(|out| {
             Timed::write(&recordings, to, out).map_err(|error| match error {
                 Error::SeveralRecordings { .. } => anyhow!("{error}; give a folder with --out"),

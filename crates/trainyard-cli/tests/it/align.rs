@@ -176,3 +176,11 @@ fn subtitles_of_several_recordings_need_a_folder() {
     assert_eq!(folder.read("subs/u1.srt"), b"1\n00:00:00,020 --> 00:00:00,160\nAb, b.\n\n");
     align(&folder, "scores.ark text --to ass", text).fails(&["ctm, json, srt, vtt or textgrid"]);
 }
+
+#[test]
+fn a_recordings_file_never_replaces_the_vocabulary() {
+    let folder = folder(&[("vocab", "AB")]);
+    let before = folder.read("vocab.json");
+    align(&folder, "scores.ark text --to json --out .", "ab\n").fails(&["vocab.json"]);
+    assert_eq!(folder.read("vocab.json"), before);
+}

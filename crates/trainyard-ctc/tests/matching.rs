@@ -108,6 +108,20 @@ fn a_word_that_was_misheard_keeps_its_time() {
         "The quick fox jumps.",
         "The=the quick=quack fox=fux jumps.=jumps",
     );
+    let alone = Recording::english("_cod_");
+    assert_eq!(alone.align("cat", Matching::Tolerant), alone.align("cat", Matching::Exact));
+}
+
+#[test]
+fn words_that_a_poor_model_swallowed_keep_their_place() {
+    let text = "the father of seven children went home early";
+    let poor = Recording::english("th fathr ___ wnt hom erly");
+    assert_eq!(poor.align(text, Matching::Tolerant), poor.align(text, Matching::Exact));
+    check(
+        "the father ___ went home early",
+        text,
+        "the father -of -seven -children went home early",
+    );
 }
 
 #[test]
@@ -123,11 +137,26 @@ fn words_that_cannot_be_spelled_take_what_is_heard_there() {
         "born in 1984=nineteen eighty four here",
     );
     check("_ten_", "10", "10=ten");
+    check(
+        "call forty one six thirty two nine four today",
+        "call 41 6 32 9 4 today",
+        "call 41=forty one 6=six 32=thirty two 9=nine 4=four today",
+    );
     check("first page _second page", "first page\n17\nsecond page", "first page -17 second page");
     check(
         "a naive cafe owner",
         "a *naïve* <i>café</i> owner",
         "a *naïve*=naive <i>café</i>=cafe owner",
+    );
+}
+
+#[test]
+fn a_text_in_another_script_takes_no_speech() {
+    let speech = "we went to the old mill today";
+    check(
+        speech,
+        "мы пошли на старую мельницу",
+        &format!("-мы -пошли -на -старую -мельницу ({speech})"),
     );
 }
 
@@ -138,6 +167,21 @@ fn a_number_beside_a_gap_takes_only_its_own_words() {
     check(&format!("{intro} __twenty years have passed"), "20 years have passed", &expected);
     let expected = format!("-20 years have passed ({intro})");
     check(&format!("{intro} __years have passed"), "20\nyears have passed", &expected);
+}
+
+#[test]
+fn a_long_number_is_no_reason_to_doubt_the_word_beside_it() {
+    let (opening, cut) = ("bread is dear this winter", "nobody ever spoke the words of this line");
+    let number = "five five five __zero one two three";
+    let ending = "555=five five five 0123=zero one two three if you see the ship";
+    let unspoken = format!("{opening} -{}", cut.replace(' ', " -"));
+    for verb in ["call ", ""] {
+        check(
+            &format!("{opening} __{verb}{number} if you see the ship"),
+            &format!("{opening}\n{cut}\n{verb}555 0123 if you see the ship"),
+            &format!("{unspoken} {verb}{ending}"),
+        );
+    }
 }
 
 #[test]
@@ -176,6 +220,8 @@ fn each_character_of_a_script_without_spaces_has_a_time() {
     let exact = chinese.align("你好世界十个人ok", Matching::Exact).unwrap();
     let starts = Vec::from_iter(exact.spoken().map(|(_, time)| time.frames.start));
     assert_eq!(starts, [0, 2, 4, 6, 8, 10, 12, 14]);
+
+    assert_eq!(chinese.describe("你好人世界十个人ok"), "你 好 -人 世 界 十 个 人 ok");
 
     let thai = Recording::new("| น \u{e49} ำ ด \u{e35}", "น \u{e49} ำ ด \u{e35}");
     assert_eq!(thai.describe("น้ำดี"), "น้ ำ ดี");

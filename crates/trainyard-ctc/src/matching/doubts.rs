@@ -1,10 +1,9 @@
-//! Dropping the matches that are cheapest for the search, but that the audio does not bear out.
-
-use std::ops::Range;
+//! Second thoughts on the search's path: matches that the audio does not bear out, and words
+//! that a model swallowed.
 
 use super::costs::{UNSPOKEN_LABEL, UNWRITTEN_FRAME};
 use super::heard::Heard;
-use super::search::{Graph, Match};
+use super::search::{Graph, Match, frames_between};
 
 /// So many unmatched letters, of text and audio together, part two islands.
 const STRAIT: f64 = 16.0;
@@ -18,6 +17,10 @@ const COMMON_LETTERS: f64 = 6.0;
 const BREATH: f64 = 4.0;
 /// A word that gains less than this has next to nothing of its own in the scores.
 const SQUEEZED_GAIN: f64 = -0.85;
+/// The same for a word of one label, which can never lose so much.
+const SQUEEZED_LABEL_GAIN: f64 = -0.55;
+/// Speech may be this much faster than its usual pace.
+const HURRY: f64 = 1.8;
 /// So many words on each side are heard well if they gain this much a label.
 const NEIGHBOURS: usize = 6;
 const CLEAR_GAIN: f64 = 0.35;
@@ -49,7 +52,7 @@ impl Doubts<'_> {
             matches = drop_runs(&matches, is_one_sentence, |run| self.is_borrowed(run));
             matches = drop_runs(&matches, is_one_island, |run| self.is_coincidence(run));
             if matches.len() == count {
-                return matches;
+                return self.with_swallowed(&matches);
             }
         }
     }
@@ -57,14 +60,59 @@ impl Doubts<'_> {
     /// Whether a word stands where nothing is heard, amid words that are heard well. The search
     /// keeps such a word if it is short, since a model that hears badly swallows many.
     fn is_squeezed(&self, matches: &[Match], index: usize) -> bool {
-        let (earlier, later) = (&matches[..index], &matches[index + 1..]);
+        let (earlier, word, later) = (&matches[..index], &matches[index], &matches[index + 1..]);
+        let is_one_label = self.graph.length(word.group) == 1;
         let room = frames_between(earlier.last(), later.first(), self.heard);
-        if matches[index].gain > SQUEEZED_GAIN || !self.heard.words_in(&room).is_empty() {
-            return false;
-        }
+        word.gain <= if is_one_label { SQUEEZED_LABEL_GAIN } else { SQUEEZED_GAIN }
+            && self.heard.words_in(&room).is_empty()
+            && self.is_clear_between(earlier, later)
+    }
+
+    /// Whether the words on each side of a place are heard well.
+    fn is_clear_between(&self, earlier: &[Match], later: &[Match]) -> bool {
         let neighbours = earlier.iter().rev().take(NEIGHBOURS).chain(later.iter().take(NEIGHBOURS));
         let surplus = |one: &Match| one.gain - CLEAR_GAIN * self.graph.length(one.group) as f64;
         neighbours.map(surplus).sum::<f64>() > 0.0
+    }
+
+    /// Puts back the words that are missing from a sentence which is heard badly, if there was time
+    /// to say them. In poor audio, a model may give blanks for seconds of speech.
+    fn with_swallowed(&self, matches: &[Match]) -> Vec<Match> {
+        let mut all = Vec::with_capacity(matches.len());
+        for (index, before) in matches.iter().enumerate() {
+            all.push(before.clone());
+            let (earlier, later) = matches.split_at(index + 1);
+            if let Some(after) = later.first()
+                && self.has_room_in_sentence(before, after)
+                && !self.is_clear_between(earlier, later)
+            {
+                all.extend(self.spread_between(before, after));
+            }
+        }
+        all
+    }
+
+    fn has_room_in_sentence(&self, before: &Match, after: &Match) -> bool {
+        let frames = after.frames.start - before.frames.end;
+        let labels = self.graph.starts[after.group] - self.graph.starts[before.group + 1];
+        let usual_frames = labels as f64 * self.graph.letters_per_label * self.heard.pace;
+        let is_parted = (before.group + 1..=after.group).any(|group| self.graph.is_break(group));
+        !is_parted && !after.gap_before && frames >= labels && HURRY * frames as f64 >= usual_frames
+    }
+
+    /// The groups between two matches, each with a share of the frames by its labels.
+    fn spread_between(&self, before: &Match, after: &Match) -> impl Iterator<Item = Match> {
+        let (groups, starts) = (before.group + 1..after.group, &self.graph.starts);
+        let (first, labels) = (starts[groups.start], starts[groups.end] - starts[groups.start]);
+        let room = before.frames.end..after.frames.start;
+        let start = move |group: usize| room.start + (starts[group] - first) * room.len() / labels;
+        groups.map(move |group| Match {
+            group,
+            frames: start(group)..start(group + 1),
+            gain: 0.0,
+            gap_before: false,
+            gap_after: false,
+        })
     }
 
     /// Whether a whole sentence has no speech that is plainly its own: it fits badly where nothing
@@ -77,13 +125,16 @@ impl Doubts<'_> {
         }
         if run.gain() < 0.0 {
             let room = frames_between(run.before, run.after, heard);
-            return first.gaps[0] || last.gaps[1] || heard.words_in(&room).is_empty();
+            return first.gap_before || last.gap_after || heard.words_in(&room).is_empty();
         }
         let (start, end) = (first.frames.start, last.frames.end);
         let breath = (BREATH * heard.pace) as usize;
-        let is_heard = |frames| !heard.tokens_in(&frames).is_empty();
-        let runs_on = first.gaps[0] && is_heard(start.saturating_sub(breath)..start)
-            || last.gaps[1] && is_heard(end..end + breath);
+        let is_foreign = |joint, frames| {
+            self.graph.unspelled_letters(joint) == 0 && !heard.tokens_in(&frames).is_empty()
+        };
+        let runs_on = first.gap_before
+            && is_foreign(first.group, start.saturating_sub(breath)..start)
+            || last.gap_after && is_foreign(last.group + 1, end..end + breath);
         runs_on && self.sure_letters(run) < COMMON_LETTERS
     }
 
@@ -102,7 +153,12 @@ impl Doubts<'_> {
     fn is_coincidence(&self, run: &Run) -> bool {
         let before = self.unmatched(run.before, run.matches.first());
         let after = self.unmatched(run.matches.last(), run.after);
-        let mut pairs = (before.0 + after.0) * (before.1 + after.1);
+        let (text, speech) = (before.0 + after.0, before.1 + after.1);
+        if text == 0.0 && !run.ends().0.gap_before && !run.ends().1.gap_after {
+            // It had no other place, as when a recording of one word is misheard.
+            return false;
+        }
+        let mut pairs = text * speech;
         if self.is_whole_sentences(run) {
             pairs /= SENTENCE_LETTERS;
         }
@@ -116,7 +172,9 @@ impl Doubts<'_> {
         let end = after.map_or(graph.groups(), |one| one.group);
         let labels = graph.starts[end] - graph.starts[first];
         let letters = heard.letters(heard.tokens_in(&frames_between(before, after, heard)));
-        (labels as f64 * graph.letters_per_label, letters as f64)
+        // A number beside either match accounts for some of the speech.
+        let numbers = graph.unspelled_letters(first).max(graph.unspelled_letters(end));
+        (labels as f64 * graph.letters_per_label, letters.saturating_sub(numbers) as f64)
     }
 }
 
@@ -142,22 +200,13 @@ fn drop_runs(
         let first = kept.len();
         if is_doubtful(&Run { before: kept.last(), matches: run, after: matches.get(end) }) {
             if let Some(last) = kept.last_mut() {
-                last.gaps[1] = true;
+                last.gap_after = true;
             }
             follows_gap = true;
         } else {
             kept.extend_from_slice(run);
-            kept[first].gaps[0] |= std::mem::take(&mut follows_gap);
+            kept[first].gap_before |= std::mem::take(&mut follows_gap);
         }
     }
     kept
-}
-
-/// The frames between two matches, or between one and an end of the recording.
-pub(super) fn frames_between(
-    before: Option<&Match>,
-    after: Option<&Match>,
-    heard: &Heard,
-) -> Range<usize> {
-    before.map_or(0, |one| one.frames.end)..after.map_or(heard.frames, |one| one.frames.start)
 }

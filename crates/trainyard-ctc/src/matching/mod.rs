@@ -23,8 +23,11 @@ use serde::{Deserialize, Serialize};
 use self::costs::Costs;
 use self::doubts::Doubts;
 use self::heard::Heard;
+use self::leftovers::Leftovers;
 use self::script::Script;
-use crate::{Error, Float, Scores, Vocabulary};
+use crate::{Error, Float, Scores, TokenSpan, Vocabulary};
+
+const SENTENCE_ENDS: [char; 9] = ['.', '!', '?', '…', '。', '！', '？', '؟', '।'];
 
 /// How closely a text must match its audio.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,6 +77,33 @@ pub struct WordTime {
     pub frames: Range<usize>,
     /// The mean probability over the frames of its tokens.
     pub confidence: f64,
+}
+
+impl TextWord {
+    /// The punctuation and the space that follow the word in its line.
+    pub fn marks(&self) -> &str {
+        let letters = self.in_line.trim_end_matches(|one: char| !one.is_alphanumeric());
+        &self.in_line[letters.len()..]
+    }
+
+    /// Whether a full stop or the like follows the word.
+    pub fn ends_sentence(&self) -> bool {
+        self.marks().contains(SENTENCE_ENDS)
+    }
+}
+
+impl WordTime {
+    /// From the first of some tokens to the last.
+    pub(crate) fn of<'a>(tokens: impl IntoIterator<Item = &'a TokenSpan>) -> Option<Self> {
+        let (mut start, mut end, mut count, mut sum) = (None, 0, 0, 0.0);
+        for TokenSpan { frames, confidence, .. } in tokens {
+            (start, end) = (start.or(Some(frames.start)), frames.end);
+            count += frames.len();
+            sum += confidence * frames.len() as f64;
+        }
+        // Rounded probabilities may be a little above 1.
+        Some(Self { frames: start?..end, confidence: (sum / count as f64).min(1.0) })
+    }
 }
 
 impl TextAlignment {
@@ -150,8 +180,15 @@ fn match_tolerantly<F: Float>(
     let mut is_parted = Vec::with_capacity(matches.len() + 1);
     for index in 0..=matches.len() {
         let (before, after) = (matches[..index].last(), matches.get(index));
-        is_parted.push(leftovers::share_out(script, &heard, before, after, &mut gaps));
+        let shares = Leftovers::new(script, &heard, before, after).share_out();
+        is_parted.push(shares.is_some());
+        let Some(shares) = shares else { continue };
+        gaps.extend(shares.gap);
+        for (word, time) in shares.times {
+            script.words[word].time = Some(time);
+        }
     }
+    // The strict search times each stretch of matches that nothing parts.
     let mut first = 0;
     for end in (1..=matches.len()).filter(|&end| is_parted[end] || end == matches.len()) {
         let from = if is_parted[first] { matches[first].frames.start } else { 0 };

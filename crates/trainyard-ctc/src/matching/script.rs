@@ -10,6 +10,9 @@ use crate::{Error, Vocabulary};
 
 /// MMS's token for any sound.
 const WILDCARD: &str = "*";
+/// About how many letters a digit or a sign is read as, and how many at most.
+const LETTERS_PER_SIGN: usize = 6;
+const MOST_LETTERS_PER_SIGN: usize = 14;
 
 /// What a word's place in the audio is known by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +52,24 @@ impl Script {
         }
         Ok(reader.script)
     }
+
+    /// About how many letters these unspelled words have when they are read aloud.
+    pub fn usual_letters(&self, words: &[usize]) -> usize {
+        words.iter().map(|&word| self.read_as(word, LETTERS_PER_SIGN).max(1)).sum()
+    }
+
+    pub fn most_letters(&self, words: &[usize]) -> usize {
+        let most = |&word: &usize| match self.kinds[word] {
+            Kind::Wildcard => usize::MAX,
+            _ => self.read_as(word, MOST_LETTERS_PER_SIGN) + LETTERS_PER_SIGN,
+        };
+        words.iter().map(most).fold(0, usize::saturating_add)
+    }
+
+    fn read_as(&self, word: usize, letters_per_sign: usize) -> usize {
+        let voiced = self.words[word].text.chars().filter(|&one| units::is_voiced(one));
+        voiced.map(|one| if one.is_alphabetic() { one.len_utf8() } else { letters_per_sign }).sum()
+    }
 }
 
 struct Reader<'a> {
@@ -75,7 +96,9 @@ impl Reader<'_> {
             } else {
                 words[first - 1].in_line.extend([&std::mem::take(&mut waiting), chunk]);
             }
-            words.last_mut().into_iter().for_each(|word| word.in_line.push(' '));
+            if let Some(word) = words.last_mut() {
+                word.in_line.push(' ');
+            }
         }
         if let Some(word) = self.script.words[line_start..].last_mut() {
             word.in_line.push_str(&waiting);

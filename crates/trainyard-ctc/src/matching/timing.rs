@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::WordTime;
 use super::script::Script;
 use super::search::Match;
-use crate::{Error, Float, Scores, TokenSpan, Vocabulary, WordBoundary, forced_align};
+use crate::{Error, Float, Scores, Vocabulary, WordBoundary, forced_align};
 
 /// Times a stretch of matches by the strict search, within `frames`.
 pub(super) fn refine<F: Float>(
@@ -59,24 +59,12 @@ pub(super) fn force<F: Float>(
     for (&group, end) in groups.iter().zip(ends) {
         let next = tokens.get(end).map_or(frames.end, |token| token.frames.start);
         let spelling = tokens[start..end].iter().filter(|token| is_spelling(token.label));
-        if let Some(time) = time_of(spelling) {
+        if let Some(time) = WordTime::of(spelling) {
             share(script, group, &time, next);
         }
         start = end;
     }
     Ok(())
-}
-
-/// From the first of some tokens to the last.
-pub(super) fn time_of<'a>(tokens: impl IntoIterator<Item = &'a TokenSpan>) -> Option<WordTime> {
-    let (mut start, mut end, mut count, mut sum) = (None, 0, 0, 0.0);
-    for TokenSpan { frames, confidence, .. } in tokens {
-        (start, end) = (start.or(Some(frames.start)), frames.end);
-        count += frames.len();
-        sum += confidence * frames.len() as f64;
-    }
-    // Rounded probabilities may be a little above 1.
-    Some(WordTime { frames: start?..end, confidence: (sum / count as f64).min(1.0) })
 }
 
 /// Divides a group's time evenly among its characters. If they are more than its frames, they

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Vocabulary, WordBoundary};
-use crate::{Error, Float, Scores, TokenSpan, best_path, forced_align};
+use super::Vocabulary;
+use crate::{Error, Float, Scores, TokenSpan, WordTime, forced_align};
 
 /// One word, and the frames from its first token to its last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +63,7 @@ impl Vocabulary {
                 words.push((word, start..labels.len()));
             }
         }
-        self.prefer_emitted_separator(scores, &mut labels)?;
+        self.prefer_separator(scores, &mut labels)?;
         let tokens = forced_align(scores, &labels, self.blank)?.tokens;
         Ok(words
             .into_iter()
@@ -71,32 +71,10 @@ impl Vocabulary {
             .collect())
     }
 
-    /// Of two tokens that end words, a model has usually learned only one.
-    fn prefer_emitted_separator<F: Float>(
-        &self,
-        scores: Scores<'_, F>,
-        labels: &mut [usize],
-    ) -> Result<(), Error> {
-        let (Some(bar), WordBoundary::Separator(space)) = (self.bar, self.boundary) else {
-            return Ok(());
-        };
-        let path = best_path(scores)?;
-        let count = |id| path.iter().filter(|&&class| class == id).count();
-        if count(bar) > count(space) {
-            labels.iter_mut().filter(|label| **label == space).for_each(|label| *label = bar);
-        }
-        Ok(())
-    }
-
     fn word(&self, text: String, tokens: &[TokenSpan]) -> WordSpan {
-        let (mut frames, mut count, mut sum) = (0..0, 0, 0.0);
-        for token in
-            tokens.iter().filter(|token| !self.spellings[token.label].trim_ascii().is_empty())
-        {
-            frames = if count == 0 { token.frames.start } else { frames.start }..token.frames.end;
-            count += token.frames.len();
-            sum += token.confidence * token.frames.len() as f64;
-        }
-        WordSpan { text, frames, confidence: sum / count.max(1) as f64 }
+        let spelling = tokens.iter().filter(|token| !self.letters(token.label).is_empty());
+        let WordTime { frames, confidence } =
+            WordTime::of(spelling).unwrap_or(WordTime { frames: 0..0, confidence: 0.0 });
+        WordSpan { text, frames, confidence }
     }
 }

@@ -21,13 +21,20 @@ pub(super) struct Cue {
 }
 
 /// Words of one line that are said in one go.
-pub(super) type Phrase = Vec<Piece>;
+pub(super) type Phrase<'a> = Vec<Piece<'a>>;
 
 /// A word, which has a time unless it is shown only to keep its line whole.
-pub(super) struct Piece {
-    pub text: String,
-    pub seconds: Option<Range<f64>>,
+pub(super) struct Piece<'a> {
+    word: &'a TextWord,
+    seconds: Option<Range<f64>>,
     columns: usize,
+}
+
+impl Piece<'_> {
+    /// Its space takes no room at the end of a row.
+    fn idle_columns(&self) -> usize {
+        usize::from(self.word.in_line.ends_with(' '))
+    }
 }
 
 pub(super) fn cut(timed: &Timed) -> Vec<Cue> {
@@ -45,9 +52,9 @@ pub(super) fn cut(timed: &Timed) -> Vec<Cue> {
 }
 
 /// The lines that were spoken, parted at long pauses and long runs of unspoken words.
-pub(super) fn phrases(timed: &Timed) -> Vec<Phrase> {
-    let piece = |word: &TextWord| Piece {
-        text: printable(&word.in_line),
+pub(super) fn phrases<'a>(timed: &Timed<'a>) -> Vec<Phrase<'a>> {
+    let piece = |word: &'a TextWord| Piece {
+        word,
         seconds: word.time.as_ref().map(|time| timed.span(&time.frames)),
         columns: word.in_line.width(),
     };
@@ -78,7 +85,7 @@ pub(super) fn seconds(pieces: &[Piece]) -> Option<Range<f64>> {
 }
 
 pub(super) fn text(pieces: &[Piece]) -> String {
-    String::from_iter(pieces.iter().map(|piece| piece.text.as_str())).trim_end().to_owned()
+    printable(String::from_iter(pieces.iter().map(|piece| piece.word.in_line.as_str())).trim_end())
 }
 
 /// Few cues, of like length, that end at punctuation or pauses where they can.
@@ -126,8 +133,7 @@ fn row_break(pieces: &[Piece]) -> Option<usize> {
     let (mut before, mut best) = (0, None);
     for (cut, last) in (1..pieces.len()).zip(pieces) {
         before += last.columns;
-        let wider =
-            (before - usize::from(last.text.ends_with(' '))).max(total.saturating_sub(before));
+        let wider = (before - last.idle_columns()).max(total.saturating_sub(before));
         let cost = wider as f64 / COLUMNS as f64 + awkwardness(pieces, cut) / 4.0;
         if wider <= COLUMNS && best.is_none_or(|(least, _)| cost < least) {
             best = Some((cost, cut));
@@ -137,15 +143,15 @@ fn row_break(pieces: &[Piece]) -> Option<usize> {
 }
 
 fn columns(pieces: &[Piece]) -> usize {
-    let has_idle_space = pieces.last().is_some_and(|last| last.text.ends_with(' '));
-    pieces.iter().map(|piece| piece.columns).sum::<usize>() - usize::from(has_idle_space)
+    let idle = pieces.last().map_or(0, Piece::idle_columns);
+    pieces.iter().map(|piece| piece.columns).sum::<usize>() - idle
 }
 
 /// How badly a break before `pieces[cut]` reads, from 0 at the end of a sentence.
 fn awkwardness(pieces: &[Piece], cut: usize) -> f64 {
     let (before, Some(after)) = (&pieces[cut - 1], pieces.get(cut)) else { return 0.0 };
-    let marks = &before.text[before.text.trim_end_matches(|c: char| !c.is_alphanumeric()).len()..];
-    if marks.contains(['.', '!', '?', '…', '。', '！', '？', '؟', '।']) {
+    let marks = before.word.marks();
+    if before.word.ends_sentence() {
         return 0.0;
     }
     let pause = match (&before.seconds, &after.seconds) {

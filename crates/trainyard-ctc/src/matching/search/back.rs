@@ -69,7 +69,9 @@ impl<'a> WayBack<'a> {
                 }
                 State::Gap | State::Adrift => {
                     self.has_gap = true;
-                    self.matches.last_mut().into_iter().for_each(|next| next.gaps[0] = true);
+                    if let Some(next) = self.matches.last_mut() {
+                        next.gap_before = true;
+                    }
                     if has(if self.state == State::Gap { GAP_BEGAN } else { DRIFT_BEGAN }) {
                         self.state = State::Ready;
                     }
@@ -91,7 +93,8 @@ impl<'a> WayBack<'a> {
             group,
             frames: last_frame..last_frame + 1,
             gain: UNSPOKEN_LABEL * self.graph.length(group) as f64,
-            gaps: [false, std::mem::take(&mut self.has_gap)],
+            gap_before: false,
+            gap_after: std::mem::take(&mut self.has_gap),
         });
     }
 

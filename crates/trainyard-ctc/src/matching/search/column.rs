@@ -104,7 +104,7 @@ impl Column {
             states.adrift += frame.gap;
             lower(&mut states.adrift, drift, DRIFTED);
 
-            let waiting = if joint.is_open { frame.unspelled } else { frame.between };
+            let waiting = if joint.unspelled_letters > 0 { frame.unspelled } else { frame.between };
             let mut ready = was_ready + waiting;
             lower(&mut ready, word + word_ends, FROM_WORD);
             lower(&mut ready, states.gap + gap_ends, FROM_GAP);

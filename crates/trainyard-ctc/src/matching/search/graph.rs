@@ -6,14 +6,12 @@ use crate::matching::heard::Heard;
 use crate::matching::script::{Kind, Script};
 use crate::{Vocabulary, WordBoundary};
 
-const SENTENCE_ENDS: [char; 10] = ['.', '!', '?', '…', ':', '。', '！', '？', '؟', '।'];
-
 /// The place before a group, or after the last.
 pub(super) struct Joint {
     /// Whether a line or a sentence ends here.
     pub is_break: bool,
-    /// Whether words stand here that may be spoken but cannot be spelled.
-    pub is_open: bool,
+    /// About how many letters are read here for words that cannot be spelled.
+    pub unspelled_letters: usize,
 }
 
 pub(crate) struct Graph {
@@ -76,21 +74,24 @@ impl Graph {
     pub fn is_break(&self, group: usize) -> bool {
         self.joints[group].is_break
     }
+
+    /// About how many letters are read just before a group for words that cannot be spelled.
+    pub fn unspelled_letters(&self, group: usize) -> usize {
+        self.joints[group].unspelled_letters
+    }
 }
 
 fn joint(script: &Script, index: usize) -> Joint {
     let start = script.groups[..index].last().map_or(0, |group| group.words.end);
     let end = script.groups.get(index).map_or(script.words.len(), |group| group.words.start);
     let kinds = &script.kinds[start..end];
-    let is_open = kinds.iter().any(|kind| matches!(kind, Kind::Unspelled | Kind::Wildcard));
+    let unspelled = Vec::from_iter((start..end).filter(|&word| script.kinds[word] != Kind::Remark));
     let is_break = start == 0
         || end == script.words.len()
         || script.words[start - 1].line != script.words[end].line
         || kinds.iter().any(|kind| matches!(kind, Kind::Remark | Kind::Wildcard))
-        || script.words[start - 1..end].iter().any(|word| ends_sentence(&word.in_line));
-    Joint { is_break, is_open }
-}
-
-fn ends_sentence(word: &str) -> bool {
-    word.chars().rev().take_while(|c| !c.is_alphanumeric()).any(|c| SENTENCE_ENDS.contains(&c))
+        || script.words[start - 1..end]
+            .iter()
+            .any(|word| word.ends_sentence() || word.marks().contains(':'));
+    Joint { is_break, unspelled_letters: script.usual_letters(&unspelled) }
 }

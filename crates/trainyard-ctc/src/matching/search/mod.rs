@@ -14,6 +14,7 @@ use self::back::WayBack;
 use self::column::Column;
 pub(super) use self::graph::Graph;
 use super::costs::{Costs, Frame};
+use super::heard::Heard;
 use crate::{Error, Float};
 
 /// Traces of this many bytes are kept whole. The unit tests always go through checkpoints.
@@ -26,8 +27,18 @@ pub(super) struct Match {
     pub frames: Range<usize>,
     /// How much less it costs than leaving both the group and its frames unmatched.
     pub gain: f64,
-    /// Whether speech without text comes before it, and after it.
-    pub gaps: [bool; 2],
+    /// Whether speech without text comes between it and the match before, and the match after.
+    pub gap_before: bool,
+    pub gap_after: bool,
+}
+
+/// The frames between two matches, or between one and an end of the recording.
+pub(super) fn frames_between(
+    before: Option<&Match>,
+    after: Option<&Match>,
+    heard: &Heard,
+) -> Range<usize> {
+    before.map_or(0, |one| one.frames.end)..after.map_or(heard.frames, |one| one.frames.start)
 }
 
 /// The groups on the cheapest path that keeps to `windows`, which are the joints of each step.

@@ -48,7 +48,7 @@ fn the_first_snapshot_means_what_it_did() {
     assert_eq!(bytes(&saved, Format::Arpa), bytes(&meant, Format::Arpa));
     let text = fs::read_to_string(golden.join("language-model.arpa")).unwrap();
     let ngrams = Vec::from_iter(text.lines().filter_map(|line| line.split('\t').nth(1)));
-    assert_eq!(ngrams.len(), saved.counts().iter().sum());
+    assert_eq!(ngrams.len(), saved.counts().iter().sum::<usize>());
     for ngram in ngrams {
         assert_eq!(saved.score_sentence(ngram), meant.score_sentence(ngram), "{ngram}");
     }

@@ -142,6 +142,15 @@ fn keywords_are_one_list_or_one_for_each_utterance() {
 }
 
 #[test]
+fn the_positions_of_bare_lines_are_no_ids() {
+    let folder = Folder::new();
+    folder.write("ref", "at 1 broadway\nat home").write("list", "1 broadway");
+    let result = folder.run("score ref ref --keywords list --json").json();
+    assert_eq!(fraction(&result["keywords"]), [0, 2]);
+    folder.run("score ref ref --groups list").fails(&["ref: --groups needs utterance ids"]);
+}
+
+#[test]
 #[ignore = "needs TRAINYARD_DATA"]
 fn the_counts_on_rare_words_are_the_published_ones() {
     let data = std::env::var("TRAINYARD_DATA").expect("TRAINYARD_DATA is not set");

@@ -18,7 +18,7 @@ def breakdowns(
     group_by: str | None,
     keywords: Any,
 ) -> dict[str, Any]:
-    """They as settings, which hold what files had in them so that a report can be pickled."""
+    """Makes settings of them. They hold the content of files, so that a report can be pickled."""
     lists, are_lines = (None, False) if keywords is None else _keywords(reference, keywords)
     settings = {"groups": _groups(reference, groups, group_by), "keywords": lists}
     for name, source in settings.items():

@@ -81,6 +81,6 @@ pub fn read_groups(py: Python, path: PathBuf, field: Option<&str>) -> Result<Sou
 
 #[pyfunction]
 pub fn read_keywords(py: Python, path: PathBuf, reference: &Source) -> Result<Source> {
-    let ids = reference.transcripts().map(|one| one.id);
+    let ids = reference.transcripts().map(|one| one.id).filter(|_| reference.has_ids());
     py.detach(|| Ok(transcript::read_keywords(&path, ids)?.into()))
 }

@@ -50,6 +50,11 @@ impl BreakdownArgs {
 
     pub(super) fn groups(&self, scorer: &Scorer, reference: &Transcript) -> Result<Option<Groups>> {
         let Some(path) = &self.groups else { return Ok(reference.groups().map(Groups::new)) };
+        let name = reference.path().display();
+        ensure!(
+            reference.has_ids(),
+            "{name}: --groups needs utterance ids, and this file has none"
+        );
         let map =
             transcript::read_groups(path, self.group_by.as_deref()).map_err(messages::advise)?;
         let groups = Groups::by_id(scorer, for_scoring(reference).1, for_scoring(&map).1);
@@ -62,7 +67,8 @@ impl BreakdownArgs {
         reference: &Transcript,
     ) -> Result<Option<Keywords>> {
         let Some(path) = &self.keywords else { return Ok(None) };
-        let file = transcript::read_keywords(path, reference.utterances().map(|one| one.id))?;
+        let ids = reference.utterances().map(|one| one.id).filter(|_| reference.has_ids());
+        let file = transcript::read_keywords(path, ids)?;
         let keywords = keywords_from(&file, scorer, for_scoring(reference).1);
         Ok(Some(keywords.map_err(|error| messages::place(error, [reference, &file]))?))
     }

@@ -3,8 +3,8 @@
 # ruff: noqa: SIM905
 
 import random
-import shutil
 import sys
+from importlib import resources
 
 import protocol
 
@@ -72,15 +72,16 @@ def pairs(count: int, seed: int) -> list[tuple[str, str]]:
     return made
 
 
+def spellings() -> bytes:
+    """The oracle's own table. A Whisper model's also turns `mm` into `hmm`."""
+    return (resources.files("whisper_normalizer") / "normalizers" / "english.json").read_bytes()
+
+
 def main() -> None:
     corpus = sys.argv[1]
     folder = protocol.inputs() / "normalizing"
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / "normalizer.json").exists():
-        from huggingface_hub import hf_hub_download
-
-        table = hf_hub_download("openai/whisper-tiny", "normalizer.json")
-        shutil.copy(table, folder / "normalizer.json")
+    (folder / "normalizer.json").write_bytes(spellings())
     if corpus == "numbers":
         for name, texts in zip(("ref", "hyp"), zip(*pairs(5000, seed=1), strict=True), strict=True):
             lines = (f"utt{index:05} {text}\n" for index, text in enumerate(texts))

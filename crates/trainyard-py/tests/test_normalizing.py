@@ -1,5 +1,6 @@
 """Normalisers and compounds, against `whisper-normalizer` and `kaldialign`."""
 
+import json
 import pickle
 import random
 from pathlib import Path
@@ -11,22 +12,23 @@ from whisper_normalizer.english import EnglishTextNormalizer
 
 import trainyard
 
-ENGLISH = EnglishTextNormalizer()
-# The words of the generated text that the oracle respells.
-BRITISH = ["colour", "organise", "centre", "travelling", "archaeology"]
-SPELLINGS = {word: ENGLISH(word) for word in BRITISH} | dict.fromkeys(["mm", "mmm", "mhm"], "hmm")
+
+@pytest.fixture
+def data(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benches" / "peers")
+    import normalizing_data
+
+    return normalizing_data
 
 
 @pytest.fixture
-def texts(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benches" / "peers")
-    import normalizing_data as data
-
+def texts(data):
     generator = random.Random(2)
     numbers = data.SMALL + data.TENS + data.POWERS + data.INFLECTED + 2 * data.JOINERS
     numbers += ["0", "1", "10", "1.5", "0.0", "$0", "$1", "$0.5", "x"]
     scraps = data.CONTRACTIONS + data.SIGNS + data.FOREIGN + list("0011 5sst'''    ..$%,\t\x1c")
     return [
+        "5mm, mhm5",
         *(text for pair in data.pairs(1500, seed=2) for text in pair),
         *(" ".join(generator.choices(numbers, k=generator.randint(1, 8))) for _ in range(4000)),
         *("".join(generator.choices(scraps, k=generator.randint(1, 7))) for _ in range(4000)),
@@ -34,10 +36,11 @@ def texts(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "oracle", "spellings"),
-    [("whisper", ENGLISH, SPELLINGS), ("whisper-basic", BasicTextNormalizer(), None)],
+    ("name", "oracle"),
+    [("whisper", EnglishTextNormalizer()), ("whisper-basic", BasicTextNormalizer())],
 )
-def test_whispers_normalisers_equal_the_oracle(texts, name, oracle, spellings):
+def test_whispers_normalisers_equal_the_oracle(data, texts, name, oracle):
+    spellings = json.loads(data.spellings()) if name == "whisper" else None
     ours = trainyard.normalize(texts, name, spellings=spellings)
     for text, normalized in zip(texts, ours, strict=True):
         assert normalized == " ".join(oracle(text).split()), text

@@ -49,4 +49,4 @@ pub use stop::Stop;
 pub use tally::{Metric, Tally};
 pub use text::{Method, Scorer, TextAlignment};
 #[cfg(feature = "views")]
-pub use views::{Alignments, Hint, Interface, View};
+pub use views::{Alignments, Causes, Hint, Interface, View};

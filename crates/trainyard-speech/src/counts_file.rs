@@ -7,8 +7,8 @@ use trainyard_io::{Output, Result};
 /// So many rows are held at a time.
 const CHUNK_ROWS: usize = 4096;
 
-/// Writes a row for each system and utterance, with its counts and its texts as they were
-/// compared. A text that a spreadsheet would run as a formula gets an apostrophe before it.
+/// Writes a row for each system and utterance: its counts, its texts as they were compared, and the
+/// method. A text that a spreadsheet would run as a formula gets an apostrophe before it.
 pub fn write_counts(evaluation: &Evaluation, output: Output) -> Result<()> {
     let mut titles = vec!["system", "id"];
     titles.extend(evaluation.groups().map(|_| "group"));
@@ -17,15 +17,16 @@ pub fn write_counts(evaluation: &Evaluation, output: Output) -> Result<()> {
     if evaluation.keywords().is_some() {
         titles.extend(["keyword_errors", "keyword_length"]);
     }
-    titles.extend(["reference", "hypothesis"]);
+    titles.extend(["reference", "hypothesis", "method"]);
 
     let mut writer = Writer::new(output, &titles)?;
     let codes: Vec<usize> = (0..CHUNK_ROWS).collect();
     for system in evaluation.systems() {
+        let method = system.report().method().to_string();
         for chunk in system.report().utterances().chunks(CHUNK_ROWS) {
             let mut columns = vec![Vec::new(); titles.len()];
             for utterance in chunk {
-                let cells = row(evaluation, system, utterance);
+                let cells = row(evaluation, system, utterance).into_iter().chain([method.clone()]);
                 columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
             }
             let codes = &codes[..chunk.len()];

@@ -73,6 +73,7 @@ fn groups_have_totals_and_are_resampled_whole() {
         (&json!(1.0), &json!(0.0))
     );
     let text = folder.run(&format!("{command} --groups utt2spk")).ok();
+    assert!(text.contains("Paired test on 40 utterances in 4 groups"));
     assert!(text.contains("4 whole groups, which are too few") && text.contains("\ns0     50.00%"));
 }
 
@@ -93,6 +94,8 @@ fn groups_come_in_several_shapes_and_bad_ones_name_their_line() {
     }
     for (map, message) in [
         ("u1 ann\n\nu2", "map, line 3: \"u2\" is not an id and then a group"),
+        ("\n", "map: there are no groups in it"),
+        ("{\"u1\": \"ann\"}", "map, line 1: no field is named like an id; each record"),
         ("u1,ann", "map, line 1: a table of groups must begin with a header"),
         ("ann u1 u2", "map, line 1: expected an id and one group"),
         ("u1 ann\nu2 bob\nu1 cy", "map, line 3: the id \"u1\" was already used on line 1"),
@@ -119,6 +122,7 @@ fn keywords_are_one_list_or_one_for_each_utterance() {
     };
     for (list, flags, keywords, others) in [
         ("Oslo\n\nnew york\n", "", [1, 3], [2, 3]),
+        ("Oslo\t4\nnew york\t2.5", "", [1, 3], [2, 3]),
         ("OSLO!", "--normalize plain", [1, 1], [2, 5]),
         ("u2 york to\nu1\nu7 is", "", [1, 2], [2, 4]),
         ("absent", "", [0, 0], [3, 6]),
@@ -136,6 +140,10 @@ fn keywords_are_one_list_or_one_for_each_utterance() {
         ("v1 a\nv2 b", "list, line 1: \"v1\" seems to be an id"),
         ("u1 a\nu2 b\nOslo", "list, line 3: \"Oslo\" is no id"),
         ("u1 a\nu1 b", "list, line 2"),
+        ("u1 a\nu2 new, york", "list, line 2: an utterance's keywords have only spaces"),
+        ("u1\t[\"Oslo\"]", "list, line 1: an utterance's keywords have only spaces"),
+        ("id,keywords\nu1,Oslo", "list, line 2: this looks like CSV"),
+        ("Oslo\nnew\tyork", "list, line 2: expected one word or phrase"),
     ] {
         run(list, "").fails(&[message]);
     }
@@ -204,12 +212,13 @@ fn counts_are_written_as_csv_in_which_text_stays_text() {
         "score t.csv --ref-field gold --hyp-field small --group-by accent --keywords list";
     let expected =
         "system,id,group,error_rate,errors,reference_length,hits,substitutions,deletions,\
-insertions,keyword_errors,keyword_length,reference,hypothesis
-small,u1,north,0.5,1,2,1,1,0,0,0,1,\"a, b\",a b
-small,u2,south,1,1,1,0,0,1,0,0,0,NA,
-small,u3,north,1,1,1,0,1,0,0,0,0,total,'=1+1
-small,'@u4,south,,1,0,0,0,0,1,0,0,,'-x
-";
+insertions,keyword_errors,keyword_length,reference,hypothesis,method
+small,u1,north,0.5,1,2,1,1,0,0,0,1,\"a, b\",a b,METHOD
+small,u2,south,1,1,1,0,0,1,0,0,0,NA,,METHOD
+small,u3,north,1,1,1,0,1,0,0,0,0,total,'=1+1,METHOD
+small,'@u4,south,,1,0,0,0,0,1,0,0,,'-x,METHOD
+"
+        .replace("METHOD", "\"kaldi rules, words, no normaliser\"");
     assert_eq!(folder.run(&format!("{command} --csv -")).ok(), expected);
     assert!(folder.run(&format!("{command} --csv out --html page")).ok().starts_with("%WER"));
     assert_eq!(folder.read("out"), expected.as_bytes());

@@ -4,13 +4,16 @@ use foldhash::HashSet;
 
 use super::codes::{are_ids, is_code};
 use super::columns::{self, File};
-use super::options::{Field, Options};
+use super::options::{Field, Format, Options};
 use super::raw::RawFile;
 use super::records::{Column, Records};
-use super::utterances::Transcript;
+use super::utterances::{Gathered, Transcript};
 use super::{detect, fields, ids, names, of_records, parse};
 use crate::IntoInput;
-use crate::error::{Error, Result, excerpt};
+use crate::error::{Error, Place, Result, excerpt};
+use crate::lines::split_first_word;
+
+const NO_GROUPS: &str = "there are no groups in it";
 
 /// Reads a map from ids to groups, as a transcript whose texts are the groups' names.
 ///
@@ -36,6 +39,9 @@ pub fn read_groups(input: impl IntoInput, field: Option<&str>) -> Result<Transcr
 }
 
 fn from_lines(file: RawFile) -> Result<Transcript> {
+    if file.records().next().is_none() {
+        return Err(Place::file(&file.path).malformed(NO_GROUPS));
+    }
     for (line, record) in file.records() {
         let is_tabbed = record
             .split_once('\t')
@@ -58,10 +64,12 @@ fn from_lines(file: RawFile) -> Result<Transcript> {
 
 fn from_records(records: &Records, options: &Options) -> Result<Transcript> {
     if records.lines.is_empty() {
-        return Err(records.place(0).malformed("there are no groups in it"));
+        return Err(records.place(0).malformed(NO_GROUPS));
     }
     let Some(ids) = fields::id(records, options)? else {
-        return Err(records.place(0).malformed("no field is named like an id, such as \"id\""));
+        let cause =
+            r#"no field is named like an id; each record must be like {"id": "u1", "group": "a"}"#;
+        return Err(records.place(0).malformed(cause));
     };
     let others: Vec<&Column> = records.columns.iter().filter(|one| one.name != ids.name).collect();
     let groups = match (fields::group(records, options)?, &others[..]) {
@@ -81,6 +89,7 @@ fn from_records(records: &Records, options: &Options) -> Result<Transcript> {
 
 /// Reads keywords. If lines begin with the `ids` of utterances, so does the result, and each text
 /// is that utterance's keywords. Otherwise it has no ids, and each text is one word or phrase.
+/// A tab and a number after a phrase are left out, so that a file of hotwords serves too.
 pub fn read_keywords<'a>(
     input: impl IntoInput,
     ids: impl IntoIterator<Item = &'a str>,
@@ -95,6 +104,16 @@ pub fn read_keywords<'a>(
     }
     let ids: HashSet<_> = ids.into_iter().map(str::to_lowercase).collect();
     let is_id = |word: &str| ids.contains(&word.to_lowercase());
+    let begins_row = |line: &str| {
+        // `1,000` is a keyword, even if an utterance is called `1`.
+        let is_number = |rest: &str| rest.starts_with(|letter: char| letter.is_ascii_digit());
+        line.split_once([',', ';']).is_some_and(|(cell, rest)| is_id(cell) && !is_number(rest))
+    };
+    if let Some((line, _)) = file.records().find(|(_, line)| begins_row(line)) {
+        let cause = "this looks like CSV, but only a space or a tab ends an id";
+        return Err(file.place(line).malformed(cause));
+    }
+
     let words = detect::first_words(&file);
     let known = words.iter().filter(|word| is_id(word)).count();
     let has_lists = file.records().any(|(_, line)| line.contains(char::is_whitespace));
@@ -103,12 +122,37 @@ pub fn read_keywords<'a>(
         return Err(file.place(first_line).malformed(cause));
     }
     // Where ids are the words themselves, as in a test of commands, a list has ids in it too.
-    if !has_lists || known == 0 || known * 2 < words.len().min(ids.len()) {
-        return Ok(parse::sentences(file));
+    let mostly_has_ids = known > 0 && known * 2 >= words.len().min(ids.len());
+    if has_lists && mostly_has_ids { list_for_each(file, is_id) } else { one_list(file) }
+}
+
+fn one_list(file: RawFile) -> Result<Transcript> {
+    let mut gathered = Gathered::with_capacity(file.line_count());
+    for (line, text) in file.lines() {
+        let phrase = match text.split_once('\t') {
+            None => text,
+            Some((phrase, weight)) if weight.trim().parse::<f64>().is_ok() => phrase.trim_end(),
+            Some(_) => {
+                let cause = "expected one word or phrase, and after a tab only a hotword's weight";
+                return Err(file.place(line).malformed(cause));
+            }
+        };
+        gathered.push(&file.text, line, None, phrase);
     }
-    let stray = file.records().zip(&words).find(|(_, word)| !is_id(word) && !is_code(word));
-    if let Some(((line, _), word)) = stray {
-        let cause = format!("{:?} is no id, but other lines begin with one", excerpt(word));
+    Ok(gathered.finish(file.text, file.path, Format::Lines, false))
+}
+
+fn list_for_each(file: RawFile, is_id: impl Fn(&str) -> bool) -> Result<Transcript> {
+    for (line, record) in file.records() {
+        let (id, list) = split_first_word(record);
+        let is_punctuated = [", ", "; ", "[\"", "['"].iter().any(|sign| list.contains(sign));
+        let cause = if !is_id(id) && !is_code(id) {
+            format!("{:?} is no id, but other lines begin with one", excerpt(id))
+        } else if is_punctuated {
+            "an utterance's keywords have only spaces between them, and no brackets".to_owned()
+        } else {
+            continue;
+        };
         return Err(file.place(line).malformed(cause));
     }
     let lists = parse::kaldi(file);

@@ -152,9 +152,8 @@ def score(
         "n_jobs": n_jobs,
     }
     report = Report._of(reference, systems, settings)
-    for position in range(len(systems)):
-        for note in report._evaluation.notes(position):
-            warnings.warn(note, stacklevel=2)
+    for note in report._evaluation.notes():
+        warnings.warn(note, stacklevel=2)
     if html is not None:
         report.save_html(html)
     if csv is not None:

@@ -2,8 +2,8 @@
 
 use pyo3::prelude::*;
 use trainyard_score::{
-    self as score, Alignments, Bootstrap, Costs, Evaluation, Options, Report, Rules, Scorer, Side,
-    Stop, View,
+    self as score, Alignments, Bootstrap, Costs, Evaluation, Interface, Options, Report, Rules,
+    Scorer, Side, Stop, View,
 };
 
 use super::breakdowns::Breakdowns;
@@ -61,6 +61,7 @@ impl Settings {
                 (true, true) => Alignments::Wrong,
                 (true, false) => Alignments::All,
             },
+            interface: Interface::Python,
             ..View::default()
         }
     }

@@ -120,14 +120,13 @@ impl Evaluation {
     }
 
     /// What seems to have been overlooked, in sentences. That may take scoring it all again.
-    fn notes(&self, py: Python, system: usize) -> Result<Vec<String>> {
-        let system = self.system(system)?;
+    fn notes(&self, py: Python) -> Result<Vec<String>> {
         let inputs = self.evaluated.borrow_owner();
         let size = Source::size_of(inputs.systems.iter().chain([&inputs.reference]).map(Py::get));
         by_size(py, size, self.n_jobs, |stop| {
-            let hints = system.report().hints_until(stop);
+            let notes = self.evaluated.borrow_dependent().notes(Interface::Python, stop);
             stop.check()?;
-            Ok(hints.iter().map(|hint| hint.note(system.name(), Interface::Python)).collect())
+            Ok(notes)
         })
     }
 

@@ -25,7 +25,8 @@ fn unify(letter: char) -> Option<char> {
         '‘' | '’' | '‚' | '‛' | 'ʼ' | '´' | '′' | '׳' => '\'',
         '“' | '”' | '„' | '‟' | '″' | '״' => '"',
         '−' => '-',
-        '！'..='～' => char::from(b'!' + (u32::from(letter) - u32::from('！')) as u8),
+        // Full-width ASCII and half-width katakana each decompose to one character.
+        '！'..='ﾟ' => letter.nfkd().next()?,
         // Folding would leave a second dot on the i.
         'İ' => 'i',
         // Arabic's tatweel only stretches a word, and Armenian writes these stops inside one.
@@ -57,7 +58,9 @@ fn without_punctuation(text: &str) -> String {
             if (after_space || parts_words) && !kept.is_empty() {
                 kept.push(' ');
             }
-            kept.push(letter);
+            // Uzbek and Hawaiian have this letter, for which most people type an apostrophe.
+            let is_apostrophe = letter == 'ʻ' && is_part_of_word([before, '\'', after]);
+            kept.push(if is_apostrophe { '\'' } else { letter });
             (last_kept, after_space, after_stop) = (letter, false, false);
         }
         before = letter;

@@ -1,28 +1,9 @@
 //! Signs that a rate is right but probably not what was meant.
 
-use std::fmt::Write;
-
+use super::superficial::{self, Causes, SAMPLE, SAMPLE_BYTES};
 use super::wording::percent;
 use crate::text::is_unspaced;
-use crate::{Counts, Normalize, Options, Report, Scorer, Stop, Syntax, TextAlignment, Unit};
-
-/// So many utterances, and so many bytes of each, are enough to see a habit.
-const SAMPLE: usize = 32;
-const SAMPLE_BYTES: usize = 512;
-/// An option is worth a note if it takes away one error in so many.
-const WORTHWHILE: u64 = 5;
-/// Fewer errors than this are no habit, unless they are most of the tokens.
-const FEWEST_ERRORS: u64 = 10;
-
-/// What overlooks case, punctuation and spacing.
-const REMEDIES: [fn(&mut Options); 3] = [
-    |options| options.ignore_case = true,
-    |options| options.normalize = Normalize::Plain,
-    |options| match options.unit {
-        Unit::Char => options.ignore_spaces = true,
-        _ => options.merge_compounds = true,
-    },
-];
+use crate::{Counts, Evaluation, Keywords, Normalize, Options, Report, Stop, Unit};
 
 /// A likely mistake in the options.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +13,8 @@ pub enum Hint {
     Superficial {
         /// The report's options, with those that overlook such errors.
         options: Options,
-        /// Which of case, punctuation and spacing they newly overlook.
-        causes: [bool; 3],
+        /// What they newly overlook.
+        causes: Causes,
         /// The counts with them.
         counts: Counts,
         /// False if alternatives, optional words or spellings could change those counts a little.
@@ -46,10 +27,11 @@ pub enum Hint {
 }
 
 /// Whose names for the options a note uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Interface {
     /// The program's flags.
+    #[default]
     Program,
     /// Python's keywords.
     Python,
@@ -69,45 +51,83 @@ impl Interface {
 impl Hint {
     /// What to tell the user about the system of this name.
     pub fn note(&self, system: &str, interface: Interface) -> String {
-        let option = |name, value| interface.option(name, value);
-        let (options, [case, punctuation, spacing], counts, is_exact) = match *self {
+        let option = |name, value| interface.option(name, Some(value));
+        match *self {
             Self::Superficial { options, causes, counts, is_exact } => {
-                (options, causes, counts, is_exact)
-            }
-            Self::NoSpaces => {
-                let [letters, mixed] = ["char", "mixed"].map(|unit| option("unit", Some(unit)));
-                return format!("text without spaces counts as one word; see {letters} or {mixed}");
-            }
-            Self::NoSpellings => {
-                return format!(
-                    "published figures also turn British spellings into American ones; that table \
-                     is not built in, so give a Whisper model's with {}",
-                    option("spellings", Some("normalizer.json"))
+                let (names, remedies) = (names_of(causes), remedies(causes, options, interface));
+                let (rate_name, rate) = (options.unit.rate_name(), percent(counts.error_rate()));
+                let about = if is_exact { "" } else { "about " };
+                let note = format!(
+                    "{system}: many errors are only of {names}; \
+                     with {remedies} the {rate_name} is {about}{rate}"
                 );
+                if (causes.case || causes.punctuation) && options.unit == Unit::Word {
+                    let whisper = option("normalize", "whisper");
+                    return format!("{note}, and for English most papers use {whisper}");
+                }
+                note
             }
-        };
-        let causes = [(case, "case"), (punctuation, "punctuation"), (spacing, "spacing")];
-        let causes = Vec::from_iter(causes.into_iter().filter_map(|(is, name)| is.then_some(name)));
-        let spacing_option =
-            if options.ignore_spaces { "ignore-spaces" } else { "merge-compounds" };
-        let remedies = [
-            (case && !punctuation).then(|| option("ignore-case", None)),
-            punctuation.then(|| option("normalize", Some("plain"))),
-            spacing.then(|| option(spacing_option, None)),
-        ];
-        let mut note = format!(
-            "{system}: many errors are only of {}; with {} the {} is {}{}",
-            causes.join(" or "),
-            Vec::from_iter(remedies.into_iter().flatten()).join(" and "),
-            options.unit.rate_name(),
-            if is_exact { "" } else { "about " },
-            percent(counts.error_rate()),
-        );
-        if (case || punctuation) && options.unit == Unit::Word {
-            let whisper = option("normalize", Some("whisper"));
-            write!(note, ", and for English most papers use {whisper}").expect("it is in memory");
+            Self::NoSpaces => format!(
+                "text without spaces counts as one word; see {} or {}",
+                option("unit", "char"),
+                option("unit", "mixed")
+            ),
+            Self::NoSpellings => format!(
+                "published figures also turn British spellings into American ones; that table \
+                 is not built in, so give a Whisper model's with {}",
+                option("spellings", "normalizer.json")
+            ),
         }
-        note
+    }
+}
+
+fn names_of(Causes { case, punctuation, spacing }: Causes) -> String {
+    let all = [(case, "case"), (punctuation, "punctuation"), (spacing, "spacing")];
+    let names = all.into_iter().filter_map(|(is_cause, name)| is_cause.then_some(name));
+    Vec::from_iter(names).join(" or ")
+}
+
+/// The options that overlook the causes.
+fn remedies(causes: Causes, options: Options, interface: Interface) -> String {
+    let mut remedies = Vec::new();
+    if causes.punctuation {
+        remedies.push(interface.option("normalize", Some("plain")));
+    } else if causes.case {
+        remedies.push(interface.option("ignore-case", None));
+    }
+    if causes.spacing {
+        let name = if options.unit == Unit::Char { "ignore-spaces" } else { "merge-compounds" };
+        remedies.push(interface.option(name, None));
+    }
+    remedies.join(" and ")
+}
+
+impl Evaluation<'_> {
+    /// All systems' [hints](Report::hints_until) as sentences, each said once.
+    pub fn notes(&self, interface: Interface, stop: Stop) -> Vec<String> {
+        let mut notes = Vec::new();
+        for system in self.systems() {
+            for hint in system.report().hints_until(stop) {
+                let note = hint.note(&system.shown_name(), interface);
+                if !notes.contains(&note) {
+                    notes.push(note);
+                }
+            }
+        }
+        if self.keywords().is_some_and(|keywords| !self.has_any_of(keywords)) {
+            let plain = interface.option("normalize", Some("plain"));
+            let mut note = "no reference has any of the keywords".to_owned();
+            if self.method().options().normalize == Normalize::None {
+                note += &format!("; their case and punctuation count, unlike with {plain}");
+            }
+            notes.push(note);
+        }
+        notes
+    }
+
+    fn has_any_of(&self, keywords: &Keywords) -> bool {
+        let mut utterances = self.systems().iter().flat_map(|system| system.report().utterances());
+        utterances.any(|utterance| keywords.counts_of(utterance).keywords.reference_length() > 0)
     }
 }
 
@@ -127,17 +147,14 @@ impl Report<'_> {
         let lacks_spaces = options.unit == Unit::Word && self.lacks_spaces();
         let hints = [
             lacks_spellings.then_some(Hint::NoSpellings),
-            if lacks_spaces { Some(Hint::NoSpaces) } else { self.superficial(stop) },
+            if lacks_spaces { Some(Hint::NoSpaces) } else { superficial::hint(self, stop) },
         ];
         hints.into_iter().flatten().collect()
     }
 
-    fn alignments(&self) -> impl ExactSizeIterator<Item = &TextAlignment<'_>> + Clone {
-        self.utterances().iter().map(|utterance| &utterance.alignment)
-    }
-
     fn lacks_spaces(&self) -> bool {
-        let references = self.alignments().take(SAMPLE).map(|one| start_of(one.reference()));
+        let references = self.utterances().iter().map(|one| one.alignment.reference());
+        let references = references.take(SAMPLE).map(start_of);
         if references.clone().all(str::is_ascii) {
             return false;
         }
@@ -147,98 +164,8 @@ impl Report<'_> {
         let words = references.flat_map(|text| text.split(' '));
         words.clone().filter(is_phrase).count() * 2 > words.count()
     }
-
-    fn superficial(&self, stop: Stop) -> Option<Hint> {
-        let (tally, asked) = (self.tally(), self.method().options());
-        let is_habit =
-            |errors: u64| errors >= FEWEST_ERRORS || errors * 2 > tally.counts().reference_length();
-        if !is_habit(tally.counts().errors()) {
-            return None;
-        }
-        let wrong = self.alignments().filter(|one| one.counts().errors() > 0);
-        let stride = (tally.wrong_utterances() as usize).div_ceil(SAMPLE).max(1);
-        let sample: Vec<[&str; 2]> = wrong.step_by(stride).map(starts_of).collect();
-
-        // The texts are as they were compared, so their marks are gone and their words respelled.
-        let mut options = Options {
-            reference_syntax: Syntax::Plain,
-            hypothesis_syntax: Syntax::Plain,
-            optional_words: false,
-            ..asked
-        };
-        let has_marks = options != asked;
-        let is_normalized = asked.normalize != Normalize::None;
-        if is_normalized {
-            options.normalize = Normalize::None;
-        }
-        let errors_with = |options| {
-            let mut scorer = Scorer::new(options);
-            let errors = |&[left, right]: &[&str; 2]| {
-                Some(scorer.align(left, right).ok()?.counts().errors())
-            };
-            sample.iter().map(errors).sum::<Option<u64>>()
-        };
-        let before = errors_with(options)?;
-        let (mut errors, mut causes) = (before, [false; 3]);
-        let applicable = [!is_normalized, !is_normalized, !has_marks];
-        for ((remedy, applies), is_cause) in REMEDIES.iter().zip(applicable).zip(&mut causes) {
-            let mut tried = options;
-            remedy(&mut tried);
-            if !applies || tried == options {
-                continue;
-            }
-            // Each is judged by what the ones before it left, and leniently, since this is a sample.
-            let left = errors_with(tried)?;
-            if errors.saturating_sub(left) * 2 * WORTHWHILE > errors {
-                (options, errors, *is_cause) = (tried, left, true);
-            }
-        }
-        if (before - errors) * WORTHWHILE < before.max(1) {
-            return None;
-        }
-
-        let references = self.alignments().map(TextAlignment::reference);
-        let hypotheses = self.alignments().map(TextAlignment::hypothesis);
-        let report = Scorer::new(options).score_until(references, hypotheses, stop).ok()?;
-        let counts = report.tally().counts();
-        let saved = tally.counts().errors().saturating_sub(counts.errors());
-        let Options { ignore_case, normalize, merge_compounds, ignore_spaces, .. } = options;
-        let normalize = if is_normalized { asked.normalize } else { normalize };
-        let ignore_case = if causes[1] { asked.ignore_case } else { ignore_case };
-        // Punctuation may part tokens otherwise once they are split or their spaces are gone.
-        let is_recut = causes[1] && asked.unit == Unit::Mixed;
-        let is_respelled = !is_normalized && self.method().spellings().is_some();
-        let hint = Hint::Superficial {
-            options: Options { ignore_case, normalize, merge_compounds, ignore_spaces, ..asked },
-            causes,
-            counts,
-            is_exact: !(has_marks || is_respelled || is_recut || causes[1] && asked.ignore_spaces),
-        };
-        (is_habit(saved) && saved * WORTHWHILE >= tally.counts().errors()).then_some(hint)
-    }
 }
 
 fn start_of(text: &str) -> &str {
     &text[..text.floor_char_boundary(SAMPLE_BYTES)]
-}
-
-/// The first steps' share of both texts, so that cutting them adds no errors.
-fn starts_of<'t>(alignment: &'t TextAlignment) -> [&'t str; 2] {
-    let texts = [alignment.reference(), alignment.hypothesis()];
-    if texts.iter().all(|text| text.len() <= SAMPLE_BYTES) {
-        return texts;
-    }
-    let mut ends = [0; 2];
-    for pair in alignment.pairs() {
-        for (side, token) in [pair.reference, pair.hypothesis].into_iter().enumerate() {
-            if let Some(token) = token {
-                let has_gap = texts[side][ends[side]..].starts_with(' ') && token != " ";
-                ends[side] += usize::from(has_gap) + token.len();
-            }
-        }
-        if ends.iter().any(|&end| end > SAMPLE_BYTES) {
-            break;
-        }
-    }
-    [0, 1].map(|side| &texts[side][..ends[side]])
 }

@@ -4,6 +4,7 @@ mod alignment;
 mod hints;
 mod html;
 mod json;
+mod superficial;
 mod text;
 mod view;
 mod wording;
@@ -11,6 +12,7 @@ mod wording;
 use std::io::{self, Write};
 
 pub use self::hints::{Hint, Interface};
+pub use self::superficial::Causes;
 pub use self::view::{Alignments, View};
 use crate::Evaluation;
 

@@ -1,5 +1,6 @@
 //! Which parts of a report are shown.
 
+use super::hints::Interface;
 use crate::{Confusion, Op, Report, Utterance};
 
 /// What to show beyond the totals, and how.
@@ -17,6 +18,8 @@ pub struct View {
     pub columns: usize,
     /// Whether a terminal's codes colour the errors in text.
     pub coloured: bool,
+    /// Whose names for the options the notes on a page use.
+    pub interface: Interface,
 }
 
 impl Default for View {
@@ -28,6 +31,7 @@ impl Default for View {
             alignments: Alignments::None,
             columns: 100,
             coloured: false,
+            interface: Interface::default(),
         }
     }
 }

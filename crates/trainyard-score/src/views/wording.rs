@@ -73,7 +73,7 @@ impl Evaluation<'_> {
                 caveat: None,
             };
         };
-        let Comparison { utterances, difference, p_value, .. } = comparison;
+        let Comparison { utterances, blocks, difference, p_value, .. } = comparison;
         let level = (1.0 - self.bootstrap().confidence) as f32;
         let conclusion = if p_value < level.into() {
             let (better, worse) = if difference < 0.0 { (&new, &old) } else { (&old, &new) };
@@ -81,8 +81,9 @@ impl Evaluation<'_> {
         } else {
             format!("The difference of {new} from {old} is not significant at the {level} level.")
         };
+        let groups = self.groups().map(|_| format!(" in {blocks} groups")).unwrap_or_default();
         let evidence = format!(
-            "Paired test on {utterances} utterances: {new} has {} points of {} ({} interval {}, {}).",
+            "Paired test on {utterances} utterances{groups}: {new} has {} points of {} ({} interval {}, {}).",
             points(difference),
             self.names().0,
             self.confidence(),

@@ -33,6 +33,8 @@ fn plain_folds_case_punctuation_and_quotes_and_nothing_else() {
             ("İSTANBUL STRAẞE ΟΔΌΣ, οδός", "istanbul strasse οδόσ οδόσ"),
             ("¿Cafe\u{301}? Col·legi пʼять", "café col·legi п'ять"),
             ("צה״ל Ինչո՞ւ", "צה\"ל ինչու"),
+            ("Oʻzbek o‘zbek o`zbek ʻāina", "o'zbek o'zbek o'zbek ʻāina"),
+            ("ｶﾞｲﾄﾞを１杯｡", "ガイドを1杯"),
             (" ?! ", ""),
         ],
     );

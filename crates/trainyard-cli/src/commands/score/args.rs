@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trainyard_io::transcript::{self, Format};
 use trainyard_score::{
-    Alignments, Bootstrap, Costs, Missing, Options, Rules, Scorer, Surplus, View,
+    Alignments, Bootstrap, Costs, Interface, Missing, Options, Rules, Scorer, Surplus, View,
 };
 
 use super::breakdown_args::BreakdownArgs;
@@ -151,6 +151,7 @@ impl Args {
             },
             columns: terminal.map_or(View::default().columns, |(_, columns)| columns.into()),
             coloured: console::colors_enabled(),
+            interface: Interface::Program,
         }
     }
 }

@@ -2,19 +2,18 @@
 
 use anyhow::anyhow;
 use trainyard_io::transcript::{Field, Transcript};
-use trainyard_score::{Error, Interface, Side, System};
+use trainyard_score::{Error, Evaluation, Interface, Side, Stop};
 
 use crate::output::{note, printable};
 
-pub fn give_notes(system: &System) {
-    let name = printable(system.name());
-    if let extra @ [first, ..] = system.report().extra() {
-        let count = extra.len();
-        note(format_args!("{name}: left out {count} without a reference, first {:?}", first.id));
+pub fn give_notes(evaluation: &Evaluation) {
+    for system in evaluation.systems() {
+        if let extra @ [first, ..] = system.report().extra() {
+            let (name, count, id) = (printable(system.name()), extra.len(), first.id);
+            note(format_args!("{name}: left out {count} without a reference, first {id:?}"));
+        }
     }
-    for hint in system.report().hints() {
-        note(hint.note(&name, Interface::Program));
-    }
+    evaluation.notes(Interface::Program, Stop::NEVER).into_iter().for_each(note);
 }
 
 pub fn advise(error: trainyard_io::Error) -> anyhow::Error {

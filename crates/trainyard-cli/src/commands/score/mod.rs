@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     let (reference, hypotheses) = files.map_err(messages::advise)?;
     let evaluation = evaluate(&args, &scorer, &reference, &hypotheses)?;
-    evaluation.systems().iter().for_each(messages::give_notes);
+    messages::give_notes(&evaluation);
 
     // The files come first, since a closed pipe ends the program.
     let view = args.view();

@@ -16,7 +16,7 @@ use self::plot::Plot;
 use super::alignment::visible;
 use super::view::{self, Confusions, View};
 use super::wording::{p_text, percent, points};
-use crate::{Comparison, Counts, Evaluation, KeywordCounts, System};
+use crate::{Comparison, Counts, Evaluation, KeywordCounts, Stop, System};
 
 const CONFUSIONS: usize = 50;
 
@@ -28,7 +28,10 @@ pub fn write(out: &mut impl Write, evaluation: &Evaluation, view: &View) -> io::
     let data = Data::new(evaluation, &breakdowns);
     let (listed, unlisted) = (data.listed(), data.unlisted());
     let data = script_json(&data)?;
-    Page { evaluation, rate, tokens, sections, breakdowns, data, listed, unlisted }.write_into(out)
+    let notes = evaluation.notes(view.interface, Stop::NEVER);
+    let page =
+        Page { evaluation, rate, tokens, notes, sections, breakdowns, data, listed, unlisted };
+    page.write_into(out)
 }
 
 /// JSON in which no text can end the element around it.
@@ -42,6 +45,7 @@ struct Page<'a> {
     evaluation: &'a Evaluation<'a>,
     rate: &'static str,
     tokens: &'static str,
+    notes: Vec<String>,
     sections: Vec<Section<'a>>,
     breakdowns: Vec<Breakdown<'a>>,
     data: String,

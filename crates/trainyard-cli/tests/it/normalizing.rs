@@ -37,6 +37,7 @@ fn whisper_without_spellings_gets_one_note_for_all_systems() {
 #[test]
 fn the_page_has_the_notes_too() {
     let folder = folder();
+    folder.write("ref", "u1 PAID IN DOLLARS").write("hyp", "u1 paid in dollars");
     folder.write("list", "Dollars");
     let run = folder.run("score ref hyp --keywords list --html page");
     let page = String::from_utf8(folder.read("page")).unwrap();

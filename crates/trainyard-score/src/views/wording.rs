@@ -73,16 +73,17 @@ impl Evaluation<'_> {
                 caveat: None,
             };
         };
-        let Comparison { utterances, blocks, difference, p_value, .. } = comparison;
+        let Comparison { utterances, blocks, difference, interval, p_value, .. } = comparison;
         let level = (1.0 - self.bootstrap().confidence) as f32;
-        let conclusion = if p_value < level.into() {
+        let is_significant = p_value < level.into();
+        let conclusion = if is_significant {
             let (better, worse) = if difference < 0.0 { (&new, &old) } else { (&old, &new) };
             format!("{better} is better than {worse}, significantly at the {level} level.")
         } else {
             format!("The difference of {new} from {old} is not significant at the {level} level.")
         };
         let groups = self.groups().map(|_| format!(" in {blocks} groups")).unwrap_or_default();
-        let evidence = format!(
+        let mut evidence = format!(
             "Paired test on {utterances} utterances{groups}: {new} has {} points of {} ({} interval {}, {}).",
             points(difference),
             self.names().0,
@@ -90,6 +91,10 @@ impl Evaluation<'_> {
             points_interval(comparison),
             p_text(comparison),
         );
+        let covers_zero = (interval.low..=interval.high).contains(&0.0);
+        if is_significant == covers_zero {
+            evidence += " The interval is only approximate, so the p-value decides.";
+        }
         let is_partial =
             [first, system].iter().any(|one| one.report().utterances().len() > utterances);
         let caveat = is_partial.then(|| {

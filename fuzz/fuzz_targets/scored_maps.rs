@@ -24,24 +24,23 @@ fn seeds() -> [&'static str; 5] {
 
 fn run(bytes: &[u8]) -> Outcome {
     let file = transcript::read(input(REFERENCES.as_bytes())?, Some(Format::Kaldi)).unwrap();
-    let references = for_scoring(&file).1;
-    let texts = Vec::from_iter(references.clone().map(|one| one.text));
+    let references = || for_scoring(&file).1;
+    let texts = Vec::from_iter(references().map(|one| one.text));
     if let Ok(map) = transcript::read_groups(input(bytes)?, None)
-        && let Ok(groups) =
-            Groups::by_id(&Scorer::default(), references.clone(), for_scoring(&map).1)
+        && let Ok(groups) = Groups::by_id(&Scorer::default(), references(), for_scoring(&map).1)
     {
         let report = Scorer::default().score(&texts, &HYPOTHESES).unwrap();
         let errors = groups.tallies(&report).into_values().map(|tally| tally.counts().errors());
         assert_eq!(errors.sum::<u64>(), report.tally().counts().errors());
     }
 
-    let lists = transcript::read_keywords(input(bytes)?, references.clone().map(|one| one.id))?;
+    let lists = transcript::read_keywords(input(bytes)?, references().map(|one| one.id))?;
     for unit in Unit::ALL {
         let (normalize, merge_compounds) = (Normalize::Plain, unit != Unit::Char);
         let scorer =
             Scorer::new(Options { unit, normalize, merge_compounds, ..Options::default() });
         let report = scorer.score(&texts, &HYPOTHESES).unwrap();
-        let parts = keywords_from(&lists, &scorer, references.clone())?.counts(&report);
+        let parts = keywords_from(&lists, &scorer, references())?.counts(&report);
         assert_eq!(parts.keywords + parts.others, report.tally().counts());
     }
     Ok(())

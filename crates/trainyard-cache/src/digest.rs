@@ -8,6 +8,7 @@ use crate::{Element, Segment, TargetDim};
 const SAMPLES: usize = 64;
 
 /// The finaliser of SplitMix64: every input bit reaches every output bit.
+#[inline]
 pub(crate) fn mix(mut x: u64) -> u64 {
     x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -18,6 +19,7 @@ pub(crate) fn mix(mut x: u64) -> u64 {
 pub(crate) struct Digest(pub u64);
 
 impl Digest {
+    #[inline]
     pub fn add(&mut self, word: u64) {
         self.0 = mix(self.0.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ word);
     }

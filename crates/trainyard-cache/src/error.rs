@@ -72,6 +72,9 @@ pub enum Error {
     /// The job needs a source that knows its segments' lengths.
     #[error("{job} needs a source that knows the lengths of its segments")]
     NeedsLengths { job: &'static str },
+    /// Workers cannot share a stream.
+    #[error("dealing batches to workers needs a source that can be indexed")]
+    NeedsIndex,
     /// One sequence alone breaks the budget of a batch.
     #[error("{segment} has {frames} frames, more than the {max_frames} that a batch may hold")]
     TooLong { segment: SegmentName, frames: usize, max_frames: usize },
@@ -87,6 +90,21 @@ pub enum Error {
     /// The state was saved under other settings.
     #[error("the state was saved with {name} = {saved}, not {given}")]
     SettingsChanged { name: &'static str, saved: String, given: String },
+    /// A worker's state says nothing of the other workers.
+    #[error(
+        "the state is that of worker {index} of {count}; other workers, ranks or sizes need the \
+         states of all workers, joined"
+    )]
+    WorkerState { index: usize, count: usize },
+    /// The states to join are not one for each worker of one rank, in one epoch.
+    #[error("the states to join must be one for each worker of one rank, in one epoch")]
+    NotAllWorkers,
+    /// Rejected segments moved the frames after them, so the lengths do not tell what was served.
+    #[error(
+        "segments were rejected, so this state does not tell other ranks what was served; resume \
+         with the saved rank and settings"
+    )]
+    Rejections,
     /// The state was saved from other data.
     #[error("the state was saved from another source: {difference}")]
     SourceChanged { difference: &'static str },

@@ -18,10 +18,12 @@
 //! |---|---|
 //! | [`Batches`] | an epoch of frames from a [`Source`], with sharding, resuming and prefetching |
 //! | [`SequenceBatches`] | the same for whole sequences, bucketed by length |
+//! | [`Sampler`] | the indices of those batches, from lengths alone |
 //! | [`Cache`] | frames that the caller pushes in |
 //! | [`FullShuffle`] | a uniform shuffle of more frames than fit in memory |
 
 mod account;
+mod augment;
 mod batch;
 mod batches;
 mod cache;
@@ -37,11 +39,12 @@ mod random;
 mod reader;
 mod segment;
 mod sequences;
-mod share;
 mod source;
 mod state;
+mod worker;
 
 pub use account::Account;
+pub use augment::{Augmented, SegmentSeeds};
 pub use batch::{Batch, Origin};
 pub use batches::{BatchOf, Batches, IntoBatches};
 pub use cache::{Cache, Phase};
@@ -51,6 +54,7 @@ pub use mixing::Mixing;
 pub use params::{Capacity, Context, Params, SequenceParams, Shard};
 pub use prefetch::Prefetch;
 pub use segment::{Element, Layout, Segment, TargetDim};
-pub use sequences::{SequenceBatch, SequenceBatchOf, SequenceBatches};
+pub use sequences::{Padded, Sampler, SequenceBatch, SequenceBatchOf, SequenceBatches};
 pub use source::{Indexed, IntoSegment, SegmentOf, Source, Stream};
 pub use state::State;
+pub use worker::Worker;

@@ -12,7 +12,7 @@ const MAX_CONTEXT: usize = 1 << 16;
 const MAX_QUEUE: usize = 1 << 16;
 /// The most batches that are queued unless the user asks for more.
 pub(crate) const DEFAULT_QUEUE: usize = 256;
-const MAX_WORLD_SIZE: usize = 1 << 24;
+pub(crate) const MAX_WORLD_SIZE: usize = 1 << 24;
 
 /// How much the cache holds, and so how far frames mix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,19 +117,20 @@ impl Params {
         self.shard.check()
     }
 
-    /// Refuses settings that would give other batches than `saved` did.
+    /// Refuses a change to the settings that must last for a whole epoch.
     pub(crate) fn check_same(&self, saved: &Self) -> Result<()> {
-        same("batch_size", saved.batch_size, self.batch_size)?;
-        same("capacity", saved.capacity, self.capacity)?;
         same("shuffle", saved.shuffle, self.shuffle)?;
         same("seed", saved.seed, self.seed)?;
         same("drop_last", saved.drop_last, self.drop_last)?;
-        same("context", saved.context, self.context)?;
-        same("shard", saved.shard, self.shard)?;
-        match self.capacity {
-            Capacity::Frames(_) => Ok(()),
-            Capacity::Bytes(_) => same("queue", saved.queue, self.queue),
-        }
+        same("context", saved.context, self.context)
+    }
+
+    /// Whether both cut an epoch into the same fills and batches.
+    pub(crate) fn cuts_like(&self, other: &Self) -> bool {
+        let queue_takes_room = matches!(self.capacity, Capacity::Bytes(_));
+        (self.batch_size, self.capacity) == (other.batch_size, other.capacity)
+            && self.shard.world_size == other.shard.world_size
+            && (!queue_takes_room || self.queue == other.queue)
     }
 }
 
@@ -140,9 +141,9 @@ pub struct SequenceParams {
     /// The budget of a batch once padded: its sequences times the longest of them never exceed
     /// this. Default 16,384.
     pub max_frames: usize,
-    /// Sequences are sorted by length in pools of about this many frames. A larger pool pads
-    /// less; a smaller one varies the batches more between epochs. One pool is held in memory,
-    /// unless the source can be indexed and knows its lengths. Default 1,048,576.
+    /// Sequences are sorted by length in pools of about this many frames for each rank. A larger
+    /// pool pads less; a smaller one varies the batches more between epochs. One pool is held in
+    /// memory, unless the source can be indexed and knows its lengths. Default 1,048,576.
     pub pool_frames: usize,
     /// Shuffle each pool's batches, and the segments of a source that can be indexed. Default on.
     pub shuffle: bool,
@@ -170,13 +171,16 @@ impl SequenceParams {
         self.shard.check()
     }
 
-    /// Refuses settings that would give other batches than `saved` did.
+    /// Refuses a change to the settings that must last for a whole epoch.
     pub(crate) fn check_same(&self, saved: &Self) -> Result<()> {
-        same("max_frames", saved.max_frames, self.max_frames)?;
-        same("pool_frames", saved.pool_frames, self.pool_frames)?;
         same("shuffle", saved.shuffle, self.shuffle)?;
-        same("seed", saved.seed, self.seed)?;
-        same("shard", saved.shard, self.shard)
+        same("seed", saved.seed, self.seed)
+    }
+
+    /// Whether both cut an epoch into the same pools and batches.
+    pub(crate) fn cuts_like(&self, other: &Self) -> bool {
+        (self.max_frames, self.pool_frames) == (other.max_frames, other.pool_frames)
+            && self.shard.world_size == other.shard.world_size
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) enum Purpose {
     Fill { rank: usize, number: u64 },
     Pool { start: usize },
     FullShuffle,
+    Augmentation,
 }
 
 #[derive(Debug)]
@@ -23,8 +24,13 @@ impl Random {
             Purpose::Fill { rank, number } => (1, rank as u64, number),
             Purpose::Pool { start } => (2, 0, start as u64),
             Purpose::FullShuffle => (3, 0, 0),
+            Purpose::Augmentation => (4, 0, 0),
         };
         Self(random::keyed([seed, epoch, tag, rank], stream))
+    }
+
+    pub fn word(&mut self) -> u64 {
+        self.0.next_u64()
     }
 
     /// A uniform number below `bound`.
@@ -93,8 +99,12 @@ impl Permutation {
         Self { len, bits, keys: [[(); 2]; 4].map(|pair| pair.map(|()| random.0.next_u64())) }
     }
 
-    /// The index at `position`, which must be below the length.
+    /// The index at `position`. Past the length nothing is moved.
+    #[inline]
     pub fn get(&self, position: usize) -> usize {
+        if position as u64 >= self.len {
+            return position;
+        }
         let low_bits = self.bits / 2;
         let (low_mask, high_mask) = ((1 << low_bits) - 1, (1 << (self.bits - low_bits)) - 1);
         let mut value = position as u64;

@@ -1,5 +1,6 @@
 //! A source in the order of one epoch, held to what it declared.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::random::{Permutation, Purpose, Random};
-use crate::{Account, Layout, SegmentOf, Source, SourceError};
+use crate::{Account, Layout, SegmentOf, SegmentSeeds, Source, SourceError};
 
 /// What is known of a source before any segment is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +47,8 @@ impl Outline {
             "one can be indexed and the other is a stream"
         } else if self.count != saved.count {
             "the number of segments differs"
+        } else if self.frames.is_some() != saved.frames.is_some() {
+            "one declares the lengths of its segments and the other does not"
         } else if self != saved {
             "the lengths of the segments differ"
         } else {
@@ -55,12 +58,23 @@ impl Outline {
     }
 }
 
+/// The order of an epoch's segments.
+#[derive(Debug)]
+pub(crate) struct Order(Option<Permutation>);
+
+impl Order {
+    #[inline]
+    pub fn index(&self, position: usize) -> usize {
+        self.0.as_ref().map_or(position, |order| order.get(position))
+    }
+}
+
 /// Reads segments by their *position* in the epoch, which is their index unless shuffled.
 #[derive(Debug)]
 pub(crate) struct Reader<S> {
     source: S,
     pub outline: Outline,
-    order: Option<Permutation>,
+    pub order: Order,
     /// Segments taken from a stream.
     pulled: usize,
     /// Their digest, by which a replayed stream is recognised.
@@ -75,7 +89,8 @@ pub(crate) struct Reader<S> {
 }
 
 impl<'a, S: Source<'a>> Reader<S> {
-    pub fn new(source: S, shuffle: bool, seed: u64, epoch: u64) -> Result<Self> {
+    pub fn new(mut source: S, shuffle: bool, seed: u64, epoch: u64) -> Result<Self> {
+        source.start_epoch(SegmentSeeds::new(seed, epoch));
         let outline = Outline::of(&source)?;
         let order = outline.count.filter(|_| S::INDEXED && shuffle).map(|count| {
             Permutation::new(count, &mut Random::new(seed, epoch, Purpose::SegmentOrder))
@@ -83,7 +98,7 @@ impl<'a, S: Source<'a>> Reader<S> {
         Ok(Self {
             source,
             outline,
-            order,
+            order: Order(order),
             pulled: 0,
             trail: Digest::default(),
             seen: None,
@@ -98,10 +113,7 @@ impl<'a, S: Source<'a>> Reader<S> {
     }
 
     pub fn index(&self, position: usize) -> usize {
-        match &self.order {
-            Some(order) if !self.is_past_count(position) => order.get(position),
-            _ => position,
-        }
+        self.order.index(position)
     }
 
     /// The declared length of the segment with this index.
@@ -117,6 +129,12 @@ impl<'a, S: Source<'a>> Reader<S> {
     /// The declared lengths, in the order of the epoch.
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
         (0..self.outline.count.unwrap_or(0)).map(|at| self.frames(self.index(at)).unwrap_or(0))
+    }
+
+    /// The sum of the declared lengths at these positions.
+    pub fn frames_in(&self, positions: Range<usize>) -> u64 {
+        let known = positions.start..positions.end.min(self.outline.count.unwrap_or(0));
+        known.map(|at| self.frames(self.index(at)).unwrap_or(0) as u64).sum()
     }
 
     /// Passes over a stream's segments before `position`. Their errors are for whoever owns them.
@@ -169,8 +187,11 @@ impl<'a, S: Source<'a>> Reader<S> {
     /// wide as the other ranks' batches.
     pub fn borrow_layout(&mut self) -> Option<Layout> {
         if self.seen.is_none() && S::INDEXED {
-            let index = (0..self.outline.count?).find(|&index| self.frames(index) > Some(0))?;
-            self.seen = Some(self.source.read(index)?.ok()?.layout());
+            let source = &mut self.source;
+            self.seen = (0..self.outline.count?).find_map(|index| {
+                source.frames(index).filter(|&frames| frames > 0)?;
+                Some(source.read(index)?.ok()?.layout())
+            });
         }
         self.seen
     }

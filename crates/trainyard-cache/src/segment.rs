@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use ndarray::{Array1, Axis, CowArray, Ix1, Ix2, RemoveAxis};
+use ndarray::{
+    Array1, ArrayView, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix1, Ix2, RemoveAxis,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, SegmentName};
@@ -113,6 +115,41 @@ impl<'a, F: Element, T: Element, D: TargetDim> Segment<'a, F, T, D> {
     /// The number of frames.
     pub fn frames(&self) -> usize {
         self.features.nrows()
+    }
+
+    /// The features, one row a frame.
+    pub fn features(&self) -> ArrayView2<'_, F> {
+        self.features.view()
+    }
+
+    /// The features, to change in place. Borrowed ones are copied first.
+    pub fn features_mut(&mut self) -> ArrayViewMut2<'_, F> {
+        self.features.view_mut()
+    }
+
+    /// The targets.
+    pub fn targets(&self) -> ArrayView<'_, T, D> {
+        self.targets.view()
+    }
+
+    /// The weights, if it has any.
+    pub fn weights(&self) -> Option<ArrayView1<'_, f32>> {
+        self.weights.as_ref().map(|weights| weights.view())
+    }
+
+    /// The key, if it has one.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// Replaces the features and keeps the rest, such as the labels of a sequence. Targets or
+    /// weights for each frame do not follow a change of length: make a new segment for those.
+    pub fn with_features<G: Element>(
+        self,
+        features: impl Into<CowArray<'a, G, Ix2>>,
+    ) -> Segment<'a, G, T, D> {
+        let Self { targets, weights, key, .. } = self;
+        Segment { features: features.into(), targets, weights, key }
     }
 
     /// The same segment, borrowed.

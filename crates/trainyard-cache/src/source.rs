@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Element, Segment, SourceError, TargetDim};
+use crate::{Element, Segment, SegmentSeeds, SourceError, TargetDim};
 
 /// The segments that a source yields.
 pub type SegmentOf<'a, S> =
@@ -21,6 +21,9 @@ pub trait Source<'a> {
 
     /// Whether segments can be read in any order. If so, [`count`](Self::count) must be known.
     const INDEXED: bool;
+
+    /// Called before all else, with the seeds for any random changes to this epoch's segments.
+    fn start_epoch(&mut self, _seeds: SegmentSeeds) {}
 
     /// The number of segments, if known.
     fn count(&self) -> Option<usize>;

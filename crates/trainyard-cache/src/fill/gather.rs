@@ -5,10 +5,15 @@ use crate::memory::{rows_ahead, warm};
 use crate::{Context, Element, Layout, Origin};
 
 impl<F: Element, T: Element> Fill<'_, F, T> {
-    /// Moves frames into the staged batch until it has `rows` of them or the fill runs out.
-    pub fn gather(&mut self, rows: usize) {
+    /// Moves frames into the staged batch until it has had `turns` or the fill runs out.
+    pub fn gather(&mut self, turns: usize) {
+        self.gather_between_gaps(turns);
+        self.gather_frames(turns.saturating_sub(self.turns()).min(self.remaining()), turns);
+    }
+
+    /// Moves the next `count` slots, which are no gaps, into a batch of at most `rows`.
+    pub(super) fn gather_frames(&mut self, count: usize, rows: usize) {
         let Some(layout) = self.layout() else { return };
-        let count = rows.saturating_sub(self.staged()).min(self.remaining());
         if count == 0 {
             return;
         }
@@ -40,7 +45,8 @@ impl<F: Element, T: Element> Fill<'_, F, T> {
         let (stored, targets) = (&self.stored.features[..], &self.stored.targets[..]);
         let row_bytes = layout.row_bytes::<F, T>(context.span()).unwrap_or(usize::MAX);
         let ahead = rows_ahead(row_bytes);
-        let mut later = slots.get(ahead..).unwrap_or_default().iter();
+        let frames = if self.gaps == 0 { slots } else { &slots[..count] };
+        let mut later = frames.get(ahead..).unwrap_or_default().iter();
         // A local vector keeps its length in a register.
         let mut out = std::mem::take(&mut self.staged.features);
         for &slot in &slots[..count] {

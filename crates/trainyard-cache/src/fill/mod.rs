@@ -3,15 +3,18 @@
 //! Frames are copied in once, in order, unless the source lends them. Shuffling permutes small
 //! slots that point at them, and gathering copies each frame out once.
 //!
-//! A batch may begin in one fill and end in the next, so
-//! no frame ever outlives its fill: that is what lets a run resume from one fill's segments.
+//! A batch may begin in one fill and end in the next, so no frame ever outlives its fill: that is
+//! what lets a run resume from one fill's segments.
 
+mod append;
+mod gaps;
 mod gather;
 mod size;
 
 use std::ops::Range;
 
 use self::size::Size;
+pub(crate) use self::size::frames_in_fill;
 use crate::batch::{Rows, reserve_total};
 use crate::digest::{Digest, spread};
 use crate::error::{Error, Result};
@@ -72,6 +75,10 @@ pub(crate) struct Fill<'a, F, T> {
     pub epoch: u64,
     /// Fills that came before this one.
     pub number: u64,
+    /// The run of the epoch that they are from, which gives them orders of their own.
+    pub run: usize,
+    /// The size of this fill, if it is not that of the settings.
+    pub frames: Option<usize>,
     /// Slots already gathered.
     pub cursor: usize,
     size: Option<Size>,
@@ -80,6 +87,9 @@ pub(crate) struct Fill<'a, F, T> {
     stored: Rows<F, T>,
     pieces: Vec<Piece<'a, F>>,
     slots: Vec<Slot>,
+    /// The gaps among the slots still to gather, and those that the staged batch has met.
+    gaps: usize,
+    staged_gaps: usize,
     sealed: bool,
     staged: Rows<F, T>,
     origins: Vec<Origin>,
@@ -92,12 +102,16 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
             params: *params,
             epoch,
             number: 0,
+            run: 0,
+            frames: None,
             cursor: 0,
             size: None,
             allocated: 0,
             stored: Rows::default(),
             pieces: Vec::new(),
             slots: Vec::new(),
+            gaps: 0,
+            staged_gaps: 0,
             sealed: false,
             staged: Rows::default(),
             origins: Vec::new(),
@@ -124,8 +138,25 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
         self.size.map_or(0, |size| size.queue)
     }
 
+    /// The size of this fill. One in frames is known even before the layout is.
+    pub fn size_in_frames(&self) -> Option<usize> {
+        match self.params.capacity {
+            Capacity::Frames(frames) => self.frames.or(Some(frames)),
+            Capacity::Bytes(_) => self.frames.or(self.capacity()),
+        }
+    }
+
+    fn room(&self) -> usize {
+        self.size_in_frames().unwrap_or(0) - self.len()
+    }
+
+    /// The slots, gathered or not.
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
     pub fn is_full(&self) -> bool {
-        self.capacity() == Some(self.slots.len())
+        self.size_in_frames() == Some(self.len())
     }
 
     pub fn is_sealed(&self) -> bool {
@@ -134,7 +165,7 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
 
     /// Frames not yet gathered.
     pub fn remaining(&self) -> usize {
-        self.slots.len() - self.cursor
+        self.slots.len() - self.cursor - self.gaps
     }
 
     /// Frames in the batch being gathered.
@@ -185,46 +216,10 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
         Layout { features: layout.features * self.params.context.span(), ..layout }
     }
 
-    /// Adds as many pending frames as fit, and takes them off the pending range. Their features
-    /// are copied, unless those of the whole segment are `lent` and served without context.
-    pub fn append<D: TargetDim>(&mut self, pending: &mut Pending<F, T, D>, lent: Option<&'a [F]>) {
-        let room = self.capacity().unwrap_or(0) - self.slots.len();
-        let (start, count) = (pending.frames.start, pending.frames.len().min(room));
-        if count == 0 {
-            return;
-        }
-        pending.frames.start += count;
-
-        let context = self.params.context;
-        let end = (start + count + context.right).min(pending.segment.frames());
-        let kept = start.saturating_sub(context.left)..end;
-        // With context a frame is read many times, which repays bringing it near.
-        let features = match lent.filter(|_| context.span() == 1) {
-            Some(values) => {
-                Features::Lent(&values[kept.start * pending.segment.features.ncols()..])
-            }
-            None => {
-                let start = self.stored.features.len();
-                self.stored.extend_features(&pending.segment, kept.clone());
-                Features::Stored(start)
-            }
-        };
-        self.stored.extend_labels(&pending.segment, kept.clone(), kept.clone());
-
-        let base = self.pieces.last().map_or(0, |piece| piece.rows.end);
-        let (first, piece) = (base + (start - kept.start) as u32, self.pieces.len() as u32);
-        self.slots.extend((first..first + count as u32).map(|row| Slot { row, piece }));
-        self.pieces.push(Piece {
-            origin: Origin { segment: pending.index, frame: kept.start },
-            rows: base..base + kept.len() as u32,
-            features,
-        });
-    }
-
     /// Ends the filling and settles the order, unless that is done.
     pub fn seal(&mut self, shuffle: bool) {
         if shuffle && !self.sealed {
-            let purpose = Purpose::Fill { rank: self.params.shard.rank, number: self.number };
+            let purpose = Purpose::Fill { rank: self.run, number: self.number };
             Random::new(self.params.seed, self.epoch, purpose).shuffle(&mut self.slots);
         }
         self.sealed = true;
@@ -236,11 +231,13 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
         self.pieces.clear();
         self.slots.clear();
         (self.cursor, self.sealed) = (0, false);
+        (self.frames, self.gaps) = (None, 0);
         self.number += 1;
     }
 
     /// Hands over the batch gathered so far, whose frames have this layout.
     pub fn take<D: TargetDim>(&mut self, layout: Layout) -> Batch<F, T, D> {
+        self.staged_gaps = 0;
         let origins = std::mem::take(&mut self.origins);
         std::mem::take(&mut self.staged).into_batch(origins, self.spliced(layout))
     }
@@ -257,7 +254,7 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
     /// Throws away every frame held, and returns their number.
     pub fn discard(&mut self) -> u64 {
         let frames = self.staged() + self.remaining();
-        self.cursor = self.slots.len();
+        (self.cursor, self.gaps, self.staged_gaps) = (self.slots.len(), 0, 0);
         self.staged.clear();
         self.origins.clear();
         frames as u64
@@ -270,6 +267,9 @@ impl<'a, F: Element, T: Element> Fill<'a, F, T> {
         digest.add_sample(&self.stored.weights);
         let width = self.layout().map_or(0, |layout| layout.features);
         for (column, &slot) in (0..width).cycle().zip(spread(&self.slots)) {
+            if slot.is_gap() {
+                continue;
+            }
             let piece = &self.pieces[slot.piece as usize];
             let (values, start) = piece.locate(slot, &self.stored.features, width);
             digest.add_value(&values[start + column]);

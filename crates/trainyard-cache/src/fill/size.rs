@@ -53,6 +53,11 @@ impl Size {
     }
 }
 
+/// The frames in a fill of this layout.
+pub(crate) fn frames_in_fill<F, T>(layout: Layout, params: &Params) -> Result<usize> {
+    Ok(Size::new::<F, T>(layout, params, || 0.into())?.frames)
+}
+
 /// What takes memory, in bytes.
 struct Costs {
     /// The batch being built, the one that the caller holds, and the context of a fill's cut ends.

@@ -1,8 +1,8 @@
 //! A batch of whole sequences, and how it is built.
 
-use ndarray::{Array, Array1, Array2, ArrayView, ArrayView2, Axis, Ix1};
+use ndarray::{Array, Array1, Array2, Array3, ArrayView, ArrayView2, Axis, Ix1};
 
-use crate::batch::Rows;
+use crate::batch::{Rows, extend_rows};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::{Element, Layout, Segment, TargetDim};
@@ -48,6 +48,34 @@ impl<F, T, D: TargetDim> SequenceBatch<F, T, D> {
                 self.targets.slice_axis(Axis(0), (targets[0]..targets[1]).into()),
             )
         })
+    }
+}
+
+/// A [`SequenceBatch`] as a model and a loss take it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Padded<F, T> {
+    /// Sequences × frames × values, with zeros after each sequence's end.
+    pub features: Array3<F>,
+    /// The frames in each sequence.
+    pub lengths: Vec<usize>,
+    /// The targets of each sequence. Rows lie end to end.
+    pub targets: Vec<Vec<T>>,
+}
+
+impl<F: Copy + Default, T: Copy, D: TargetDim> SequenceBatch<F, T, D> {
+    /// The padded features, the lengths and the targets.
+    pub fn padded(&self) -> Padded<F, T> {
+        let lengths = Vec::from_iter(self.lengths());
+        let (longest, width) = (lengths.iter().copied().max().unwrap_or(0), self.features.ncols());
+        let mut values = Vec::with_capacity(self.len() * longest * width);
+        let mut all_targets = Vec::with_capacity(self.len());
+        for (index, (features, targets)) in self.iter().enumerate() {
+            extend_rows(&mut values, &features, 0..features.nrows());
+            values.resize((index + 1) * longest * width, F::default());
+            all_targets.push(targets.iter().copied().collect());
+        }
+        let features = Array3::from_shape_vec((self.len(), longest, width), values);
+        Padded { features: features.expect("all are filled up"), lengths, targets: all_targets }
     }
 }
 

@@ -1,8 +1,11 @@
 //! One epoch of batches of whole sequences.
 
 mod batch;
+mod deal;
 mod plan;
 mod pool;
+mod resume;
+mod sampler;
 
 use std::fmt;
 use std::iter::FusedIterator;
@@ -10,17 +13,18 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::thread::Scope;
 
-pub use self::batch::SequenceBatch;
 use self::batch::Staged;
+pub use self::batch::{Padded, SequenceBatch};
 use self::plan::Plan;
 use self::pool::Pool;
+pub use self::sampler::Sampler;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::params::DEFAULT_QUEUE;
 use crate::prefetch::Epoch;
 use crate::reader::Reader;
-use crate::state::{Kind, PoolMark, Saved, require};
-use crate::{Account, Prefetch, SequenceParams, Source, State};
+use crate::state::{Kind, PoolMark, Saved};
+use crate::{Account, Prefetch, SequenceParams, Source, State, Worker};
 
 /// The batches of sequences that a source gives.
 pub type SequenceBatchOf<'a, S> =
@@ -62,62 +66,45 @@ pub struct SequenceBatches<'a, S: Source<'a>> {
 impl<'a, S: Source<'a>> SequenceBatches<'a, S> {
     /// Starts an epoch, whose order follows from the seed and the epoch's number.
     pub fn new(source: S, params: &SequenceParams, epoch: u64) -> Result<Self> {
+        Self::for_worker(source, params, epoch, Worker::default())
+    }
+
+    /// Starts one worker's part of an epoch, from a source that knows its lengths. Workers take
+    /// the rank's batches in turn.
+    pub fn for_worker(
+        source: S,
+        params: &SequenceParams,
+        epoch: u64,
+        worker: Worker,
+    ) -> Result<Self> {
         params.check()?;
-        let mut pool = Pool::new(Reader::new(source, params.shuffle, params.seed, epoch)?);
-        let mut plan = Plan::new(params, epoch);
+        let reader = Reader::new(source, params.shuffle, params.seed, epoch)?;
+        let kind = Kind::Sequences(*params, PoolMark::default());
+        let saved = Saved::start(epoch, reader.outline, kind, Self::checked(worker)?);
+        Self::open(reader, params, saved)
+    }
+
+    /// Nothing for a rank's only worker, which has nothing to deal.
+    fn checked(worker: Worker) -> Result<Option<Worker>> {
+        worker.check().map(|()| (worker.count > 1).then_some(worker))
+    }
+
+    /// Stands at the start of the stage that `saved` is in.
+    fn open(reader: Reader<S>, params: &SequenceParams, saved: Saved) -> Result<Self> {
+        let (mut pool, mut plan) = (Pool::new(reader), Plan::new(params, saved.epoch, false));
         if pool.knows_lengths() {
-            plan.add_epoch(pool.reader.lengths());
+            plan = deal::plan_epoch(&pool.reader, params, &saved);
             pool.skip_steps(&plan, 0);
-        } else if params.shard.world_size > 1 {
+        } else if params.shard.world_size > 1 || saved.worker.is_some() {
             return Err(Error::NeedsLengths { job: "sharding" });
         }
         let (mark, staged) = (PoolMark::default(), Staged::new(None));
-        let saved = Saved::start(epoch, pool.reader.outline, Kind::Sequences(*params, mark));
         Ok(Self { pool, plan, mark, staged, tried: 0, planned: 0, served: 0, rejected: 0, saved })
-    }
-
-    /// Goes on after the batch at which `state` was saved, to the end of its epoch.
-    ///
-    /// An indexed source rereads that batch, or its pool if the lengths are unknown; a stream must
-    /// be given from its start. Other settings are refused, and so is a source that differs in its
-    /// lengths or in what is reread: keys, lengths and, where they are primitive numbers, a sample
-    /// of the values.
-    pub fn resume(source: S, params: &SequenceParams, state: &State) -> Result<Self> {
-        let saved = state.0;
-        let Kind::Sequences(saved_params, mark) = saved.kind else {
-            return Err(saved.wrong_kind());
-        };
-        params.check_same(&saved_params)?;
-        let mut this = Self::new(source, params, saved.epoch)?;
-        this.pool.reader.outline.check_same(&saved.source)?;
-        if saved.steps == 0 {
-            return Ok(this);
-        }
-
-        if !this.pool.knows_lengths() {
-            this.pool.next = mark.start;
-            this.pool.load(&mut this.plan);
-        }
-        if mark.step >= this.plan.steps() {
-            return Err(Error::SourceChanged { difference: "it ends before the saved position" });
-        }
-        this.pool.skip_steps(&this.plan, mark.step);
-        (this.mark, this.staged.layout) = (PoolMark { errors: 0, ..mark }, saved.layout);
-        while let Err(error) = this.gather() {
-            if this.mark.errors > mark.errors {
-                return Err(error);
-            }
-        }
-        saved.check_digest(this.hand_over().1)?;
-        (this.served, this.rejected) = (saved.account.served, saved.account.rejected);
-        this.saved = saved;
-        require(this.account() == saved.account, "its account does not match its pool")?;
-        Ok(this)
     }
 
     /// The position after the last batch served.
     pub fn state(&self) -> State {
-        State(self.saved)
+        State(self.saved.clone())
     }
 
     /// Where this epoch's frames have gone so far, on this rank.
@@ -187,6 +174,18 @@ impl<'a, S: Source<'a>> SequenceBatches<'a, S> {
         (batch, digest.join(self.pool.digest()))
     }
 
+    /// Notes the batch that was just handed over.
+    fn save(&mut self, mark: PoolMark, digest: Digest) {
+        if matches!(self.saved.kind, Kind::Sequences(_, last) if last.start != mark.start) {
+            // Earlier settings left their marks on an earlier pool only.
+            self.saved.history.clear();
+        }
+        self.saved.steps += 1;
+        self.saved.account = self.account();
+        (self.saved.layout, self.saved.digest) = (self.staged.layout, digest);
+        self.saved.kind = Kind::Sequences(self.plan.params, mark);
+    }
+
     fn advance(&mut self) -> Result<Option<SequenceBatchOf<'a, S>>> {
         loop {
             if self.mark.step == self.plan.steps() && !self.pool.knows_lengths() {
@@ -197,14 +196,12 @@ impl<'a, S: Source<'a>> SequenceBatches<'a, S> {
                 return self.pool.check_end().map(|()| None);
             }
             self.gather()?;
-            let kind = Kind::Sequences(self.plan.params, self.mark);
+            let mark = self.mark;
             let (batch, digest) = self.hand_over();
             // An empty batch serves only to keep ranks in step.
             if !batch.is_empty() || self.plan.params.shard.world_size > 1 {
                 self.served += batch.features.nrows() as u64;
-                let (steps, layout) = (self.saved.steps + 1, self.staged.layout);
-                let account = self.account();
-                self.saved = Saved { steps, account, layout, digest, kind, ..self.saved };
+                self.save(mark, digest);
                 return Ok(Some(batch));
             }
         }

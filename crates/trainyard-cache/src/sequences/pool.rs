@@ -8,7 +8,7 @@ use super::plan::Plan;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::reader::Reader;
-use crate::{SegmentOf, Source};
+use crate::{SegmentOf, SequenceParams, Source};
 
 pub(super) struct Pool<'a, S: Source<'a>> {
     pub reader: Reader<S>,
@@ -35,7 +35,8 @@ impl<'a, S: Source<'a>> Pool<'a, S> {
 
     /// Reads the next pool of a source without lengths, and makes it the plan.
     pub fn load(&mut self, plan: &mut Plan) {
-        plan.clear();
+        let params = plan.params;
+        plan.clear(&params);
         self.digest = Digest::default();
         while !plan.pool_is_full()
             && let Some(item) = self.reader.read(self.reader.index(self.next))
@@ -44,6 +45,17 @@ impl<'a, S: Source<'a>> Pool<'a, S> {
             item.iter().for_each(|segment| self.digest.add_segment(segment));
             self.hold(item);
             self.next += 1;
+        }
+        plan.close_pool();
+    }
+
+    /// Makes what is left of the pool the plan, under other settings.
+    pub fn plan_again(&self, plan: &mut Plan, params: &SequenceParams) {
+        plan.clear(params);
+        let mut left = Vec::from_iter(&self.held);
+        left.sort_unstable_by_key(|(position, _)| **position);
+        for (&position, item) in left {
+            plan.add(position, item.as_ref().ok().map(|segment| segment.frames()));
         }
         plan.close_pool();
     }

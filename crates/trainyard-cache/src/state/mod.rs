@@ -1,26 +1,32 @@
 //! The saved position of an epoch.
 
+mod history;
 mod v1;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use trainyard_base::saved::{self, ByName, Stored};
 
+use self::history::MAX_CHANGES;
+pub(crate) use self::history::Stage;
+use crate::batches::Place;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::params::MAX_FRAMES;
 use crate::reader::Outline;
-use crate::share::Place;
-use crate::{Account, Layout, Params, SequenceParams};
+use crate::{Account, Layout, Params, SequenceParams, Worker};
 
-/// All that is needed to go on after a batch: a few hundred bytes, and no frames.
+/// All that is needed to go on after a batch: a few hundred bytes, some 70 more for each change
+/// of settings within the epoch, and no frames.
 ///
-/// It serialises with serde and is checked when loaded. Each rank saves its own.
+/// It serialises with serde and is checked when loaded. That of any one rank serves all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct State(pub(crate) Saved);
 
 /// It is saved by name, so a new field, here or in a type below, needs only a default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Saved {
     pub epoch: u64,
+    /// Since the last change of settings, like the account.
     pub steps: u64,
     pub account: Account,
     pub source: Outline,
@@ -28,6 +34,38 @@ pub(crate) struct Saved {
     /// Of the data that resuming reads again.
     pub digest: Digest,
     pub kind: Kind,
+    /// Whether ranks share each step of sequences, and keep the turns of rejected frames. Those of
+    /// version 1 did neither, and go on in their way until the epoch ends or the settings change.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lockstep: bool,
+    /// Rejected frames lost their turns even so.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_adrift: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub worker: Option<Worker>,
+    /// The runs of frames that each rank has.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub runs: usize,
+    /// The steps of each worker, if this is the state of them all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub joined: Vec<u64>,
+    /// What was served under earlier settings: of the epoch or, without lengths, of the pool.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history: Vec<Stage>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub earlier_steps: u64,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn one() -> usize {
+    1
+}
+
+fn is_one(count: &usize) -> bool {
+    *count == 1
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +82,9 @@ pub(crate) struct FillMark {
     /// Errors reported while it was read, which resuming does not report again.
     pub errors: u64,
     pub served: usize,
+    /// Its size, if it was begun under other settings.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub frames: Option<usize>,
 }
 
 /// The last batch of sequences.
@@ -65,19 +106,40 @@ impl State {
 
     /// Batches served in this epoch.
     pub fn steps(&self) -> u64 {
-        self.0.steps
+        self.0.earlier_steps + self.0.steps
     }
 
-    /// The account as of the last of them.
+    /// Whether its source declared its lengths, as the one that resumes must then do.
+    pub fn has_lengths(&self) -> bool {
+        self.0.source.frames.is_some()
+    }
+
+    /// The saving rank's account as of its last batch, since the last change of settings.
     pub fn account(&self) -> Account {
         self.0.account
     }
 }
 
 impl Saved {
-    pub fn start(epoch: u64, source: Outline, kind: Kind) -> Self {
-        let (account, digest) = Default::default();
-        Self { epoch, steps: 0, account, source, layout: None, digest, kind }
+    pub fn start(epoch: u64, source: Outline, kind: Kind, worker: Option<Worker>) -> Self {
+        let (Kind::Frames(Params { shard, .. }, _)
+        | Kind::Sequences(SequenceParams { shard, .. }, _)) = kind;
+        Self {
+            epoch,
+            steps: 0,
+            account: Account::default(),
+            source,
+            layout: None,
+            digest: Digest::default(),
+            kind,
+            lockstep: shard.world_size > 1 || worker.is_some(),
+            is_adrift: false,
+            worker,
+            runs: 1,
+            joined: Vec::new(),
+            history: Vec::new(),
+            earlier_steps: 0,
+        }
     }
 
     pub fn wrong_kind(&self) -> Error {
@@ -107,20 +169,30 @@ impl TryFrom<Saved> for State {
     fn try_from(saved: Saved) -> Result<Self> {
         let Saved { steps, account, .. } = saved;
         require(account.adds_up(), "its account does not add up")?;
-        let (most_per_step, number, start) = match saved.kind {
+        let (stage, number, start) = match saved.kind {
             Kind::Frames(params, fill) => {
                 params.check()?;
-                require(fill.served as u64 <= account.served, "one fill served more than all")?;
-                (params.batch_size, fill.number, fill.start.position)
+                let turns = account.served.saturating_add(account.rejected);
+                require(fill.served as u64 <= turns, "one fill served more than all")?;
+                let frames = fill.frames.unwrap_or(MAX_FRAMES);
+                (
+                    saved.stage(params.shard, params.batch_size, frames),
+                    fill.number,
+                    fill.start.position,
+                )
             }
             Kind::Sequences(params, pool) => {
                 params.check()?;
-                (params.max_frames, pool.step as u64, pool.start)
+                require((pool.step as u64) < Account::LIMIT, "a count is out of range")?;
+                (saved.stage(params.shard, params.max_frames, params.pool_frames), 0, pool.start)
             }
         };
-        let counts = [steps, account.read, number, start as u64];
+        saved.history.iter().chain([&stage]).try_for_each(Stage::check)?;
+        require(saved.history.len() <= MAX_CHANGES, "it has too many changes")?;
+        saved.worker.map_or(Ok(()), Worker::check)?;
+        let counts = [steps, saved.earlier_steps, account.read, number, start as u64];
         require(counts.iter().all(|&count| count < Account::LIMIT), "a count is out of range")?;
-        let most = steps.saturating_mul(most_per_step as u64);
+        let most = steps.saturating_mul(MAX_FRAMES as u64);
         require(account.served <= most, "it served more frames than its batches hold")?;
         require(saved.layout.is_none_or(|layout| layout.fits(1, 1)), "its frames are too wide")?;
         Ok(Self(saved))
@@ -132,7 +204,7 @@ impl Serialize for State {
         if serializer.is_human_readable() {
             return self.0.serialize(serializer);
         }
-        saved::write_second::<v1::State, S>(&ByName(self.0), serializer)
+        saved::write_second::<v1::State, S>(&ByName(&self.0), serializer)
     }
 }
 

@@ -133,17 +133,17 @@ impl FirstLayout for State {
 
 impl From<State> for super::Saved {
     fn from(saved: State) -> Self {
+        let kind = match saved.kind {
+            Kind::Frames(params, fill) => super::Kind::Frames(params.into(), fill.into()),
+            Kind::Sequences(params, pool) => super::Kind::Sequences(params.into(), pool.into()),
+        };
         Self {
-            epoch: saved.epoch,
             steps: saved.steps,
             account: saved.account.into(),
-            source: saved.source.into(),
             layout: saved.layout.map(Into::into),
             digest: Digest(saved.digest),
-            kind: match saved.kind {
-                Kind::Frames(params, fill) => super::Kind::Frames(params.into(), fill.into()),
-                Kind::Sequences(params, pool) => super::Kind::Sequences(params.into(), pool.into()),
-            },
+            lockstep: false,
+            ..Self::start(saved.epoch, saved.source.into(), kind, None)
         }
     }
 }
@@ -205,9 +205,10 @@ impl From<FillMark> for super::FillMark {
     fn from(saved: FillMark) -> Self {
         Self {
             number: saved.number,
-            start: crate::share::Place { position: saved.start.position, frame: saved.start.frame },
+            start: super::Place { position: saved.start.position, frame: saved.start.frame },
             errors: saved.errors,
             served: saved.served,
+            frames: None,
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The crate as its users see it.
 
+mod augment;
 mod bad_input;
 mod cases;
+mod changes;
 mod common;
 mod explicit;
 mod frames;

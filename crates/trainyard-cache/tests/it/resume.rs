@@ -5,8 +5,8 @@ use std::cell::Cell;
 use ndarray::{Array1, Array2};
 use serde_json::Value;
 use trainyard_cache::{
-    Batches, Capacity, Context, Error, Indexed, Params, Segment, SequenceBatches, SequenceParams,
-    Shard, State, Stream,
+    Batches, Context, Error, Indexed, Params, Segment, SequenceBatches, SequenceParams, Shard,
+    State, Stream,
 };
 
 use crate::common::*;
@@ -87,15 +87,12 @@ fn it_does_not_matter_whether_segments_are_lent_or_handed_over() {
 fn other_settings_are_refused_by_name() {
     let corpus = Corpus::new(numbered(&LENGTHS));
     let [frames, sequences] = states(&corpus, Access::IndexedWithLengths);
-    let (base, shard) = (by_frames(), Shard { rank: 0, world_size: 2 });
+    let base = by_frames();
     for (name, params) in [
-        ("batch_size = 3, not 4", Params { batch_size: 4, ..base }),
-        ("capacity", Params { capacity: Capacity::Frames(11), ..base }),
         ("shuffle", Params { shuffle: false, ..base }),
         ("seed", Params { seed: 1, ..base }),
         ("drop_last", Params { drop_last: true, ..base }),
         ("context", Params { context: Context { left: 1, right: 0 }, ..base }),
-        ("shard", Params { shard, ..base }),
     ] {
         assert!(message(Batches::resume(&corpus.segments, &params, &frames)).contains(name));
     }
@@ -104,20 +101,12 @@ fn other_settings_are_refused_by_name() {
 
     let base = by_sequences();
     for (name, params, state) in [
-        ("max_frames", SequenceParams { max_frames: 10, ..base }, &sequences),
-        ("pool_frames", SequenceParams { pool_frames: 10, ..base }, &sequences),
         ("shuffle", SequenceParams { shuffle: false, ..base }, &sequences),
         ("seed", SequenceParams { seed: 1, ..base }, &sequences),
-        ("shard", SequenceParams { shard, ..base }, &sequences),
         ("batches = frames", base, &frames),
     ] {
         assert!(message(SequenceBatches::resume(&corpus.segments, &params, state)).contains(name));
     }
-
-    let in_bytes = Params { capacity: Capacity::Bytes(1 << 20), ..by_frames() };
-    let state = Batches::new(&corpus.segments, &in_bytes, 0).unwrap().state();
-    let longer_queue = Params { queue: Some(9), ..in_bytes };
-    assert!(message(Batches::resume(&corpus.segments, &longer_queue, &state)).contains("queue"));
 }
 
 #[test]
@@ -204,6 +193,38 @@ fn a_damaged_state_is_refused_or_safe_to_use() {
             copies.into_iter().filter_map(|copy| serde_json::from_value(copy).ok()).collect();
         let outcomes = loaded.iter().map(|states| resume(&corpus, access, states));
         let accepted = outcomes.filter(|results| results.iter().all(Result::is_ok)).count();
-        assert!(loaded.len() < total && accepted * 2 < loaded.len());
+        assert!(loaded.len() < total && accepted * 2 < total);
     }
+}
+
+#[test]
+fn a_damaged_history_is_refused_or_safe_to_use() {
+    let corpus = Corpus::new(numbered(&LENGTHS));
+    let access = Access::IndexedWithLengths;
+    let ([frames, sequences], shard) = (states(&corpus, access), Shard { rank: 1, world_size: 2 });
+    let (params, budget) =
+        (Params { shard, ..by_frames() }, SequenceParams { shard, ..by_sequences() });
+    let changed = with_source!(corpus, access, |source| {
+        let mut frames = Batches::resume(source.clone(), &params, &frames).unwrap();
+        let mut sequences = SequenceBatches::resume(source, &budget, &sequences).unwrap();
+        assert!(frames.next().is_some() && sequences.next().is_some());
+        [frames.state(), sequences.state()]
+    });
+    let copies = damaged(&serde_json::to_value(changed).unwrap());
+    let loaded = copies.iter().filter_map(|copy| serde_json::from_value(copy.clone()).ok());
+    let accepted =
+        loaded.filter(|states| resume(&corpus, access, states).iter().all(Result::is_ok));
+    assert!((1..copies.len()).contains(&accepted.count()));
+}
+
+#[test]
+fn a_state_resumes_only_its_own_epoch() {
+    let (segments, params) = (numbered(&LENGTHS), by_frames());
+    let mut stopped = Batches::new(&segments, &params, 4).unwrap();
+    stopped.next();
+    let state = stopped.state();
+    let from =
+        |epoch| order(Batches::new_or_resume(&segments, &params, epoch, Some(&state)).unwrap());
+    assert_eq!(from(4), order(stopped));
+    assert_eq!(from(5), order(Batches::new(&segments, &params, 5).unwrap()));
 }

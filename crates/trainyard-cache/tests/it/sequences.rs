@@ -227,3 +227,12 @@ fn bad_settings_are_refused() {
     assert_eq!(error(sharded(2)), "rank 2 does not exist in a world of 2");
     assert!(error(sharded(1)).starts_with("sharding needs"));
 }
+
+#[test]
+fn a_batch_gives_its_padded_array_lengths_and_targets() {
+    let (segments, params) = (numbered(&[1, 2]), SequenceParams::default());
+    let batch = SequenceBatches::new(&segments, &params, 0).unwrap().next().unwrap().unwrap();
+    let padded = batch.padded();
+    assert_eq!(padded.features, ndarray::array![[[1, !1], [2, !2]], [[0, !0], [0, 0]]]);
+    assert_eq!((padded.lengths, padded.targets), (vec![2, 1], vec![vec![1, 2], vec![0]]));
+}

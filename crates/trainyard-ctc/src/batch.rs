@@ -8,6 +8,8 @@ use crate::{Error, Float, Interrupt, ScoreKind, Scores};
 /// Work that is worth handing to other threads, counted in scores read by an argmax. No call on
 /// one sequence of fewer scores touches rayon.
 pub const PARALLEL_WORK: usize = 1 << 19;
+/// What a score costs in a lattice, by that count.
+pub(crate) const LATTICE_COST: usize = 32;
 
 /// The scores of many sequences, borrowed and never copied.
 ///
@@ -93,11 +95,17 @@ impl<'a, F: Float> Batch<'a, F> {
         targets: &[impl AsRef<[usize]> + Sync],
         job: impl Fn(Scores<'a, F>, &[usize]) -> Result<T, Error> + Sync,
     ) -> Result<Vec<Result<T, Error>>, Error> {
-        let (sequences, found) = (self.sequences.len(), targets.len());
+        self.check_count(targets.len(), "targets")?;
+        Ok(self.map(LATTICE_COST, |index, scores| job(scores, targets[index].as_ref())))
+    }
+
+    /// Checks that there is one of `what` for each sequence.
+    pub(crate) fn check_count(&self, found: usize, what: &'static str) -> Result<(), Error> {
+        let sequences = self.sequences.len();
         if sequences != found {
-            return Err(Error::CountMismatch { sequences, found, what: "targets" });
+            return Err(Error::CountMismatch { sequences, found, what });
         }
-        Ok(self.map(32, |index, scores| job(scores, targets[index].as_ref())))
+        Ok(())
     }
 }
 

@@ -26,6 +26,9 @@ pub enum Error {
     /// A batch does not have one length or target for each sequence.
     #[error("the batch has {sequences} sequences but {found} {what}")]
     CountMismatch { sequences: usize, found: usize, what: &'static str },
+    /// The array for a gradient has too few frames, or other classes.
+    #[error("its scores have the shape {scores:?}, but its gradient has {gradient:?}")]
+    GradientShape { scores: (usize, usize), gradient: (usize, usize) },
     /// A length exceeds the frames of a padded batch.
     #[error("its length is {length}, but the batch is padded to only {frames} frames")]
     LengthOutOfRange { length: usize, frames: usize },

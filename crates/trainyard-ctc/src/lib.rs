@@ -35,7 +35,9 @@ pub use batch::{Batch, PARALLEL_WORK};
 pub use beam::{BeamSearch, Hypothesis, LanguageModel, NoLanguageModel};
 pub use error::Error;
 pub use greedy::{best_path, greedy, greedy_batch};
-pub use loss::{Loss, loss, loss_and_gradient, loss_and_gradient_batch, loss_batch};
+pub use loss::{
+    Loss, loss, loss_and_gradient, loss_and_gradient_batch, loss_and_gradient_padded, loss_batch,
+};
 pub use matching::{Matching, TextAlignment, TextWord, WordTime};
 pub use scores::{Interrupt, ScoreKind, Scores};
 pub use search::{Search, TimedHypothesis};

@@ -1,7 +1,9 @@
 //! The CTC loss and its gradient.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3, Axis};
+use rayon::prelude::*;
 
+use crate::batch::{LATTICE_COST, worth_threads};
 use crate::lattice::{Lattice, Posteriors, Target};
 use crate::softmax::Normaliser;
 use crate::{Batch, Error, Float, ScoreKind, Scores};
@@ -54,9 +56,22 @@ pub fn loss_and_gradient<F: Float>(
     target: &[usize],
     blank: usize,
 ) -> Result<Loss<F>, Error> {
-    let target = Target::new(scores, target, blank)?;
     let mut gradient = vec![F::default(); scores.values.len()];
-    let normalisers = scores.normalisers(&mut gradient)?;
+    let value = write_gradient(scores, target, blank, &mut gradient)?;
+    let gradient =
+        Array2::from_shape_vec(scores.values.dim(), gradient).expect("one value a score");
+    Ok(Loss { value, gradient })
+}
+
+/// Returns the loss. `gradient` has a zero for each score, in row-major order.
+fn write_gradient<F: Float>(
+    scores: Scores<'_, F>,
+    target: &[usize],
+    blank: usize,
+    gradient: &mut [F],
+) -> Result<f64, Error> {
+    let target = Target::new(scores, target, blank)?;
+    let normalisers = scores.normalisers(gradient)?;
     let emissions = target.emissions(scores, &normalisers);
     let mut subtract = |frame: usize, posteriors: &[f64]| {
         let row = &mut gradient[frame * scores.classes()..][..scores.classes()];
@@ -71,9 +86,7 @@ pub fn loss_and_gradient<F: Float>(
     };
     let total = Lattice::new(&target, &emissions)
         .there_and_back(&mut Posteriors::new(&target, &mut subtract))?;
-    let gradient =
-        Array2::from_shape_vec(scores.values.dim(), gradient).expect("one value a score");
-    Ok(Loss { value: 0.0 - total, gradient })
+    Ok(0.0 - total)
 }
 
 /// [`loss`] on each sequence of a batch.
@@ -95,4 +108,67 @@ pub fn loss_and_gradient_batch<F: Float>(
     blank: usize,
 ) -> Result<Vec<Result<Loss<F>, Error>>, Error> {
     batch.map_targets(targets, |scores, target| loss_and_gradient(scores, target, blank))
+}
+
+/// The loss of each sequence of a batch, with all gradients written to one array of sequences ×
+/// frames × classes, in any memory order.
+///
+/// The gradient is 0 in the padding, and for a sequence at fault, whose error is as in
+/// [`loss_batch`]. The whole call fails if the targets or the array do not fit the batch.
+///
+/// ```
+/// use ndarray::Array3;
+/// use trainyard_ctc::{Batch, ScoreKind, loss_and_gradient_padded};
+///
+/// let logits = Array3::<f32>::zeros((2, 3, 4));
+/// let batch = Batch::padded(&logits, ScoreKind::Logits, &[3, 2])?;
+/// let mut gradient = Array3::zeros(logits.dim());
+/// let losses = loss_and_gradient_padded(&batch, &[[1], [2]], 0, gradient.view_mut())?;
+/// assert!(losses.iter().all(Result::is_ok) && gradient[[1, 1, 2]] < 0.0);
+/// assert_eq!(gradient[[1, 2, 2]], 0.0);
+/// # Ok::<(), trainyard_ctc::Error>(())
+/// ```
+pub fn loss_and_gradient_padded<F: Float>(
+    batch: &Batch<'_, F>,
+    targets: &[impl AsRef<[usize]> + Sync],
+    blank: usize,
+    mut gradient: ArrayViewMut3<'_, F>,
+) -> Result<Vec<Result<f64, Error>>, Error> {
+    let (sequences, (rows, frames, classes)) = (batch.sequences(), gradient.dim());
+    batch.check_count(targets.len(), "targets")?;
+    batch.check_count(rows, "gradients")?;
+    let is_misfit = |scores: &Scores<'_, F>| {
+        scores.frames() > frames || (scores.frames() > 0 && scores.classes() != classes)
+    };
+    if let Some(index) = sequences.iter().position(is_misfit) {
+        let (scores, gradient) = (sequences[index].values.dim(), (frames, classes));
+        return Err(Error::GradientShape { scores, gradient }.in_sequence(index));
+    }
+    let write = |(index, out): (usize, ArrayViewMut2<'_, F>)| {
+        write_padded(sequences[index], targets[index].as_ref(), blank, out)
+            .map_err(|error| error.in_sequence(index))
+    };
+    let is_large = worth_threads(gradient.len().saturating_mul(LATTICE_COST));
+    let outputs = Vec::from_iter(gradient.outer_iter_mut().enumerate());
+    Ok(match is_large {
+        true => outputs.into_par_iter().map(write).collect(),
+        false => outputs.into_iter().map(write).collect(),
+    })
+}
+
+fn write_padded<F: Float>(
+    scores: Scores<'_, F>,
+    target: &[usize],
+    blank: usize,
+    mut out: ArrayViewMut2<'_, F>,
+) -> Result<f64, Error> {
+    out.fill(F::default());
+    let mut real = out.split_at(Axis(0), scores.frames()).0;
+    if let Some(row_major) = real.as_slice_mut() {
+        let loss = write_gradient(scores, target, blank, row_major);
+        return loss.inspect_err(|_| row_major.fill(F::default()));
+    }
+    let loss = loss_and_gradient(scores, target, blank)?;
+    real.assign(&loss.gradient);
+    Ok(loss.value)
 }

@@ -23,6 +23,7 @@
 //! | sequences of different lengths, padding, packing | [`Ragged`] |
 //! | splicing, deltas, subsampling | [`Transform`] |
 //! | mean and variance normalisation | [`UtteranceCmvn`], [`CmvnStats`], [`SlidingCmvn`] |
+//! | time and frequency masks | [`SpecAugment`] |
 //! | overlapping chunks | [`Chunking`] |
 
 #![forbid(unsafe_code)]
@@ -30,6 +31,7 @@
 mod batch;
 mod error;
 mod grid;
+mod masks;
 mod size;
 mod transform;
 mod vector;
@@ -37,7 +39,9 @@ mod vector;
 pub use batch::{Chunking, Layout, Packed, Ragged, pad};
 pub use error::{Error, Result};
 pub use grid::{Cursor, Direction, Point, Predecessors, Scan, SeqBuffer, Wavefront};
+pub use masks::{Masks, SpecAugment};
 pub use size::PARALLEL_VALUES;
 pub use transform::{
-    Cmvn, CmvnStats, Deltas, Normalize, SlidingCmvn, Splice, Subsample, Transform, UtteranceCmvn,
+    Cmvn, CmvnStats, CompactCmvn, Deltas, Normalize, SlidingCmvn, Splice, Subsample, Transform,
+    UtteranceCmvn,
 };

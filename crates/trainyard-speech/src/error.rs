@@ -26,6 +26,9 @@ pub enum Error {
     /// Shuffling failed.
     #[error(transparent)]
     Cache(#[from] trainyard_cache::Error),
+    /// Features or their statistics are bad.
+    #[error(transparent)]
+    Seq(#[from] trainyard_seq::Error),
     /// The caller's progress function asked for it.
     #[error("stopped on request")]
     Stopped,
@@ -139,6 +142,31 @@ pub enum Error {
     /// A feature would become infinite.
     #[error("{value:e} is too large for float32")]
     Overflow { value: f64 },
+
+    /// One file of a data folder has an utterance that another lacks.
+    #[error("{} lacks this utterance", path.display())]
+    Unmatched { path: PathBuf },
+    /// Every utterance of a data folder was skipped.
+    #[error("no utterance is in all the files; for one, {} lacks {id:?}", path.display())]
+    NothingInCommon { id: String, path: PathBuf },
+    /// An entry of `feats.scp` is a vector of integers.
+    #[error("expected a matrix of features, found integers")]
+    NotFeatures,
+    /// The features and their listed length disagree.
+    #[error("it has {frames} frames, but utt2num_frames or its header said {length}")]
+    LengthMismatch { frames: usize, length: usize },
+    /// A line of `utt2spk` has no speaker, or several.
+    #[error("a speaker must be one word")]
+    InvalidSpeaker,
+    /// The saved statistics lack a speaker.
+    #[error("{} has no statistics for its speaker {speaker:?}", path.display())]
+    NoStatistics { speaker: String, path: PathBuf },
+    /// A data folder has no file of alignments.
+    #[error("it has no alignments under any of the names {}", names.join(", "))]
+    NoAlignments { names: &'static [&'static str] },
+    /// An alignment holds a number below zero.
+    #[error("the class {class} is negative")]
+    NegativeClass { class: i32 },
 }
 
 impl Error {

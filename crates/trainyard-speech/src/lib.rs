@@ -1,4 +1,5 @@
-//! Whole jobs on speech: decoding and aligning a model's output, and shuffling a corpus.
+//! Whole jobs on speech: decoding and aligning a model's output, and feeding or shuffling a
+//! corpus.
 //!
 //! ```
 //! use ndarray::array;
@@ -15,12 +16,14 @@
 //! ```
 //!
 //! A [`Decoder`] takes scores in memory, and a [`ModelOutput`] a file of them. [`shuffle()`] joins
-//! features with their targets and mixes all frames.
+//! features with their targets and mixes all frames. A [`Corpus`] is a Kaldi data folder, ready for
+//! the cache.
 
 #![forbid(unsafe_code)]
 
 mod align;
 mod breakdowns;
+mod corpus;
 #[cfg(feature = "table")]
 mod counts_file;
 mod decoder;
@@ -39,6 +42,7 @@ mod wildcard;
 
 pub use align::{AlignOptions, Alignments};
 pub use breakdowns::{keywords_from, system_names};
+pub use corpus::{Corpus, CorpusOptions, Statistics, Targets};
 #[cfg(feature = "table")]
 pub use counts_file::write_counts;
 pub use decoder::{Columns, Decoder, DecoderOptions};

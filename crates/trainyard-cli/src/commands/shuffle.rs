@@ -34,6 +34,9 @@ pub struct Args {
     /// The type of the features written [default: that of the first utterance]
     #[arg(long, value_enum)]
     dtype: Option<Dtype>,
+    /// The type of the targets written; PyTorch's losses take int64
+    #[arg(long, value_enum, default_value_t = TargetDtype::Int32)]
+    target_dtype: TargetDtype,
     /// Megabytes of frames to hold in memory
     #[arg(long, value_name = "MB", default_value = "256")]
     memory: NonZeroUsize,
@@ -59,6 +62,12 @@ enum Dtype {
     Float64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+enum TargetDtype {
+    Int32,
+    Int64,
+}
+
 pub fn run(args: Args) -> Result<()> {
     let [features, targets] = [&args.features, &args.targets].map(|path| strip_specifier(path));
     check_standard_input([&features, &targets])?;
@@ -72,6 +81,7 @@ pub fn run(args: Args) -> Result<()> {
             Dtype::Float32 => Precision::Single,
             Dtype::Float64 => Precision::Double,
         }),
+        wide_targets: args.target_dtype == TargetDtype::Int64,
         scratch: args.scratch,
     };
     let mut bar = progress::counter("utterances read");

@@ -54,6 +54,10 @@ fn frames_keep_their_targets_and_are_accounted_for() {
     assert_eq!(folder.names("out"), ["features.npy", "targets.npy"]);
     assert_eq!(dtype(&folder, "out/features.npy"), "<f8");
     assert_eq!(dtype(&folder, "out/targets.npy"), "<i4");
+
+    let narrow = written(&folder);
+    folder.run(&format!("{SHUFFLE} --target-dtype int64")).ok();
+    assert_eq!((dtype(&folder, "out/targets.npy"), written(&folder)), ("<i8".into(), narrow));
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn with_names(tokens: &[String], ids: &[usize]) -> Vec<(usize, String)> {
     ids.iter().map(|&id| (id, tokens[id].clone())).collect()
 }
 
-fn bracketed(token: &str) -> bool {
+pub(super) fn bracketed(token: &str) -> bool {
     token.starts_with(['<', '[']) && token.ends_with(['>', ']'])
 }
 

@@ -1,6 +1,7 @@
 //! From class ids to text, and back.
 
 mod case;
+mod characters;
 mod detect;
 mod encode;
 mod words;

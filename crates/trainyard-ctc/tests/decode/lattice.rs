@@ -167,3 +167,31 @@ fn a_probability_of_zero_has_no_gradient() {
     let errors = gradient - array![[0.0f64, -2.0], [-1.0, 0.0]];
     assert!(errors.iter().all(|error| error.abs() < 1e-9), "{errors}");
 }
+
+#[test]
+fn a_padded_gradient_holds_each_sequences_own_and_zeros() {
+    use ndarray::{Array3, s};
+    use trainyard_ctc::{Batch, loss_and_gradient_batch, loss_and_gradient_padded};
+
+    let mut logits = Array3::from_shape_fn((4, 5, 3), |(a, b, c)| ((a + b * c) % 4) as f32);
+    logits[[3, 2, 0]] = f32::NAN;
+    let (lengths, targets) = ([5, 2, 1, 4], [[1, 2], [2, 1], [1, 1], [1, 2]]);
+    let batch = Batch::padded(&logits, ScoreKind::Logits, &lengths).unwrap();
+    let each = loss_and_gradient_batch(&batch, &targets, 0).unwrap();
+    let mut expected = Array3::zeros((4, 6, 3));
+    for index in 0..2 {
+        let own = &each[index].as_ref().unwrap().gradient;
+        expected.slice_mut(s![index, ..lengths[index], ..]).assign(own);
+    }
+    let values = Vec::from_iter(each.into_iter().map(|loss| loss.map(|loss| loss.value).ok()));
+    for mut gradient in [Array3::ones((4, 6, 3)), Array3::ones((6, 4, 3)).permuted_axes([1, 0, 2])]
+    {
+        let losses = loss_and_gradient_padded(&batch, &targets, 0, gradient.view_mut()).unwrap();
+        assert_eq!(Vec::from_iter(losses.into_iter().map(Result::ok)), values);
+        assert_eq!(gradient, expected);
+    }
+    for shape in [(3, 5, 3), (4, 4, 3), (4, 5, 2)] {
+        let mut misfit = Array3::zeros(shape);
+        assert!(loss_and_gradient_padded(&batch, &targets, 0, misfit.view_mut()).is_err());
+    }
+}

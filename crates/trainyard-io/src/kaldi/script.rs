@@ -1,5 +1,6 @@
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use ndarray::Array2;
@@ -23,11 +24,14 @@ const OPEN_FILES: usize = 64;
 #[derive(Debug)]
 pub struct Script {
     path: PathBuf,
-    files: Vec<String>,
-    entries: Vec<Entry>,
-    /// File `n` can be open only in slot `n % OPEN_FILES`.
-    open: Vec<Option<(usize, Input)>>,
+    files: Arc<Vec<String>>,
+    entries: Arc<Vec<Entry>>,
+    /// Never locked: the mutex only lets several threads look at the list.
+    open: Mutex<OpenFiles>,
 }
+
+/// File `n` can be open only in slot `n % OPEN_FILES`.
+type OpenFiles = Vec<Option<(usize, Input)>>;
 
 #[derive(Debug)]
 struct Entry {
@@ -67,11 +71,11 @@ impl Script {
             });
             entries.push(Entry { key: key.into(), line, file, offset, part });
         }
-        Ok(Self::new(path, files, entries))
+        Ok(Self::new(path, files.into(), entries.into()))
     }
 
-    fn new(path: PathBuf, files: Vec<String>, entries: Vec<Entry>) -> Self {
-        let open = std::iter::repeat_with(|| None).take(OPEN_FILES).collect();
+    fn new(path: PathBuf, files: Arc<Vec<String>>, entries: Arc<Vec<Entry>>) -> Self {
+        let open = Mutex::new(std::iter::repeat_with(|| None).take(OPEN_FILES).collect());
         Self { path, files, entries, open }
     }
 
@@ -95,13 +99,13 @@ impl Script {
                 return refuse("stopped on request");
             }
         }
-        Ok(Self::new(path.clone(), vec![name.to_owned()], entries))
+        Ok(Self::new(path.clone(), vec![name.to_owned()].into(), entries.into()))
     }
 
     /// Closes the archives, which are opened again as they are needed. A forked process must call
     /// this before it reads, since it shares its place in each open file with its parent.
     pub fn close_files(&mut self) {
-        self.open.fill_with(|| None);
+        *self = self.clone();
     }
 
     /// The rows of the matrix at `index`, or the values of the vector. Of a whole binary matrix
@@ -141,7 +145,8 @@ impl Script {
             return Err(Place::file(&self.path).malformed(cause));
         };
         let name = &self.files[entry.file];
-        let slot = &mut self.open[entry.file % OPEN_FILES];
+        let open = self.open.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let slot = &mut open[entry.file % OPEN_FILES];
         let at_line = |cause| Place::line(&self.path, entry.line).malformed(cause);
         let input = loop {
             let (file, mut input) = match slot.take() {
@@ -173,6 +178,13 @@ impl Script {
             (Some(_), _) => Err("a range needs a matrix, but this is a vector".to_owned()),
         }
         .map_err(|cause| Place::line(&self.path, line).malformed(cause))
+    }
+}
+
+/// A clone shares the list, and opens the files for itself.
+impl Clone for Script {
+    fn clone(&self) -> Self {
+        Self::new(self.path.clone(), self.files.clone(), self.entries.clone())
     }
 }
 

@@ -8,7 +8,7 @@ mod subsample;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
-pub use cmvn::{Cmvn, CmvnStats, Normalize, SlidingCmvn, UtteranceCmvn};
+pub use cmvn::{Cmvn, CmvnStats, CompactCmvn, Normalize, SlidingCmvn, UtteranceCmvn};
 pub use deltas::Deltas;
 pub use splice::Splice;
 pub use subsample::Subsample;

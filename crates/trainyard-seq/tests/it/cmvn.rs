@@ -212,3 +212,23 @@ fn wide_frames_follow_the_definition() {
         assert_close(found.view(), (&exact - exact.mean_axis(Axis(0)).unwrap()).view());
     }
 }
+
+#[test]
+fn normalising_in_place_gives_the_same_bits() {
+    use ndarray::{Array2, ShapeBuilder};
+    use trainyard_seq::{Cmvn, CmvnStats, CompactCmvn, Normalize::MeanAndVariance};
+
+    for shape in [(1, 1), (37, 13), (3, 300)] {
+        let value = |(row, column): (usize, usize)| 1e4 + (row * 7 + column * row).pow(2) as f32;
+        let stats = CmvnStats::of(Array2::from_shape_fn(shape, value).view()).unwrap();
+        let compact = CompactCmvn::new(&stats, MeanAndVariance).unwrap();
+        for by_columns in [false, true] {
+            let mut frames = Array2::from_shape_fn(shape.set_f(by_columns), value);
+            let expected = Cmvn::new(&stats, MeanAndVariance).unwrap().apply(frames.view());
+            compact.apply_in_place(frames.view_mut()).unwrap();
+            assert_eq!(Ok(frames), expected);
+        }
+        assert!(compact.apply_in_place(Array2::zeros((2, 2)).view_mut()).is_err());
+    }
+    assert!(CompactCmvn::new(&CmvnStats::new(), MeanAndVariance).is_err());
+}

@@ -4,6 +4,7 @@ mod batch;
 mod buffer;
 mod cmvn;
 mod kaldi;
+mod masks;
 mod same_bits;
 mod scan;
 mod support;

@@ -11,7 +11,9 @@ use std::sync::mpsc;
 use ndarray::{Array2, Axis};
 use trainyard_cache::{Account, FullShuffle, FullShuffleParams, Segment, Shuffled};
 use trainyard_io::sequences::{BatchOrder, Entries, Matrix, Source};
-use trainyard_io::{Float, Labels, Output, OutputGroup, Place, Position, check_not_replacing, npy};
+use trainyard_io::{
+    Element, Float, Labels, Output, OutputGroup, Place, Position, check_not_replacing, npy,
+};
 
 use self::join::Join;
 pub use self::precision::Precision;
@@ -34,6 +36,8 @@ pub struct ShuffleOptions {
     pub trim: usize,
     /// The type of the features written. By default it is that of the first utterance.
     pub precision: Option<Precision>,
+    /// Write the targets as `int64`, which PyTorch's losses take, rather than as `int32`.
+    pub wide_targets: bool,
     /// The folder for temporary files. By default it is the output's, since the system's is often
     /// small or held in memory.
     pub scratch: Option<PathBuf>,
@@ -42,7 +46,15 @@ pub struct ShuffleOptions {
 impl Default for ShuffleOptions {
     fn default() -> Self {
         let FullShuffleParams { seed, memory_bytes, .. } = FullShuffleParams::default();
-        Self { seed, memory_bytes, skip_missing: false, trim: 0, precision: None, scratch: None }
+        Self {
+            seed,
+            memory_bytes,
+            skip_missing: false,
+            trim: 0,
+            precision: None,
+            wide_targets: false,
+            scratch: None,
+        }
     }
 }
 
@@ -167,7 +179,10 @@ impl<P: FnMut(ShuffleProgress) -> ControlFlow<()>> Job<'_, P> {
         if shuffle.account().held == 0 {
             return Err(Error::NothingJoined { features: self.path, targets: self.join.path });
         }
-        let served = self.save(shuffle.finish()?, outputs)?;
+        let served = match self.join.options.wide_targets {
+            true => self.save::<F, i64>(shuffle.finish()?, outputs)?,
+            false => self.save::<F, i32>(shuffle.finish()?, outputs)?,
+        };
         let Join { labels, report, .. } = self.join;
         let unused_targets = labels.unused().map(String::from).collect();
         Ok(ShuffleReport { frames: report.frames + served, unused_targets, ..report })
@@ -196,7 +211,7 @@ impl<P: FnMut(ShuffleProgress) -> ControlFlow<()>> Job<'_, P> {
         Ok(())
     }
 
-    fn save<F: Float>(
+    fn save<F: Float, T: Element + From<i32>>(
         &mut self,
         mut shuffled: Shuffled<File, F, i32>,
         [features, targets]: [Output; 2],
@@ -208,7 +223,7 @@ impl<P: FnMut(ShuffleProgress) -> ControlFlow<()>> Job<'_, P> {
             let batch = batch?;
             written += batch.len() as u64;
             features.write(&batch.features.into_raw_vec_and_offset().0)?;
-            targets.write(&batch.targets.into_raw_vec_and_offset().0)?;
+            targets.write(&Vec::from_iter(batch.targets.into_iter().map(T::from)))?;
             self.tell(written, Some(total))?;
         }
         features.commit()?;

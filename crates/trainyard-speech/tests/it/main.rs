@@ -1,5 +1,6 @@
 //! Tests of the public interface.
 
+mod corpus;
 mod decoder;
 mod decoding;
 mod files;

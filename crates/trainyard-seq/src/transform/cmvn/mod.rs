@@ -1,5 +1,6 @@
 //! Cepstral mean and variance normalisation.
 
+mod compact;
 mod exact;
 mod lanes;
 mod moments;
@@ -10,6 +11,7 @@ use fearless_simd::dispatch;
 use ndarray::{ArrayView2, ArrayViewMut2};
 use trainyard_base::vector::level;
 
+pub use self::compact::CompactCmvn;
 use self::moments::Moments;
 pub use self::sliding::SlidingCmvn;
 pub use self::stats::CmvnStats;
@@ -90,15 +92,31 @@ impl Cmvn {
 
     #[inline(always)]
     fn write_block(&self, values: &[f32], out: &mut [f32]) {
-        let len = self.tile.len() / 3;
-        for (out, values) in out.chunks_mut(len).zip(values.chunks(len)) {
-            let part = |index: usize| &self.tile[index * len..][..out.len()];
-            let (coarse, fine, scale, values) = (part(0), part(1), part(2), &values[..out.len()]);
+        for (out, values) in out.chunks_mut(self.tile_len()).zip(values.chunks(self.tile_len())) {
+            let ([coarse, fine, scale], values) =
+                (self.tile_parts(out.len()), &values[..out.len()]);
             for (at, out) in out.iter_mut().enumerate() {
-                *out = (0.5 * values[at] - coarse[at] - fine[at]) * scale[at];
+                *out = normalized(values[at], coarse[at], fine[at], scale[at]);
             }
         }
     }
+
+    #[inline(always)]
+    fn tile_len(&self) -> usize {
+        self.tile.len() / 3
+    }
+
+    /// The first `count` values of each part of the tile.
+    #[inline(always)]
+    fn tile_parts(&self, count: usize) -> [&[f32]; 3] {
+        let part = |index: usize| &self.tile[index * self.tile_len()..][..count];
+        [part(0), part(1), part(2)]
+    }
+}
+
+#[inline(always)]
+fn normalized(value: f32, coarse: f32, fine: f32, scale: f32) -> f32 {
+    (0.5 * value - coarse - fine) * scale
 }
 
 impl Transform<f32> for Cmvn {

@@ -36,13 +36,26 @@ impl<E: StdError + 'static> From<E> for Error {
             Ok(exception) => return Self(*exception),
             Err(other) => other,
         };
-        let message = error.to_string();
+        let message = error.to_string() + advice(&*error);
         match system_cause(&*error).map(io::Error::raw_os_error) {
             // The number picks the subclass, such as `FileNotFoundError`.
             Some(Some(number)) if cfg!(unix) => Self(PyOSError::new_err((number, message))),
             Some(_) => Self(PyOSError::new_err(message)),
             None => Self::value(message),
         }
+    }
+}
+
+/// How to get past an error of the cache from Python.
+fn advice(error: &(dyn StdError + 'static)) -> &'static str {
+    match error.downcast_ref() {
+        Some(trainyard_cache::Error::WorkerState { .. }) => {
+            "; give the loader's state to the dataset's load_state_dict, which joins them"
+        }
+        Some(trainyard_cache::Error::WrongLength { .. }) => {
+            "; a transform that changes lengths needs transform_length"
+        }
+        _ => "",
     }
 }
 

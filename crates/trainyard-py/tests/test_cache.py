@@ -131,11 +131,11 @@ def test_resuming_is_refused_where_it_would_be_wrong():
     for other, given, message in [
         (frames(corpus(), seed=1), state, "seed"),
         (frames(corpus()[1:]), state, "another source"),
-        (frames(corpus(), rank=0, world_size=2), state, "shard"),
         (sequences(corpus()), state, "sequences"),
         (cache, state | {"position": "{}"}, "damaged"),
         (cache, state | {"epoch": 1}, "damaged"),
-        (cache, state | {"workers": 2}, "in worker 0 of 2"),
+        (cache, state | {"stride": [0, 2]}, "without lengths"),
+        (cache, state | {"position": 7}, "not a state"),
         (cache, {}, "not a state"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -145,7 +145,7 @@ def test_resuming_is_refused_where_it_would_be_wrong():
     with pytest.raises(ValueError, match="StatefulDataLoader"):
         cache.state_dict()
     cache.load_state_dict(state)
-    with pytest.raises(ValueError, match="StatefulDataLoader"):
+    with pytest.raises(ValueError, match="after these workers started"):
         list(loader)
 
 
@@ -201,6 +201,44 @@ def test_a_stateful_loader_resumes(make, source, options):
         _, again = start(3)
         again.load_state_dict(after)
         assert numbers(again) == following
+
+
+def stretched(frames, seed):
+    return frames + seed % 3
+
+
+def stretch(item, seed):
+    """Frames full of a number from the seed, written over those that it is given."""
+    item[0][:] = 0
+    ids = np.full(stretched(len(item[0]), seed), seed % 1000)
+    return np.stack([ids, ids], 1).astype(np.float32), ids
+
+
+@each_kind
+@each_source
+def test_a_transform_gives_the_same_on_any_ranks_and_workers_and_after_resuming(make, source):
+    items = source()
+    make = partial(make, items, transform=stretch, transform_length=stretched, seed=4)
+    dataset = make()
+    whole = epoch(dataset, 1)
+    assert sorted(sum(whole, [])) != sorted(sum(epoch(dataset, 2), []))
+    ranks = [epoch(make(rank=rank, world_size=2), 1) for rank in range(2)]
+    for other in (ranks[0] + ranks[1], epoch(dataset, 1, DataLoader(dataset, None, num_workers=2))):
+        assert sorted(sum(other, [])) == sorted(sum(whole, []))
+    assert numbers(islice(dataset, 3)) == whole[:3]
+    resumed = make()
+    resumed.load_state_dict(dataset.state_dict())
+    assert numbers(resumed) == whole[3:]
+    assert items[0][0][1, 0] == 1
+
+
+def test_a_change_of_length_must_be_declared():
+    with pytest.raises(ValueError, match="needs transform_length"):
+        list(frames(corpus(), transform=stretch))
+    with pytest.raises(ValueError, match="transform_length cannot be -1"):
+        frames(corpus(), transform=stretch, transform_length=lambda frames, seed: -1)
+    with pytest.raises(ValueError, match="needs a transform"):
+        frames(corpus(), transform_length=stretched)
 
 
 @each_kind

@@ -9,6 +9,7 @@ PAGES = [
     "README.md",
     "docs/aligning.md",
     "docs/decoding.md",
+    "docs/feeding.md",
     "docs/language-models.md",
     "docs/normalizing.md",
     "docs/python.md",

@@ -15,7 +15,7 @@ from torchdata.stateful_dataloader import StatefulDataLoader
 
 from trainyard.cache import FrameCache, SequenceBatches
 
-# Enough for four runs on each of two ranks.
+# Enough for four runs of frames on each of two ranks.
 REPEATS = 37
 frames = partial(FrameCache, batch_size=16, capacity=50)
 sequences = partial(SequenceBatches, max_frames=60, pool_frames=500)
@@ -39,13 +39,38 @@ def test_a_rank_resumes_within_and_between_runs(make):
     dataset, resumed = (make(corpus(REPEATS), rank=1, world_size=2) for _ in range(2))
     steps = [(numbers([batch])[0], dataset.state_dict()) for batch in dataset]
     whole = [batch for batch, _ in steps]
-    assert len({state["position"].split(":")[0] for _, state in steps}) == 4
     for step, (_, state) in enumerate(steps, 1):
         resumed.load_state_dict(state)
         assert numbers(islice(resumed, 2)) == whole[step : step + 2]
-    for other in (make(corpus(REPEATS)), make(corpus(REPEATS), rank=0, world_size=2)):
-        with pytest.raises(ValueError, match=r"ranks|shard"):
-            other.load_state_dict(steps[-1][1])
+
+
+@each_kind
+@pytest.mark.parametrize("source", [corpus, Lazy])
+def test_one_ranks_state_goes_on_with_any_ranks_workers_and_size(make, source):
+    size, state, served = "batch_size" if make is frames else "max_frames", None, []
+    stages = [(3, 0, 60, 4), (2, 2, 55, 5), (2, 3, 70, 4), (1, 0, 64, 3), (1, 2, 56, None)]
+    for ranks, workers, budget, steps in stages:
+        shares = []
+        for rank in range(ranks):
+            dataset = make(source(repeats=9), rank=rank, world_size=ranks, **{size: budget})
+            if state is not None:
+                dataset.load_state_dict(state)
+            dataset.set_epoch(5)
+            loader = StatefulDataLoader(dataset, None, num_workers=workers)
+            shares.append(numbers(islice(loader, steps)))
+        assert len(set(map(len, shares))) == 1
+        served, state = served + sum(shares, []), copy.deepcopy(loader.state_dict())
+    assert is_whole(served, 9)
+    assert is_whole(numbers(DataLoader(dataset, None, num_workers=2)), 9)
+
+
+def test_a_loader_of_other_ranks_says_where_its_state_belongs():
+    loader = StatefulDataLoader(frames(corpus(), rank=1, world_size=2), None, num_workers=2)
+    next(iter(loader))
+    other = StatefulDataLoader(frames(corpus()), None, num_workers=2)
+    other.load_state_dict(loader.state_dict())
+    with pytest.raises(ValueError, match="the dataset's load_state_dict"):
+        list(other)
 
 
 @pytest.mark.parametrize("workers", [2, 5])

@@ -68,3 +68,14 @@ def test_statistics_merge_and_travel():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_masks_follow_from_the_seed_and_leave_the_input_alone():
+    frames, masks = np.ones((50, 40), np.float32), seq.SpecAugment(time_masks=0)
+    masked, labels = masks((frames, [1, 2]), 3)
+    assert frames.all() and labels == [1, 2] and masked.dtype == np.float32
+    assert (masked == masked[0]).all() and 0 < masked[0].sum() < 40
+    assert np.array_equal(masks(frames.astype(float), 3), masked)
+    assert not np.array_equal(masks(frames, 4), masked)
+    with pytest.raises(ValueError, match="at most 100"):
+        seq.SpecAugment(time_percent=101)

@@ -25,7 +25,7 @@
 //! | `boost` | gradient-boosted trees |
 //! | `io` | file formats and snapshots |
 //! | `mpi` | many machines; needs an MPI library |
-//! | `speech` | decoding, alignment and shuffling straight from files |
+//! | `speech` | decoding, alignment, feeding and shuffling straight from files |
 //! | `tabular` | boosted trees straight from table files |
 //!
 //! Tables bring Arrow, which is slow to build, so you ask for them:

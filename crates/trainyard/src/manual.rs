@@ -9,6 +9,9 @@ mod seq {}
 #[doc = include_str!("../../../docs/cache.md")]
 mod cache {}
 
+#[doc = include_str!("../../../docs/feeding.md")]
+mod feeding {}
+
 #[doc = include_str!("../../../docs/scoring.md")]
 mod scoring {}
 

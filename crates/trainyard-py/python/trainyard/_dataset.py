@@ -1,145 +1,129 @@
-"""Epochs, resuming, and the sharing of an epoch between ranks and a DataLoader's workers."""
+"""The sharing of a rank's epoch between a DataLoader's workers."""
 
-import operator
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from multiprocessing import context, sharedctypes
 from typing import Any
 
-import numpy as np
-
 from ._core import feeding as _feeding
-from ._runs import Runs, runs_for_rank
+from ._epochs import USE_STATEFUL, Epochs, is_state, states_within, unpack
 from ._sources import Source
 
-# The cells that a dataset shares with its copies in workers, which nothing else can reach.
-_EPOCH, _IS_RESUMING, _HAS_WORKERS = range(3)
+# The cells that a dataset shares with its copies in workers, which nothing else can reach: the
+# epoch, the number of the state that is loaded or else 0, and for each worker whether it has begun.
+_EPOCH, _LOAD, _FIRST_WORKER = range(3)
+_MOST_WORKERS = 1024
 
-_USE_STATEFUL = "use torchdata's StatefulDataLoader, and the loader's own state"
+_NEEDS_LENGTHS = "a dataset without lengths resumes only on the same workers, by the loader's state"
 
 
-class Dataset:
+class Dataset(Epochs[_feeding.Epoch]):
     """What the frame cache and the sequence batches have in common."""
 
     def __init__(
         self, source: Source, settings: dict[str, Any], rank: int | None, world_size: int | None
     ) -> None:
+        super().__init__(rank, world_size)
         self._source, self._settings = source, settings
-        self.rank, self.world_size = _shard(rank, world_size)
-        self._follows_torch = rank is None and world_size is None
-        if self.world_size > 1:
-            source.measure()
-        self._share([0, 0, 0])
-        # The epoch that was last asked for here, which a resumed one interrupts.
-        self._epoch = 0
-        self._running: Runs | None = None
-        self._running_epoch = 0
-        # Where it stood at `set_epoch`. A loader may have made it earlier and still go on with it.
-        self._left_at: str | None = None
-        self._is_resuming = False
+        # The states loaded so far, and whether the last was loaded outside any worker.
+        self._loads, self._is_inherited = 0, False
+        self._share([0] * (_FIRST_WORKER + _MOST_WORKERS))
         # Bad settings show now, and not in a worker.
-        source.corpus.open(settings, (self.rank, self.world_size), (source.count, 1), 0, None)
+        self._open(0, None)
 
     @property
     def epoch(self) -> int:
         """The epoch that the next iteration serves."""
-        if self._is_resuming:
-            return self._running_epoch
-        return self._cells[_EPOCH] if _worker()[1] else self._epoch
+        if self._loaded is None and _worker()[1]:
+            return int(self._cells[_EPOCH])
+        return super().epoch
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the order of later iterations, also in persistent workers. Call it each epoch."""
-        if not 0 <= operator.index(epoch) < 2**64:
-            raise ValueError(f"epoch cannot be {epoch}")
-        self._follow_torch()
-        if self._is_resuming and epoch != self._running_epoch:
-            rest = self._open(self._running_epoch, self.state_dict()["position"])
-            if next(iter(rest), None) is not None:
-                raise ValueError(
-                    f"the loaded state is partway through epoch {self._running_epoch}, "
-                    f"so epoch {epoch} cannot come next"
-                )
-            self._is_resuming = False
-        if self._running is not None and not self._is_resuming:
-            self._left_at = self._running.position()
-        self._epoch = operator.index(epoch)
+        if self._has_workers():
+            self._loaded = None
+        super().set_epoch(epoch)
         self._publish()
 
     def state_dict(self) -> dict[str, Any]:
-        """The position after the last batch, in a few plain values. Each rank saves its own."""
-        worker, workers = _worker()
-        if not workers and self._cells[_HAS_WORKERS]:
-            raise ValueError(f"only the workers know where this epoch stands; {_USE_STATEFUL}")
-        position = None if self._running is None else self._running.position()
-        if position is None or position == self._left_at:
-            return {"epoch": self.epoch, "position": None}
-        epoch = self._running_epoch
-        return {"epoch": epoch, "position": position, "worker": worker, "workers": workers}
+        """The position after the last batch, in a few plain values. Any one rank's serves all."""
+        if self._has_workers():
+            raise ValueError(f"only the workers know where this epoch stands; {USE_STATEFUL}")
+        state = super().state_dict()
+        if state["position"] is not None and self._stride() != (0, 1):
+            state["stride"] = list(self._stride())
+        return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next iteration serve the rest of the state's epoch.
 
-        Other settings, data, ranks or numbers of workers are refused.
+        The state may be any rank's, or that of a `StatefulDataLoader` around such a dataset. The
+        ranks, the workers and the sizes of batches, fills and pools may have changed since, but
+        other settings or data are refused.
         """
-        is_state = isinstance(state, Mapping) and {"epoch", "position"} <= state.keys()
-        if not is_state or not isinstance(state["epoch"], int) or not 0 <= state["epoch"] < 2**64:
-            raise ValueError("this is not a state from state_dict()")
-        if state["position"] is None:
-            self._is_resuming = False
-            self.set_epoch(state["epoch"])
-            return
-        self._follow_torch()
-        saved, here = (state.get("worker"), state.get("workers")), _worker()
-        if saved != here:
-            raise ValueError(f"the state was saved {_place(*saved)}, not {_place(*here)}")
-        self._running = self._open(state["epoch"], state["position"])
-        self._running_epoch, self._is_resuming, self._left_at = state["epoch"], True, None
+        state = state if is_state(state) else _joined(states_within(state))
+        position = unpack(state)[1]
+        if position is not None and _feeding.declares_lengths(position):
+            self._source.measure()
+        if position is not None and tuple(state.get("stride", (0, 1))) != self._stride():
+            raise ValueError(_NEEDS_LENGTHS)
+        super().load_state_dict(state)
+        self._loads += 1
+        self._is_inherited = not _worker()[1]
         self._publish()
 
-    def _begin(self) -> Iterator[Any]:
-        self._follow_torch()
-        if _worker()[1]:
-            if self._cells[_IS_RESUMING]:
-                return _refuse(f"workers cannot resume the dataset's own state; {_USE_STATEFUL}")
-            self._cells[_HAS_WORKERS] = 1
-        if self._running is None or not self._is_resuming:
-            epoch = self.epoch
-            self._running, self._running_epoch = self._open(epoch, None), epoch
-        self._is_resuming, self._left_at = False, None
-        self._publish()
-        return iter(self._running)
-
-    def _open(self, epoch: int, position: str | None) -> Runs:
-        source, settings, rank, ranks = self._source, self._settings, self.rank, self.world_size
+    def _serve(self) -> Iterator[Any]:
         worker, workers = _worker()
-        runs = workers = max(workers, 1)
-        if ranks > 1:
-            runs = runs_for_rank(int(np.sum(source.lengths)) // ranks, self._least_run())
+        if not workers:
+            if self._has_workers():
+                self._loaded = None
+            running = self._begin()
+            self._publish()
+            return running
+        try:
+            self._inherit(worker)
+            return self._begin()
+        except ValueError as error:
+            return _refuse(error)
 
-        def open_run(run: int, within: str | None) -> _feeding.Epoch:
-            if source.lengths is None:
-                shard, stride = (0, 1), (run, runs)
-            else:
-                shard, stride = (rank * runs + run, ranks * runs), (0, 1)
-            return source.corpus.open(settings, shard, stride, epoch, within)
+    def _inherit(self, worker: int) -> None:
+        """In a worker, takes up a state that was loaded before it started, unless that is used."""
+        if worker >= _MOST_WORKERS:
+            raise ValueError(f"a loader may have at most {_MOST_WORKERS} workers")
+        is_due = self._cells[_LOAD] and not self._cells[_FIRST_WORKER + worker]
+        self._cells[_FIRST_WORKER + worker] = 1
+        if self._loaded is not None and not self._is_inherited:
+            return
+        if is_due and (self._loaded is None or self._cells[_LOAD] != self._loads):
+            raise ValueError("the state was loaded after these workers started; make a new loader")
+        if is_due and self._stride() != (0, 1):
+            raise ValueError(_NEEDS_LENGTHS)
+        self._loaded, self._running = self._loaded if is_due else None, None
 
-        return Runs(open_run, range(worker, runs, workers), position)
+    def _open(self, epoch: int, position: str | None) -> _feeding.Epoch:
+        if self.world_size > 1:
+            self._source.measure()
+        (worker, workers), stride = _worker(), self._stride()
+        share = (worker, workers) if workers and stride == (0, 1) else (0, 1)
+        ranks = (self.rank, self.world_size)
+        return self._source.corpus.open(self._settings, ranks, share, stride, epoch, position)
 
-    def _least_run(self) -> int:
-        """The fewest frames worth a run of their own, which may end in a short batch."""
-        raise NotImplementedError
+    def _stride(self) -> tuple[int, int]:
+        """Without lengths, each worker takes every so-manyth segment, from its own number on."""
+        worker, workers = _worker()
+        is_dealt = workers > 1 and self.world_size == 1 and self._source.lengths is None
+        return (worker, workers) if is_dealt else (0, 1)
 
     def _follow_torch(self) -> None:
-        """A dataset is often made before `init_process_group`, or before its rank's process."""
-        shard = _torch_shard() if self._follows_torch else None
-        if shard is None or shard == (self.rank, self.world_size):
-            return
-        if self._is_resuming:
-            raise ValueError("the state was loaded before torch.distributed was initialised")
-        if shard[1] > 1:
+        super()._follow_torch()
+        # Here, before each worker would.
+        if self.world_size > 1:
             self._source.measure()
-        (self.rank, self.world_size), self._running = shard, None
+
+    def _has_workers(self) -> bool:
+        """Whether workers have begun an epoch since this process last chose one."""
+        return not _worker()[1] and bool(self._cells[_FIRST_WORKER])
 
     def _share(self, cells: list[int]) -> None:
         self._cells: Any = sharedctypes.RawArray("Q", cells)
@@ -148,7 +132,7 @@ class Dataset:
     def _publish(self) -> None:
         if _worker()[1]:
             return
-        cells = [self._epoch, int(self._is_resuming), 0]
+        cells = [self._epoch, 0 if self._loaded is None else self._loads] + [0] * _MOST_WORKERS
         if self._owner == os.getpid():
             self._cells[:] = cells
         else:
@@ -156,19 +140,15 @@ class Dataset:
             self._share(cells)
 
     def __getstate__(self) -> dict[str, Any]:
-        # A spawned worker cannot ask.
-        self._follow_torch()
-        state = {**vars(self), "_running": self._running and self._running.position()}
+        state = super().__getstate__()
         if context.get_spawning_popen() is None:
-            state["_cells"] = list(self._cells)
-        return state
+            return state | {"_cells": list(self._cells)}
+        return state | {"_running": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _running=None)
-        if isinstance(state["_cells"], list):
-            self._share(state["_cells"])
-        if state["_running"] is not None and (self._is_resuming or self._owner == os.getpid()):
-            self._running = self._open(self._running_epoch, state["_running"])
+        super().__setstate__(state)
+        if isinstance(self._cells, list):
+            self._share(self._cells)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -180,10 +160,20 @@ class Dataset:
         return type(self)
 
 
-def _refuse(message: str) -> Iterator[Any]:
+def _joined(states: list[Mapping[str, Any]]) -> Mapping[str, Any]:
+    """The state of a rank, from those of its workers."""
+    if not states or all(state == states[0] for state in states):
+        return states[0] if states else {}
+    if any("stride" in state for state in states):
+        raise ValueError(_NEEDS_LENGTHS)
+    positions = [unpack(state)[1] or "" for state in states]
+    return {"epoch": states[0]["epoch"], "position": _feeding.join_positions(positions)}
+
+
+def _refuse(error: Exception) -> Iterator[Any]:
     """Raises at the first batch. An exception from `__iter__` would kill a persistent worker."""
     yield from ()
-    raise ValueError(message)
+    raise error
 
 
 def _worker() -> tuple[int, int]:
@@ -191,24 +181,3 @@ def _worker() -> tuple[int, int]:
     data = sys.modules.get("torch.utils.data")
     info = None if data is None else data.get_worker_info()
     return (0, 0) if info is None else (info.id, info.num_workers)
-
-
-def _place(worker: Any, workers: Any) -> str:
-    return f"in worker {worker} of {workers}" if workers else "without workers"
-
-
-def _shard(rank: int | None, world_size: int | None) -> tuple[int, int]:
-    if rank is not None and world_size is not None:
-        return operator.index(rank), operator.index(world_size)
-    if world_size == 1:
-        return 0, 1
-    if rank is not None or world_size is not None:
-        raise ValueError("rank and world_size must be given together")
-    return _torch_shard() or (0, 1)
-
-
-def _torch_shard() -> tuple[int, int] | None:
-    distributed = sys.modules.get("torch.distributed")
-    if distributed is not None and distributed.is_available() and distributed.is_initialized():
-        return distributed.get_rank(), distributed.get_world_size()
-    return None

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -11,13 +11,26 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._core import feeding as _feeding
-from .kaldi import Table
+from .kaldi import Corpus, Table
+
+Transform = Callable[[Any, int], Any]
+TransformLength = Callable[[int, int], int]
 
 
 class Source:
     """Features, joined with any targets and weights. It pickles for a worker."""
 
-    def __init__(self, columns: dict[str, Any], lengths: Any, dtype: DTypeLike | None) -> None:
+    def __init__(
+        self,
+        columns: dict[str, Any],
+        lengths: Any,
+        dtype: DTypeLike | None,
+        transform: Transform | None,
+        transform_length: TransformLength | None,
+    ) -> None:
+        if transform is None and transform_length is not None:
+            raise ValueError("transform_length needs a transform")
+        self.transform, self.transform_length = transform, transform_length
         self.dtype = None if dtype is None else np.dtype(dtype)
         if self.dtype is not None and self.dtype not in (np.float32, np.float64):
             raise ValueError(f"dtype must be float32 or float64, not {self.dtype}")
@@ -25,12 +38,16 @@ class Source:
         features = self.columns["source"]
         self.count = len(features)
         self.keys = list(features) if _has_keys(features) else None
+        if isinstance(features, Corpus):
+            self.keys = features.ids
         for name, column in self.columns.items():
             self._check_join(name, column)
         self.is_in_memory = all(map(_is_in_memory, self.columns.values()))
         self.lengths = lengths
         if lengths is None and isinstance(features, Table):
             self.lengths = features.lengths()
+        elif lengths is None and isinstance(features, Corpus):
+            self.lengths = features.lengths
         elif lengths is None and _is_in_memory(features):
             items = features.values() if isinstance(features, dict) else features
             self.lengths = _lengths(items)
@@ -69,12 +86,28 @@ class Source:
             )
         return item
 
+    def fetch_transformed(self, index: int, seed: int) -> tuple[Any, ...]:
+        """What the transform makes of those."""
+        parts = self.fetch(index)
+        if self.transform is None:
+            return parts
+        # A transform that works in place must not change what later epochs read.
+        if not isinstance(self.columns["source"], Corpus) or len(self.columns) > 1:
+            parts = tuple(map(_copy, parts))
+        item = self.transform(parts if len(parts) > 1 else parts[0], seed)
+        return item if isinstance(item, tuple) else (item,)
+
+    def transformed_lengths(self, seeds: list[int]) -> Any:
+        """The lengths after the transform, given each segment's seed."""
+        assert self.transform_length is not None
+        return list(map(self.transform_length, map(int, self.lengths), seeds))
+
     @cached_property
     def form(self) -> SimpleNamespace:
         """What all segments are like, as the first that has no empty array shows."""
         parts: tuple[Any, ...] = (None,)
         for index in range(self.count):
-            parts = self.fetch(index)
+            parts = self.fetch_transformed(index, 0)
             if not any(0 in np.shape(part) for part in parts):
                 break
         is_double = _type_of(parts[0]) in ("float64", "float128")
@@ -94,13 +127,21 @@ class Source:
         names = (str(served), f"torch.{served}")
         source = self.columns["source"]
         items = source.values() if isinstance(source, dict) else source
-        is_held = self.is_in_memory and all(
-            str(kind) in names for kind in {getattr(_features(one), "dtype", None) for one in items}
+        is_held = (
+            self.is_in_memory
+            and self.transform is None
+            and all(
+                str(kind) in names
+                for kind in {getattr(_features(one), "dtype", None) for one in items}
+            )
         )
+        # The collector cannot see a cycle that passes through Rust.
+        twin = copy.copy(self)
+        changes_lengths = self.transform_length is not None and self.lengths is not None
         description = SimpleNamespace(
             form=self.form,
-            # Of a copy, since the collector cannot see a cycle that passes through Rust.
-            fetch=copy.copy(self).fetch,
+            fetch=twin.fetch_transformed,
+            transformed_lengths=twin.transformed_lengths if changes_lengths else None,
             count=self.count,
             is_held=is_held,
             lengths=self.lengths,
@@ -141,6 +182,10 @@ def _has_keys(column: Any) -> bool:
 
 def _features(item: Any) -> Any:
     return item[0] if isinstance(item, tuple) and item else item
+
+
+def _copy(array: Any) -> Any:
+    return array.clone() if hasattr(array, "clone") else copy.copy(array)
 
 
 def _lengths(items: Any) -> Any:

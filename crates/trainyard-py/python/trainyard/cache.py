@@ -4,10 +4,15 @@ Both classes are iterable datasets, for `DataLoader(dataset, batch_size=None)` w
 workers, or for a plain loop. Neither needs torch. They share these arguments:
 
 `source` holds a matrix of frames for each segment. It is a list or a dict of arrays, anything with
-`__len__` and `__getitem__`, or the path of a Kaldi scp or ark. An item may also be a tuple of
-features and targets. Otherwise `targets` is such a collection too, matched by key if it has keys
-and else by position. Arrays in a list or a dict are borrowed, so do not change them during an
-epoch.
+`__len__` and `__getitem__`, a `kaldi.Corpus`, or the path of a Kaldi scp or ark. An item may also
+be a tuple of features and targets. Otherwise `targets` is such a collection too, matched by key if
+it has keys and else by position. Arrays in a list or a dict are borrowed, so do not change them
+during an epoch.
+
+`transform(item, seed)` changes a copy of each item, as `seq.SpecAugment` does. The seed follows
+from `seed`, the epoch and the item's index. If all random numbers come from it, the batches are
+the same after resuming. A transform that changes the number of frames needs
+`transform_length(frames, seed)`, which gives the new number.
 
 Features come as `dtype`: by default float64 if the first segment is, and else float32. Integer
 targets come as int64, and others as `dtype`.
@@ -24,7 +29,7 @@ from typing import Any, NamedTuple
 from numpy.typing import DTypeLike, NDArray
 
 from ._dataset import Dataset
-from ._sources import Source
+from ._sources import Source, Transform, TransformLength
 
 __all__ = ["FrameCache", "SequenceBatch", "SequenceBatches"]
 
@@ -53,6 +58,8 @@ class FrameCache(Dataset):
         origins: bool = False,
         dtype: DTypeLike | None = None,
         lengths: Sequence[int] | NDArray[Any] | None = None,
+        transform: Transform | None = None,
+        transform_length: TransformLength | None = None,
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
@@ -70,14 +77,12 @@ class FrameCache(Dataset):
             "origins": origins,
         }
         columns = _columns(source, targets=targets, weights=weights)
-        super().__init__(Source(columns, lengths, dtype), settings, rank, world_size)
+        joined = Source(columns, lengths, dtype, transform, transform_length)
+        super().__init__(joined, settings, rank, world_size)
 
     def __iter__(self) -> Iterator[Any]:
         """Serves one epoch."""
-        return self._begin()
-
-    def _least_run(self) -> int:
-        return max(int(self._settings["capacity"]), 64 * int(self._settings["batch_size"]))
+        return self._serve()
 
 
 class SequenceBatch(NamedTuple):
@@ -116,6 +121,8 @@ class SequenceBatches(Dataset):
         seed: int = 0,
         dtype: DTypeLike | None = None,
         lengths: Sequence[int] | NDArray[Any] | None = None,
+        transform: Transform | None = None,
+        transform_length: TransformLength | None = None,
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
@@ -127,17 +134,15 @@ class SequenceBatches(Dataset):
             "shuffle": shuffle,
             "seed": seed,
         }
-        joined = Source(_columns(source, targets=targets), lengths, dtype)
+        columns = _columns(source, targets=targets)
+        joined = Source(columns, lengths, dtype, transform, transform_length)
         if joined.form.parts > 2:
             raise ValueError("a sequence has features and targets, but no weights")
         super().__init__(joined, settings, rank, world_size)
 
     def __iter__(self) -> Iterator[SequenceBatch]:
         """Serves one epoch."""
-        return map(SequenceBatch._make, self._begin())
-
-    def _least_run(self) -> int:
-        return 16 * int(self._settings["max_frames"])
+        return map(SequenceBatch._make, self._serve())
 
 
 def _columns(source: Any, **others: Any) -> dict[str, Any]:

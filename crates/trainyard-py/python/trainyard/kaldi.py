@@ -1,4 +1,4 @@
-"""Kaldi's archives (ark) and script files (scp).
+"""Kaldi's archives (ark), script files (scp) and data folders.
 
 Entries are arrays in the precision in which they were stored: compressed matrices are float32,
 text is float64, and integers are int64. An scp entry that is a shell command is refused.
@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import feeding as _feeding
+from ._corpus import Corpus
 
-__all__ = ["Table", "Writer", "read", "read_array"]
+__all__ = ["Corpus", "Table", "Writer", "read", "read_array"]
 
 _Path = str | os.PathLike[str]
 

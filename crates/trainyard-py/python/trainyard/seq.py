@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 
 from ._core import feeding as _feeding
 
-__all__ = ["CmvnStats", "chunks", "cmvn", "deltas", "pad", "sliding_cmvn", "splice", "subsample"]
+__all__ = [
+    "CmvnStats",
+    "SpecAugment",
+    "chunks",
+    "cmvn",
+    "deltas",
+    "pad",
+    "sliding_cmvn",
+    "splice",
+    "subsample",
+]
 
 # An array, or a tensor on the CPU.
 _Array = Any
@@ -117,6 +127,35 @@ def sliding_cmvn(
 ) -> NDArray[np.float32]:
     """Normalises by a moving window, as `apply-cmvn-sliding` does."""
     return _feeding.sliding_cmvn(frames, window, min_window, center, variance, n_jobs)
+
+
+class SpecAugment:
+    """Sets random runs of frames and of columns to 0: a `transform` for `trainyard.cache`.
+
+    Each mask is as wide as a uniform draw from 0 to the lesser of its width and its percentage of
+    the axis.
+    """
+
+    def __init__(
+        self,
+        *,
+        time_masks: int = 2,
+        time_width: int = 100,
+        time_percent: int = 20,
+        frequency_masks: int = 2,
+        frequency_width: int = 27,
+        frequency_percent: int = 34,
+    ) -> None:
+        self._time = (time_masks, time_width, time_percent)
+        self._frequency = (frequency_masks, frequency_width, frequency_percent)
+        # Bad settings show now.
+        self(np.zeros((0, 0)), 0)
+
+    def __call__(self, item: Any, seed: int) -> Any:
+        """A masked copy of a sequence, or a tuple whose first part is masked."""
+        if isinstance(item, tuple):
+            return (self(item[0], seed), *item[1:])
+        return _feeding.mask(item, self._time, self._frequency, seed)
 
 
 def chunks(frames: _Array, size: int, overlap: int = 0, *, full_last: bool = False) -> list[Any]:

@@ -1,4 +1,4 @@
-"""PyTorch's CTC loss, for tensors on the CPU."""
+"""PyTorch's CTC loss for tensors on the CPU, and a batch sampler that resumes on any ranks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from ._core import ctc as _ctc
+from ._sampler import BucketSampler
 
-__all__ = ["CTCLoss", "ctc_loss"]
+__all__ = ["BucketSampler", "CTCLoss", "ctc_loss"]
 
 
 def ctc_loss(

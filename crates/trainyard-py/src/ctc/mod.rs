@@ -3,7 +3,7 @@
 mod align;
 mod decoder;
 mod jobs;
-mod labels;
+pub mod labels;
 mod loss;
 mod search;
 mod stream;

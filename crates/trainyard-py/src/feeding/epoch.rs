@@ -5,16 +5,30 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use trainyard_cache::{Shard, State};
+use trainyard_cache::{State, Worker};
 
-use super::serve::{AnyItems, Serve, Settings, Start};
+use super::serve::{AnyItems, Serve};
+use super::settings::{Settings, Start, parse_position, shard};
 use super::source::{Description, Failure, Items, Stride};
-use crate::arrays::whole;
 use crate::error::{Error, Result};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Corpus>()?;
-    module.add_class::<Epoch>()
+    module.add_class::<Epoch>()?;
+    module.add_function(wrap_pyfunction!(declares_lengths, module)?)?;
+    module.add_function(wrap_pyfunction!(join_positions, module)?)
+}
+
+#[pyfunction]
+fn declares_lengths(position: &str) -> Result<bool> {
+    Ok(parse_position(position)?.has_lengths())
+}
+
+/// The position of a rank, from those of all its workers.
+#[pyfunction]
+fn join_positions(positions: Vec<String>) -> Result<String> {
+    let states: Vec<_> = positions.iter().map(|one| parse_position(one)).collect::<Result<_>>()?;
+    Ok(serde_json::to_string(&State::join(&states)?)?)
 }
 
 #[pyclass(frozen, module = "trainyard._core.feeding")]
@@ -32,34 +46,28 @@ impl Corpus {
         }))
     }
 
-    /// Starts an epoch, or goes on from a `position`. `stride` is a first item and a step.
+    /// Starts an epoch, or goes on from a `position`. `worker` is an index and a count, and
+    /// `stride` a first item and a step.
     fn open(
         &self,
         settings: &Bound<PyAny>,
-        shard: (Bound<PyAny>, Bound<PyAny>),
+        ranks: (Bound<PyAny>, Bound<PyAny>),
+        worker: (usize, usize),
         stride: (usize, usize),
         epoch: u64,
         position: Option<&str>,
     ) -> Result<Epoch> {
         let py = settings.py();
-        let shard =
-            Shard { rank: whole(&shard.0, "rank")?, world_size: whole(&shard.1, "world_size")? };
-        let settings = Settings::new(settings, shard)?;
+        let (settings, start) =
+            (Settings::new(settings, shard(&ranks)?)?, Start::new(epoch, position)?);
+        let worker = Worker { index: worker.0, count: worker.1 };
         let stride = Stride { first: stride.0, step: stride.1.max(1) };
-        let damaged = |cause| Error::value(format!("the saved state is damaged: {cause}"));
-        let start = match position {
-            Some(text) => Start::After(serde_json::from_str(text).map_err(damaged)?),
-            None => Start::Epoch(epoch),
-        };
         let owner = Owner { items: self.0.clone(), failure: Failure::default() };
         let running = Running::try_new(owner, |Owner { items, failure }| {
-            let opened = py.detach(|| items.open(&settings, &start, stride, failure));
+            let opened = py.detach(|| items.open(&settings, &start, worker, stride, failure));
             failure.check().and(opened)
         })?;
         let state = running.with_dependent(|_, batches| batches.state());
-        if state.epoch() != epoch {
-            return Err(Error::value("the saved state is damaged: it names two epochs"));
-        }
         Ok(Epoch { running: Mutex::new(Some(running)), state })
     }
 }

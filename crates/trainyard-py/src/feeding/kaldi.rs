@@ -24,7 +24,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
 }
 
 /// Only without the GIL, or two threads could each hold what the other waits for.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

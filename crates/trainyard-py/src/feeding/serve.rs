@@ -4,12 +4,11 @@ use ndarray::{Array2, Array3, Axis, Ix2};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use trainyard_cache::{Batch, Batches, Capacity, Context, Params, SequenceBatch};
-use trainyard_cache::{SequenceBatches, SequenceParams, Shard, State};
+use trainyard_cache::{Batch, Batches, SequenceBatch, SequenceBatches, State, Worker};
 use trainyard_seq::{Layout, pad};
 
+use super::settings::{Settings, Start};
 use super::source::{Failure, Form, Items, Reader, Stride, Value};
-use crate::arrays::whole;
 use crate::error::Result;
 
 /// A batch of fewer values is gathered in less time than it may take to get the GIL back.
@@ -22,55 +21,13 @@ pub trait Serve: Send {
     fn state(&self) -> State;
 }
 
-pub enum Settings {
-    Frames {
-        params: Params,
-        origins: bool,
-    },
-    /// Without a layout, the sequences lie end to end.
-    Sequences {
-        params: SequenceParams,
-        layout: Option<Layout>,
-    },
-}
-
-impl Settings {
-    pub fn new(settings: &Bound<PyAny>, shard: Shard) -> Result<Self> {
-        let size = |name| whole::<usize>(&settings.get_item(name)?, name);
-        let flag = |name| settings.get_item(name)?.is_truthy();
-        let (shuffle, seed) = (flag("shuffle")?, whole(&settings.get_item("seed")?, "seed")?);
-        if settings.contains("max_frames")? {
-            let (max_frames, pool_frames) = (size("max_frames")?, size("pool_frames")?);
-            let params =
-                SequenceParams { max_frames, pool_frames, shuffle, seed, shard, queue: None };
-            let layout = if flag("batch_first")? { Layout::BatchMajor } else { Layout::TimeMajor };
-            return Ok(Self::Sequences { params, layout: flag("padded")?.then_some(layout) });
-        }
-        let params = Params {
-            batch_size: size("batch_size")?,
-            capacity: Capacity::Frames(size("capacity")?),
-            shuffle,
-            seed,
-            drop_last: flag("drop_last")?,
-            context: Context { left: size("context.left")?, right: size("context.right")? },
-            shard,
-            queue: None,
-        };
-        Ok(Self::Frames { params, origins: flag("origins")? })
-    }
-}
-
-pub enum Start {
-    Epoch(u64),
-    After(Box<State>),
-}
-
 /// Items of any type.
 pub trait AnyItems: Send + Sync {
     fn open<'a>(
         &'a self,
         settings: &Settings,
         start: &Start,
+        worker: Worker,
         stride: Stride,
         failure: &'a Failure,
     ) -> Result<Box<dyn Serve + 'a>>;
@@ -81,6 +38,7 @@ impl<F: Value + Default, T: Value> AnyItems for Items<F, T> {
         &'a self,
         settings: &Settings,
         start: &Start,
+        worker: Worker,
         stride: Stride,
         failure: &'a Failure,
     ) -> Result<Box<dyn Serve + 'a>> {
@@ -88,16 +46,20 @@ impl<F: Value + Default, T: Value> AnyItems for Items<F, T> {
         Ok(match *settings {
             Settings::Frames { ref params, origins } => {
                 let batches = match start {
-                    Start::Epoch(epoch) => Batches::new(reader, params, *epoch)?,
-                    Start::After(state) => Batches::resume(reader, params, state)?,
+                    Start::Epoch(epoch) => Batches::for_worker(reader, params, *epoch, worker)?,
+                    Start::After(state) => Batches::resume_worker(reader, params, state, worker)?,
                 };
                 let (batch_size, origins) = (params.batch_size, origins.then_some(stride));
                 Box::new(Frames { batches, form, origins, batch_size, is_small: false })
             }
             Settings::Sequences { ref params, layout } => {
                 let batches = match start {
-                    Start::Epoch(epoch) => SequenceBatches::new(reader, params, *epoch)?,
-                    Start::After(state) => SequenceBatches::resume(reader, params, state)?,
+                    Start::Epoch(epoch) => {
+                        SequenceBatches::for_worker(reader, params, *epoch, worker)?
+                    }
+                    Start::After(state) => {
+                        SequenceBatches::resume_worker(reader, params, state, worker)?
+                    }
                 };
                 Box::new(Sequences { batches, form, stride, layout })
             }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use ndarray::{Array2, Axis, CowArray, Ix1, Ix2};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use trainyard_cache::{Segment, Source, SourceError};
+use trainyard_cache::{Segment, SegmentSeeds, Source, SourceError};
 
 use crate::arrays::{Held, Numbers};
 use crate::error::{Error, Result};
@@ -98,8 +98,10 @@ impl<F: Value, T: Value> Item<F, T> {
 /// All items of a dataset, with what is known of them.
 pub struct Items<F, T> {
     pub form: Form,
-    /// Gives the parts of the item with an index.
+    /// Gives the parts of the item with an index, transformed with a seed.
     fetch: Py<PyAny>,
+    /// Gives the lengths after that, from the seeds of all items.
+    transformed_lengths: Option<Py<PyAny>>,
     count: usize,
     /// Empty unless the items lie in memory, and can lend their frames.
     held: Vec<Item<F, T>>,
@@ -112,6 +114,7 @@ pub struct Items<F, T> {
 pub struct Description<'py> {
     pub form: Form,
     fetch: Bound<'py, PyAny>,
+    transformed_lengths: Option<Py<PyAny>>,
     count: usize,
     is_held: bool,
     lengths: Option<Bound<'py, PyAny>>,
@@ -120,17 +123,29 @@ pub struct Description<'py> {
 
 impl<F: Value, T: Value> Items<F, T> {
     pub fn new(description: Description) -> Result<Self> {
-        let Description { form, fetch, count, is_held, lengths, keys } = description;
+        let Description { form, fetch, transformed_lengths, count, is_held, lengths, keys } =
+            description;
         let lengths = lengths.map(|all| crate::arrays::counts(&all, "lengths")).transpose()?;
         if let Some(found) = lengths.as_ref().map(Vec::len).filter(|&found| found != count) {
             return Err(Error::value(format!("there are {count} segments but {found} lengths")));
         }
         let py = fetch.py();
-        let mut this = Self { form, fetch: fetch.unbind(), count, held: Vec::new(), lengths, keys };
+        let (fetch, held) = (fetch.unbind(), Vec::new());
+        let mut this = Self { form, fetch, transformed_lengths, count, held, lengths, keys };
         if is_held {
-            this.held = (0..count).map(|index| this.fetch(py, index)).collect::<Result<_>>()?;
+            this.held = (0..count).map(|index| this.fetch(py, index, 0)).collect::<Result<_>>()?;
         }
         Ok(this)
+    }
+
+    /// The lengths in the epoch that has these seeds, if a transform changes them.
+    fn lengths_with(&self, seeds: SegmentSeeds) -> Result<Option<Vec<usize>>> {
+        let Some(function) = &self.transformed_lengths else { return Ok(None) };
+        Python::attach(|py| {
+            let seeds = Vec::from_iter((0..self.count).map(|index| seeds.of(index)));
+            let lengths = function.bind(py).call1((seeds,))?;
+            crate::arrays::counts(&lengths, "the results of transform_length").map(Some)
+        })
     }
 
     fn key(&self, index: usize) -> Option<&str> {
@@ -138,9 +153,9 @@ impl<F: Value, T: Value> Items<F, T> {
     }
 
     /// An exception of the dataset stays itself, and ours name the segment.
-    fn fetch(&self, py: Python, index: usize) -> Result<Item<F, T>> {
+    fn fetch(&self, py: Python, index: usize, seed: u64) -> Result<Item<F, T>> {
         py.check_signals()?;
-        Item::new(&self.fetch.bind(py).call1((index,))?, self.form).map_err(|error| {
+        Item::new(&self.fetch.bind(py).call1((index, seed))?, self.form).map_err(|error| {
             let error = PyErr::from(error);
             let name = trainyard_cache::SegmentName { index, key: self.key(index).map(Into::into) };
             let message = format!("{name}: {}", error.value(py));
@@ -187,19 +202,29 @@ pub struct Reader<'a, F, T> {
     stride: Stride,
     failure: &'a Failure,
     has_failed: bool,
+    seeds: SegmentSeeds,
+    /// This epoch's, if they are not the items' own.
+    lengths: Option<Vec<usize>>,
     frames_since_signals: usize,
 }
 
 impl<'a, F: Value, T: Value> Reader<'a, F, T> {
     pub fn new(items: &'a Items<F, T>, stride: Stride, failure: &'a Failure) -> Self {
-        Self { items, stride, failure, has_failed: false, frames_since_signals: 0 }
+        let (seeds, lengths) = Default::default();
+        Self { items, stride, failure, has_failed: false, seeds, lengths, frames_since_signals: 0 }
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.failure.with(|failure| *failure = Some(error));
+        self.has_failed = true;
     }
 
     fn segment(&mut self, index: usize) -> Result<Segment<'a, F, T, Ix2>> {
         let segment = match self.items.held.get(index) {
             Some(item) => item.segment(),
             None => Python::attach(|py| {
-                self.items.fetch(py, index).map(|item| item.segment().into_owned())
+                let item = self.items.fetch(py, index, self.seeds.of(index));
+                item.map(|item| item.segment().into_owned())
             })?,
         };
         self.frames_since_signals += segment.frames() + 1;
@@ -222,21 +247,32 @@ impl<'a, F: Value, T: Value> Source<'a> for Reader<'a, F, T> {
     type Dim = Ix2;
     const INDEXED: bool = true;
 
+    fn start_epoch(&mut self, seeds: SegmentSeeds) {
+        self.seeds = seeds;
+        match self.items.lengths_with(seeds) {
+            Ok(lengths) => self.lengths = lengths,
+            Err(error) => self.fail(error),
+        }
+    }
+
     fn count(&self) -> Option<usize> {
         Some(self.items.count.saturating_sub(self.stride.first).div_ceil(self.stride.step))
     }
 
     fn frames(&self, position: usize) -> Option<usize> {
-        self.items.lengths.as_ref()?.get(self.stride.index(position)).copied()
+        self.lengths
+            .as_ref()
+            .or(self.items.lengths.as_ref())?
+            .get(self.stride.index(position))
+            .copied()
     }
 
     fn read(&mut self, position: usize) -> Option<Result<Segment<'a, F, T, Ix2>, SourceError>> {
         if !self.has_failed {
             match self.segment(self.stride.index(position)) {
                 Ok(segment) => return Some(Ok(segment)),
-                Err(error) => self.failure.with(|failure| *failure = Some(error)),
+                Err(error) => self.fail(error),
             }
-            self.has_failed = true;
         }
         Some(Err("the source raised an exception".into()))
     }

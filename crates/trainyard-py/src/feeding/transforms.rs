@@ -18,6 +18,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(subsample, module)?)?;
     module.add_function(wrap_pyfunction!(cmvn, module)?)?;
     module.add_function(wrap_pyfunction!(sliding_cmvn, module)?)?;
+    module.add_function(wrap_pyfunction!(mask, module)?)?;
     module.add_function(wrap_pyfunction!(chunks, module)?)?;
     module.add_function(wrap_pyfunction!(pad, module)?)
 }
@@ -104,6 +105,36 @@ fn sliding_cmvn<'py>(
         .with_window(whole(window, "window")?)?
         .with_min_window(whole(min_window, "min_window")?);
     compute(frames, &if center { cmvn.centered() } else { cmvn }, n_jobs)
+}
+
+/// A masked copy. Each axis has a count, a greatest width and a greatest percentage.
+#[pyfunction]
+fn mask<'py>(
+    frames: &Any<'py>,
+    time: [Any; 3],
+    frequency: [Any; 3],
+    seed: &Any,
+) -> Result<Any<'py>> {
+    fn masked<'py, T: Element + Copy + Default>(
+        py: Python<'py>,
+        frames: Held<T, Ix2>,
+        masks: seq::SpecAugment,
+        seed: u64,
+    ) -> Any<'py> {
+        let mut copy = frames.view().as_standard_layout().into_owned();
+        masks.apply(copy.view_mut(), seed);
+        copy.into_pyarray(py).into_any()
+    }
+    let along = |[count, width, percent]: [Any; 3]| {
+        let (count, width) = (whole(&count, "the number of masks")?, whole(&width, "a width")?);
+        Ok::<_, Error>(seq::Masks::new(count, width, whole(&percent, "a percentage")?)?)
+    };
+    let masks = seq::SpecAugment { time: along(time)?, frequency: along(frequency)? };
+    let (py, seed, frames) = (frames.py(), whole(seed, "seed")?, Numbers::new(frames, "frames")?);
+    Ok(match frames.is_double() {
+        true => masked::<f64>(py, frames.hold()?, masks, seed),
+        false => masked::<f32>(py, frames.hold()?, masks, seed),
+    })
 }
 
 /// The start and the end of each chunk of an array.

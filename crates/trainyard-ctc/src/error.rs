@@ -59,9 +59,18 @@ pub enum Error {
     /// A weight or a threshold is NaN or out of its range.
     #[error("{name} must be from {least} to {most}, not {value}")]
     InvalidSetting { name: &'static str, value: f64, least: f64, most: f64 },
-    /// A language model is for another script, or for tokens rather than words.
+    /// A language model is for another script.
     #[error("the vocabulary can spell few of the language model's words, and not {word:?}")]
     ModelMismatch { word: String },
+    /// A language model is one of pieces or letters, with their marks of a word's boundary.
+    #[error("the language model is one of tokens; estimate one from text in whole words")]
+    ModelOfTokens,
+    /// A language model has words of several characters, and the vocabulary marks no words.
+    #[error(
+        "the vocabulary does not mark words, so the language model must be one of characters; \
+         estimate one from text with a space after each"
+    )]
+    ModelOfUnmarkedWords,
     /// A search is used with a vocabulary other than its own.
     #[error("the search was made for another vocabulary")]
     OtherVocabulary,

@@ -47,6 +47,6 @@ pub use options::{Missing, Normalize, Options, Surplus, Syntax, Unit};
 pub use rules::{Costs, Rules};
 pub use stop::Stop;
 pub use tally::{Metric, Tally};
-pub use text::{Method, Scorer, TextAlignment};
+pub use text::{Method, Scorer, TextAlignment, is_unspaced};
 #[cfg(feature = "views")]
 pub use views::{Alignments, Causes, Hint, Interface, View};

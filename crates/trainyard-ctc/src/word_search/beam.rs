@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::context::{Answers, Context};
+use super::shortlist::{Choice, Shortlist};
 use super::text::Text;
 use super::trail::{Link, Trail};
 use super::{WordModel, WordSearch};
-use crate::softmax::Softmax;
 use crate::{TimedHypothesis, TokenSpan};
 
 /// The alignments that spell one text and end in one class. Its times are those of the likeliest
@@ -37,13 +37,15 @@ struct Candidate {
     /// Those two with the outlook, which is what pruning goes by.
     rank: f64,
     class: u32,
+    /// That of the class in this frame.
+    probability: f64,
 }
 
 /// The memory that a [`WordSearch`] works in. Keep one for each thread, and later calls allocate
 /// little but their results.
 pub struct WordScratch<M: WordModel> {
     pub(super) beam: Beam<M>,
-    pub(super) softmax: Softmax,
+    pub(super) shortlist: Shortlist,
 }
 
 impl<M: WordModel> Default for WordScratch<M> {
@@ -53,11 +55,11 @@ impl<M: WordModel> Default for WordScratch<M> {
             entries: Vec::new(),
             answers: Answers::new(),
             trail: Trail::default(),
-            classes: Vec::new(),
+            proposed: Vec::new(),
             candidates: Vec::new(),
             next: Vec::new(),
         };
-        Self { beam, softmax: Softmax::default() }
+        Self { beam, shortlist: Shortlist::default() }
     }
 }
 
@@ -73,7 +75,7 @@ pub(super) struct Beam<M: WordModel> {
     answers: Answers<M::State>,
     trail: Trail,
     // The rest is reused from frame to frame.
-    classes: Vec<u32>,
+    proposed: Vec<Candidate>,
     candidates: Vec<Candidate>,
     next: Vec<Entry>,
 }
@@ -96,69 +98,31 @@ impl<M: WordModel> Beam<M> {
         });
     }
 
-    /// Reads a frame whose probabilities are `weights` times `factor`. That of the `best` class
-    /// is above zero.
-    pub fn advance(&mut self, search: &WordSearch<M>, weights: &[f64], factor: f64, best: usize) {
-        self.classes.clear();
-        self.classes.push(best as u32);
-        crate::vector::for_each_above(weights, search.least_probability / factor, |class| {
-            if class != best {
-                self.classes.push(class as u32);
-            }
-        });
-        let probability = |class: u32| weights[class as usize] * factor;
-
+    /// Reads one frame, which has at least one choice.
+    pub fn advance(&mut self, search: &WordSearch<M>, choices: &[Choice]) {
         // Most frames only lengthen the run that every entry is in.
-        if let [class] = self.classes[..]
-            && self.entries.iter().all(|entry| entry.class == class)
+        if let [only] = choices
+            && self.entries.iter().all(|entry| entry.class == only.class)
         {
-            let log = libm::log(probability(class));
             for entry in &mut self.entries {
-                entry.log_probability += log;
-                entry.sum += probability(class);
+                entry.log_probability += only.log_probability;
+                entry.sum += only.probability;
             }
         } else {
-            self.propose(search, probability);
-            self.admit(search, probability);
+            self.choose(search, choices);
+            self.admit(search);
         }
         self.frames += 1;
     }
 
-    /// Follows each entry with each class, and leaves the candidates that are within bounds.
-    fn propose(&mut self, search: &WordSearch<M>, probability: impl Fn(u32) -> f64) {
-        let (margin, width) = (search.pruning.margin, search.pruning.width);
+    /// Follows each entry with each choice, and leaves the candidates that are within bounds.
+    fn choose(&mut self, search: &WordSearch<M>, choices: &[Choice]) {
+        let width = search.pruning.width;
         let mut floor = f64::NEG_INFINITY;
         self.candidates.clear();
-        for &class in &self.classes {
-            let (log, start) = (libm::log(probability(class)), self.candidates.len());
-            for (source, entry) in self.entries.iter().enumerate() {
-                let Entry { mut text, mut context, mut model_score, .. } = *entry;
-                let log_probability = entry.log_probability + log;
-                if class != entry.class && class != search.blank() {
-                    let gain;
-                    (context, gain) = search.extend(context, class, &mut self.answers);
-                    model_score += gain;
-                    text = text.then(&search.spelling.token(class).written);
-                }
-                let (guess, credit) = search.outlook(context);
-                let rank = log_probability + model_score + guess + credit;
-                if rank >= floor {
-                    // Credit may yet be taken back, so it pushes nothing out of the margin.
-                    floor = floor.max(rank - credit - margin);
-                    let source = source as u32;
-                    self.candidates.push(Candidate {
-                        text,
-                        context,
-                        source,
-                        log_probability,
-                        model_score,
-                        rank,
-                        class,
-                    });
-                }
-            }
-            let merged = merge(&mut self.candidates[start..], search.n_best);
-            self.candidates.truncate(start + merged);
+        for &choice in choices {
+            self.propose(search, choice, &mut floor);
+            merge(&mut self.proposed, search.n_best, &mut self.candidates);
             if self.candidates.len() > 4 * width {
                 floor = floor.max(keep_best(&mut self.candidates, width));
             }
@@ -169,8 +133,44 @@ impl<M: WordModel> Beam<M> {
         }
     }
 
+    /// Follows each entry with one choice. Those below `floor` are dropped, and others raise it.
+    fn propose(&mut self, search: &WordSearch<M>, choice: Choice, floor: &mut f64) {
+        let Choice { class, probability, .. } = choice;
+        self.proposed.clear();
+        for (source, entry) in (0..).zip(&self.entries) {
+            let Entry { mut text, mut context, mut model_score, .. } = *entry;
+            let log_probability = entry.log_probability + choice.log_probability;
+            let is_new_token = class != entry.class && class != search.blank();
+            if is_new_token {
+                let gain;
+                (context, gain) = search.extend(context, class, &mut self.answers);
+                model_score += gain;
+            }
+            let (guess, credit) = search.outlook(context);
+            let rank = log_probability + model_score + guess + credit;
+            if rank < *floor {
+                continue;
+            }
+            // Credit may yet be taken back, so it pushes nothing out of the margin.
+            *floor = floor.max(rank - credit - search.pruning.margin);
+            if is_new_token {
+                text = text.then(&search.spelling.token(class).written);
+            }
+            self.proposed.push(Candidate {
+                text,
+                context,
+                source,
+                log_probability,
+                model_score,
+                rank,
+                class,
+                probability,
+            });
+        }
+    }
+
     /// Makes the candidates the new entries.
-    fn admit(&mut self, search: &WordSearch<M>, probability: impl Fn(u32) -> f64) {
+    fn admit(&mut self, search: &WordSearch<M>) {
         self.next.clear();
         for candidate in &self.candidates {
             let Candidate { text, context, class, log_probability, model_score, .. } = *candidate;
@@ -182,7 +182,7 @@ impl<M: WordModel> Beam<M> {
                 }
                 (entry.since, entry.sum) = (self.frames, 0.0);
             }
-            entry.sum += probability(class);
+            entry.sum += candidate.probability;
             self.next.push(entry);
         }
         std::mem::swap(&mut self.entries, &mut self.next);
@@ -234,39 +234,31 @@ impl Entry {
     }
 }
 
-/// Merges the candidates of one class, moves those that are left to the front, and counts them.
+/// Adds the candidates of one class to `kept`.
 ///
 /// Those with one text are summed. Texts in one context would get the same scores from here on,
-/// so only the best `n_best` of them are kept.
-fn merge(candidates: &mut [Candidate], n_best: usize) -> usize {
-    candidates.sort_unstable_by_key(|one| (one.context, one.text, one.source));
-    let (mut kept, mut next) = (0, 0);
-    while next < candidates.len() {
-        let (context, first) = (candidates[next].context, kept);
-        while next < candidates.len() && candidates[next].context == context {
-            let mut sum = candidates[next];
-            let mut likeliest = sum.log_probability;
-            next += 1;
-            while let Some(other) = candidates.get(next)
-                && (other.context, other.text) == (context, sum.text)
-            {
-                if other.log_probability > likeliest {
-                    (sum.source, likeliest) = (other.source, other.log_probability);
-                }
-                let rise = log_rise(sum.log_probability, other.log_probability);
-                sum.log_probability += rise;
-                sum.rank += rise;
-                next += 1;
-            }
-            candidates[kept] = sum;
-            kept += 1;
+/// so only the best `n_best` of them are added.
+fn merge(proposed: &mut Vec<Candidate>, n_best: usize, kept: &mut Vec<Candidate>) {
+    proposed.sort_unstable_by(|a, b| {
+        let likeliest_first = || b.log_probability.total_cmp(&a.log_probability);
+        let by_text = (a.context, a.text).cmp(&(b.context, b.text));
+        by_text.then_with(likeliest_first).then(a.source.cmp(&b.source))
+    });
+    proposed.dedup_by(|other, sum| {
+        let is_same = (other.text, other.context) == (sum.text, sum.context);
+        if is_same {
+            let rise = log_rise(sum.log_probability, other.log_probability);
+            sum.log_probability += rise;
+            sum.rank += rise;
         }
-        if kept - first > n_best {
-            candidates[first..kept].select_nth_unstable_by(n_best - 1, best_first);
-            kept = first + n_best;
+        is_same
+    });
+    for rivals in proposed.chunk_by_mut(|a, b| a.context == b.context) {
+        if rivals.len() > n_best {
+            rivals.select_nth_unstable_by(n_best - 1, best_first);
         }
+        kept.extend(rivals.iter().take(n_best));
     }
-    kept
 }
 
 /// Keeps the best `width` of more candidates, and returns the rank of the last.

@@ -1,10 +1,12 @@
 //! Beam search for words, with a language model and hotwords.
 
 mod beam;
+mod census;
 mod context;
 mod hotwords;
 mod lexicon;
 mod model;
+mod shortlist;
 mod spelling;
 mod stream;
 mod text;
@@ -14,17 +16,16 @@ mod trie;
 use std::fmt;
 use std::sync::Arc;
 
-use fearless_simd::dispatch;
-use trainyard_base::vector::level;
-
+use self::beam::Beam;
 pub use self::beam::WordScratch;
+use self::census::Census;
 pub use self::hotwords::Hotword;
 use self::hotwords::Hotwords;
 use self::lexicon::Lexicon;
 pub use self::model::{NoWordModel, Pruning, Weights, WordModel};
+use self::shortlist::Shortlist;
 use self::spelling::Spelling;
 pub use self::stream::WordStream;
-use crate::softmax::Softmax;
 use crate::{Batch, Error, Float, Scores, TimedHypothesis, Vocabulary};
 
 /// Searches for the likeliest texts, given a model of words, hotwords, or both.
@@ -49,40 +50,37 @@ pub struct WordSearch<M = NoWordModel> {
     hotwords: Arc<Hotwords>,
     weights: Weights,
     pruning: Pruning,
-    /// The exponential of the floor for tokens.
-    least_probability: f64,
     n_best: usize,
 }
 
 impl WordSearch {
     /// A search for the tokens of `vocabulary` that only hotwords will steer.
     pub fn without_model(vocabulary: &Vocabulary) -> Self {
-        Self::assemble(Spelling::new(vocabulary, std::iter::empty()), None)
+        Self::assemble(Spelling::new(vocabulary, &Census::default()), None)
     }
 }
 
 impl<M: WordModel> WordSearch<M> {
     /// A search for the tokens of `vocabulary`, with default settings and no hotwords.
     ///
-    /// Letter case is ignored if the vocabulary or the model has only one. If the vocabulary does
-    /// not mark words, each character is a word. A model of whose words the tokens can spell few
-    /// is an [`Error::ModelMismatch`].
+    /// Letter case is ignored if the vocabulary or the model has only one. Each character is a
+    /// word if the vocabulary does not mark words, and in a script without spaces unless the model
+    /// has longer ones. A model is refused if it is of tokens, or they can spell few of its words.
     pub fn new(vocabulary: &Vocabulary, model: Option<M>) -> Result<Self, Error> {
-        let words = model.iter().flat_map(|model| model.words().map(|(_, word, _)| word));
-        let spelling = Spelling::new(vocabulary, words);
+        let census = model.as_ref().map(Census::of).unwrap_or_default();
+        census.check(vocabulary.boundary())?;
+        let spelling = Spelling::new(vocabulary, &census);
         let lexicon = model.map(|model| Lexicon::new(model, &spelling)).transpose()?;
         Ok(Self::assemble(spelling, lexicon))
     }
 
     fn assemble(spelling: Spelling, lexicon: Option<Lexicon<M>>) -> Self {
-        let pruning = Pruning::default();
         Self {
             spelling: Arc::new(spelling),
             lexicon: lexicon.map(Arc::new),
             hotwords: Arc::new(Hotwords::none()),
             weights: Weights::default(),
-            pruning,
-            least_probability: libm::exp(pruning.token_floor),
+            pruning: Pruning::default(),
             n_best: 1,
         }
     }
@@ -94,14 +92,8 @@ impl<M: WordModel> WordSearch<M> {
 
     /// Sets what is passed over.
     pub fn pruning(self, pruning: Pruning) -> Result<Self, Error> {
-        let pruning = pruning.check()?;
-        // Rounding may leave a second class above a probability of 1.
-        let least_probability = match pruning.token_floor {
-            0.0 => f64::INFINITY,
-            floor => libm::exp(floor).max(f64::MIN_POSITIVE),
-        };
         let n_best = self.n_best;
-        Self { pruning, least_probability, ..self }.n_best(n_best)
+        Self { pruning: pruning.check()?, ..self }.n_best(n_best)
     }
 
     /// Returns up to this many different texts, from 1 to the width.
@@ -134,14 +126,26 @@ impl<M: WordModel> WordSearch<M> {
     /// As [`Self::decode`], in the caller's memory. What it was used for before does not matter.
     pub fn decode_with<F: Float>(
         &self,
-        WordScratch { beam, softmax }: &mut WordScratch<M>,
+        WordScratch { beam, shortlist }: &mut WordScratch<M>,
         scores: Scores<'_, F>,
     ) -> Result<Vec<TimedHypothesis>, Error> {
-        beam.restart(self);
-        self.read(scores, 0, softmax, |weights, factor, best| {
-            beam.advance(self, weights, factor, best);
-        })?;
-        Ok(beam.hypotheses(self))
+        self.read(scores, 0, shortlist)?;
+        self.search(beam, shortlist, scores)
+    }
+
+    /// The best hypothesis by each of `weights`. The scores are read only once.
+    pub fn best_by_each<F: Float>(
+        &self,
+        weights: &[Weights],
+        scores: Scores<'_, F>,
+    ) -> Result<Vec<TimedHypothesis>, Error> {
+        let WordScratch { beam, shortlist } = &mut WordScratch::default();
+        self.read(scores, 0, shortlist)?;
+        let best = |&weights| {
+            let search = self.clone().n_best(1)?.weights(weights)?;
+            Ok(search.search(beam, shortlist, scores)?.swap_remove(0))
+        };
+        weights.iter().map(best).collect()
     }
 
     /// [`Self::decode`] on each sequence of a batch. An error names the first sequence at fault.
@@ -152,31 +156,30 @@ impl<M: WordModel> WordSearch<M> {
         batch.map(32, |_, scores| self.decode(scores)).into_iter().collect()
     }
 
-    /// Checks each frame, and gives `visit` its weights, the factor that makes probabilities of
-    /// them, and its best class. Errors count frames from `first`.
+    /// Errors count frames from `first`.
     fn read<F: Float>(
         &self,
         scores: Scores<'_, F>,
         first: usize,
-        softmax: &mut Softmax,
-        mut visit: impl FnMut(&[f64], f64, usize),
+        shortlist: &mut Shortlist,
     ) -> Result<(), Error> {
         self.vocabulary().check(scores)?;
-        let mut spare = Vec::new();
-        dispatch!(level(), simd => {
-            for frame in 0..scores.frames() {
-                scores.check_interrupt()?;
-                let row = scores.row(frame, &mut spare);
-                let best = scores.best_class(simd, frame, row);
-                let best = best.map_err(|error| error.after_frames(first))?;
-                let (weights, factor) = softmax.weights(simd, scores.kind, row, best);
-                if weights[best] == 0.0 {
-                    return Err(Error::NoHypothesis { frames: first + frame + 1 });
-                }
-                visit(weights, factor, best);
-            }
-            Ok(())
-        })
+        shortlist.fill(scores, self.pruning.token_floor, first)
+    }
+
+    /// Searches the `shortlist` of `scores`.
+    fn search<F: Float>(
+        &self,
+        beam: &mut Beam<M>,
+        shortlist: &Shortlist,
+        scores: Scores<'_, F>,
+    ) -> Result<Vec<TimedHypothesis>, Error> {
+        beam.restart(self);
+        for choices in shortlist.frames() {
+            scores.check_interrupt()?;
+            beam.advance(self, choices);
+        }
+        Ok(beam.hypotheses(self))
     }
 
     #[inline]

@@ -1,19 +1,22 @@
 //! One spelling in which a vocabulary's tokens, a model's words and hotwords can be compared.
 //!
 //! It is in one letter case if the vocabulary or the model is. A space ends a word, and so does
-//! punctuation that is part of none of the model's words.
+//! punctuation that the model's words lack. In a script without spaces each character is a word,
+//! unless the model has longer ones.
 
+use trainyard_score::is_unspaced;
+
+use super::census::{Census, MARKS};
 use crate::vocabulary::Case;
 use crate::{Error, Vocabulary, WordBoundary};
-
-/// Punctuation that stands beside words. An apostrophe is part of its word.
-const MARKS: &str = ".,;:!?\"()-–—…“”„«»¿¡、。，；：！？（）،؛؟।";
 
 pub(super) struct Spelling {
     vocabulary: Vocabulary,
     /// The model's letter case, if it has only one and the vocabulary has both.
     fold: Option<Case>,
     breaks: Vec<char>,
+    /// Whether a character is a word of its own.
+    stands_alone: fn(char) -> bool,
     /// What each ASCII character becomes, if a token spells it alone and it does not end a word.
     letters: [Option<u8>; 128],
     tokens: Vec<Token>,
@@ -27,23 +30,19 @@ pub(super) struct Token {
 }
 
 impl Spelling {
-    pub fn new<'a>(vocabulary: &Vocabulary, model_words: impl Iterator<Item = &'a str>) -> Self {
-        let mut breaks = Vec::from_iter(MARKS.chars());
-        let (mut has_upper, mut has_lower) = (false, false);
-        for word in model_words.filter(|word| !word.starts_with(['<', '['])) {
-            has_upper = has_upper || word.contains(char::is_uppercase);
-            has_lower = has_lower || word.contains(char::is_lowercase);
-            if !word.chars().all(char::is_alphanumeric) && word.contains(char::is_alphanumeric) {
-                breaks.retain(|&mark| !word.contains(mark));
-            }
-        }
-        let fold = match (vocabulary.case(), has_upper, has_lower) {
-            (None, true, false) => Some(Case::Upper),
-            (None, false, true) => Some(Case::Lower),
-            _ => None,
+    pub fn new(vocabulary: &Vocabulary, census: &Census) -> Self {
+        let mut this = Self {
+            vocabulary: vocabulary.clone(),
+            fold: census.case().filter(|_| vocabulary.case().is_none()),
+            breaks: MARKS.chars().filter(|&mark| !census.has_mark(mark)).collect(),
+            stands_alone: match vocabulary.boundary() {
+                WordBoundary::Unmarked => |_| true,
+                _ if census.has_unspaced_words() => |_| false,
+                _ => is_unspaced,
+            },
+            letters: [None; 128],
+            tokens: Vec::new(),
         };
-        let vocabulary = vocabulary.clone();
-        let mut this = Self { vocabulary, fold, breaks, letters: [None; 128], tokens: Vec::new() };
         let token = |written: &Vec<u8>| Token {
             compared: this.compared(written),
             written: written.clone(),
@@ -106,18 +105,27 @@ impl Spelling {
     }
 
     fn compared(&self, written: &[u8]) -> Vec<u8> {
-        // A byte piece may be only part of a character.
-        let Ok(text) = str::from_utf8(written) else { return written.to_vec() };
-        let mut text =
-            text.replace(|c: char| c.is_ascii_whitespace() || self.breaks.contains(&c), " ");
-        if let Some(case) = self.fold {
-            text = case.convert(&text);
+        let Ok(text) = str::from_utf8(written) else { return self.compared_byte(written) };
+        let folded = self.fold.map(|case| case.convert(text));
+        let mut compared = String::with_capacity(text.len());
+        for character in folded.as_deref().unwrap_or(text).chars() {
+            if character.is_ascii_whitespace() || self.breaks.contains(&character) {
+                compared.push(' ');
+            } else if (self.stands_alone)(character) {
+                compared.extend([' ', character, ' ']);
+            } else {
+                compared.push(character);
+            }
         }
-        if self.vocabulary.boundary() == WordBoundary::Unmarked {
-            // Nothing shows where words end, so each character is one.
-            text = text.chars().flat_map(|character| [character, ' ']).collect();
+        compared.into_bytes()
+    }
+
+    /// A piece that is one byte of a character. The first byte tells a Han character from others.
+    fn compared_byte(&self, piece: &[u8]) -> Vec<u8> {
+        match piece {
+            &[first @ 0xe4..=0xe9] if (self.stands_alone)('一') => vec![b' ', first],
+            _ => piece.to_vec(),
         }
-        text.into_bytes()
     }
 
     fn letter(&self, byte: u8) -> Option<u8> {

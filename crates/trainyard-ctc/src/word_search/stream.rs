@@ -27,12 +27,10 @@ impl<M: WordModel> WordStream<M> {
     /// A refused chunk leaves the stream as it was. For that, an interrupt is heeded only while
     /// the chunk is checked.
     pub fn push<F: Float>(&mut self, chunk: Scores<'_, F>) -> Result<(), Error> {
-        let WordScratch { beam, softmax } = &mut self.scratch;
-        self.search.read(chunk, beam.frames, softmax, |_, _, _| {})?;
-        let chunk = Scores::new(chunk.values, chunk.kind);
-        self.search.read(chunk, beam.frames, softmax, |weights, factor, best| {
-            beam.advance(&self.search, weights, factor, best);
-        })
+        let WordScratch { beam, shortlist } = &mut self.scratch;
+        self.search.read(chunk, beam.frames, shortlist)?;
+        shortlist.frames().for_each(|choices| beam.advance(&self.search, choices));
+        Ok(())
     }
 
     /// How many frames it has taken.

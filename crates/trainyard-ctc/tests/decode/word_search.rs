@@ -240,6 +240,48 @@ fn letter_case_and_punctuation_do_not_hide_a_word() {
 }
 
 #[test]
+fn a_few_odd_words_do_not_change_how_a_model_is_read() {
+    let model = bigrams(&[("be", -1.0), ("B", -6.0), ("b,e", -6.0), ("##", -6.0)]);
+    let search = WordSearch::new(&vocabulary("▁B ▁b a e ,"), Some(&model)).unwrap();
+    assert_eq!(decode(&search, "▁B a/e ,"), "Be,");
+}
+
+#[test]
+fn han_needs_no_spaces_though_the_vocabulary_has_one() {
+    for (tokens, items) in [
+        ("| 大 太 人", "人 大/太 人"),
+        ("▁ 大 太 人", "▁ 人 大/太 人"),
+        ("▁ 人 <0xE5> <0xA4> <0xA7> <0xAA>", "▁ 人 <0xE5> <0xA4> <0xA7>/<0xAA> 人"),
+    ] {
+        let vocabulary = vocabulary(tokens);
+        let plain = WordSearch::without_model(&vocabulary);
+        assert_eq!(decode(&plain, items), "人大人");
+        assert_eq!(decode(&plain.hotwords(["太人"]).unwrap(), items), "人太人");
+        let characters = bigrams(&[("人", -1.0), ("太", -1.0), ("大", -3.0)]);
+        let words = bigrams(&[("人太人", -1.0)]);
+        for model in [&characters, &words] {
+            assert_eq!(
+                decode(&WordSearch::new(&vocabulary, Some(model)).unwrap(), items),
+                "人太人"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_model_of_other_units_is_refused() {
+    for (tokens, word, expected) in [
+        ("▁a a b", "▁a", Error::ModelOfTokens),
+        ("a ##a ##b", "##b", Error::ModelOfTokens),
+        ("| a b", "|", Error::ModelOfTokens),
+        ("a 大 人", "大人", Error::ModelOfUnmarkedWords),
+    ] {
+        let model = bigrams(&[("a", -0.5), (word, -0.5)]);
+        assert_eq!(WordSearch::new(&vocabulary(tokens), Some(&model)).unwrap_err(), expected);
+    }
+}
+
+#[test]
 fn of_words_that_differ_in_case_the_likeliest_counts() {
     let model = bigrams(&[("Ab", -5.0), ("ab", -1.0), ("AB", -6.0), ("aa", -3.0)]);
     assert_eq!(

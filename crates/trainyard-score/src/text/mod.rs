@@ -25,7 +25,7 @@ pub(super) use self::alignment::tokens;
 use self::form::Form;
 pub use self::method::Method;
 pub(super) use self::normalize::{Folding, is_plain, normalize};
-pub(super) use self::scripts::is_unspaced;
+pub use self::scripts::is_unspaced;
 use crate::{Aligner, Error, Op, Options, Stop, Syntax, Unit};
 
 /// Scores text: one pair with [`align`](Self::align), or a corpus with [`score`](Self::score)

@@ -30,7 +30,7 @@ fn is_wide_punctuation(letter: char) -> bool {
 }
 
 /// Whether a character belongs to a script without spaces between its words.
-pub(crate) fn is_unspaced(letter: char) -> bool {
+pub fn is_unspaced(letter: char) -> bool {
     let (thai_and_lao, myanmar, khmer) =
         ('\u{e00}'..='\u{eff}', '\u{1000}'..='\u{109f}', '\u{1780}'..='\u{17ff}');
     is_han_or_kana(letter) || [thai_and_lao, myanmar, khmer].iter().any(|set| set.contains(&letter))

@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use trainyard_ctc::score::{Options, Scorer, Syntax};
-use trainyard_ctc::{Float, Weights, WordBoundary, WordModel, WordScratch, WordSearch};
+use trainyard_ctc::score::{Options, Scorer, Syntax, Unit};
+use trainyard_ctc::{Float, Scores, Weights, WordBoundary, WordModel, WordSearch};
 use trainyard_io::{IntoInput, transcript};
 
 use crate::model_output::Job;
@@ -17,8 +17,9 @@ const UNKNOWN_OFFSETS: [f64; 3] = [-2.0, -6.0, -10.0];
 /// Tries a grid of weights on one utterance at a time, so that no scores need be kept.
 #[derive(Debug)]
 pub struct Tuner<M> {
+    search: WordSearch<M>,
     /// The given weights first, and then the others by their distance from those.
-    grid: Vec<(Weights, WordSearch<M>)>,
+    grid: Vec<Weights>,
 }
 
 /// The errors of each of a [`Tuner`]'s weights on one utterance.
@@ -38,7 +39,8 @@ pub struct Tuning {
     pub errors: u64,
     /// The errors of the given weights.
     pub errors_before: u64,
-    /// The words of the references. If the vocabulary does not mark words, each character is one.
+    /// The words of the references. Each Han or kana character is one, and so is any other if the
+    /// vocabulary does not mark words.
     pub words: u64,
 }
 
@@ -59,8 +61,7 @@ impl<M: WordModel> Tuner<M> {
                 + (one.unknown_offset - given.unknown_offset).abs() / 4.0
         };
         grid.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let search = |weights| Ok((weights, search.clone().n_best(1)?.weights(weights)?));
-        Ok(Self { grid: grid.into_iter().map(search).collect::<Result<_>>()? })
+        Ok(Self { search: search.clone().weights(given)?, grid })
     }
 
     /// Decodes one utterance with each of the weights, and counts the errors.
@@ -70,19 +71,22 @@ impl<M: WordModel> Tuner<M> {
         reference: &str,
         syntax: Syntax,
     ) -> Result<Trial> {
-        let vocabulary = self.grid[0].1.vocabulary();
+        let vocabulary = self.search.vocabulary();
         let in_words = |text: &str| match vocabulary.boundary() {
             WordBoundary::Unmarked => text.chars().flat_map(|letter| [letter, ' ']).collect(),
             _ => text.to_owned(),
         };
         let reference = in_words(reference);
-        let options = Options { ignore_case: true, reference_syntax: syntax, ..Options::default() };
-        let (mut scorer, mut scratch) = (Scorer::new(options), WordScratch::default());
-        let mut counts = Vec::with_capacity(self.grid.len());
-        for (_, search) in &self.grid {
-            let found =
-                utterance.with_true_classes(|scores| search.decode_with(&mut scratch, scores));
-            let text = in_words(&vocabulary.text(&found?[0].labels())?);
+        let options = Options {
+            unit: Unit::Mixed,
+            ignore_case: true,
+            reference_syntax: syntax,
+            ..Options::default()
+        };
+        let (mut scorer, mut counts) = (Scorer::new(options), Vec::new());
+        let search = |scores: Scores<'_, F>| self.search.best_by_each(&self.grid, scores);
+        for best in utterance.with_true_classes(search)? {
+            let text = in_words(&vocabulary.text(&best.labels())?);
             counts.push(scorer.align(&reference, &text)?.counts());
         }
         let errors = counts.iter().map(|counts| counts.errors()).collect();
@@ -98,7 +102,7 @@ impl<M: WordModel> Tuner<M> {
         }
         let best = self.grid.iter().zip(&totals).min_by_key(|&(_, errors)| errors);
         match best {
-            Some((&(weights, _), &errors)) if words > 0 => {
+            Some((&weights, &errors)) if words > 0 => {
                 Ok(Tuning { weights, errors, errors_before: totals[0], words })
             }
             _ => Err(Error::NothingToTune),

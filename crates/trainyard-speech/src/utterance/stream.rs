@@ -1,6 +1,6 @@
 //! Scores that arrive in chunks.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
 use trainyard_ctc::{Float, ScoreKind, Scores, WordModel, WordStream};
 
 use crate::{Decoder, Error, Result};
@@ -8,7 +8,8 @@ use crate::{Decoder, Error, Result};
 impl Decoder {
     /// Gives `stream` the next frames, by the rules of [`Self::utterance`].
     ///
-    /// Padding at either end of the chunk counts as blanks, so that later words keep their times.
+    /// Padding counts as blanks wherever it is, so that later words keep their times and the
+    /// cuts between chunks do not matter.
     pub fn feed<F: Float, M: WordModel>(
         &self,
         stream: &mut WordStream<M>,
@@ -29,9 +30,13 @@ impl Decoder {
         if utterance.has_wildcard {
             values.column_mut(chunk.ncols() - 1).fill(impossible);
         }
-        for frame in (0..utterance.frames.start).chain(utterance.frames.end..chunk.nrows()) {
-            values.row_mut(frame).fill(impossible);
-            values[[frame, self.vocabulary.blank()]] = certain;
+        let width = chunk.ncols() - usize::from(utterance.has_wildcard);
+        let (classes, _) = chunk.view().split_at(Axis(1), width);
+        for (frame, row) in classes.axis_chunks_iter(Axis(0), 1).enumerate() {
+            if Scores::logits(row).unpadded_frames().is_empty() {
+                values.row_mut(frame).fill(impossible);
+                values[[frame, self.vocabulary.blank()]] = certain;
+            }
         }
         Ok(stream.push(Scores::new(&values, utterance.kind))?)
     }

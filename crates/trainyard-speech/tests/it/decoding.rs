@@ -57,6 +57,20 @@ fn a_stream_counts_padding_in_its_times() {
 }
 
 #[test]
+fn padding_within_a_stream_is_blank_however_it_is_cut() {
+    let (decoder, padding) = (decoder(), Array2::zeros((2, 4)));
+    let (search, padded) = (search(&decoder), concatenate![Axis(0), logits(), padding, logits()]);
+    let in_chunks = |frames| {
+        let mut stream = search.stream();
+        for chunk in padded.axis_chunks_iter(Axis(0), frames) {
+            decoder.feed(&mut stream, chunk).unwrap();
+        }
+        stream.hypotheses()
+    };
+    assert_eq!(in_chunks(1), in_chunks(8));
+}
+
+#[test]
 fn tuning_keeps_weights_that_none_beat() {
     let (decoder, logits, given) = (decoder(), logits(), Weights::default());
     let utterance = decoder.utterance(logits.view(), None).unwrap();

@@ -17,7 +17,7 @@ fn seeds() -> [&'static str; 3] {
 }
 
 fn run(bytes: &[u8]) -> Outcome {
-    let file = HotwordFile::read(input(bytes)?, 10.0)?;
+    let file = HotwordFile::read(input(bytes)?, None)?;
     for tokens in VOCABULARIES {
         let vocabulary = Vocabulary::new(tokens.split(' ')).unwrap();
         let Ok(search) = file.apply(WordSearch::without_model(&vocabulary)) else { continue };

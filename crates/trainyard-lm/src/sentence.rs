@@ -1,13 +1,13 @@
 //! Scores of whole sentences and texts.
 
-use std::str::SplitAsciiWhitespace;
+use std::str::SplitWhitespace;
 
 use crate::words::{END, START};
 use crate::{Error, Model, Result, State};
 
 /// The words of a line of text, without the markers that it may stand between.
-pub(crate) fn words(line: &str) -> Result<SplitAsciiWhitespace<'_>> {
-    let mut words = line.split_ascii_whitespace();
+pub(crate) fn words(line: &str) -> Result<SplitWhitespace<'_>> {
+    let mut words = line.split_whitespace();
     if words.clone().next() == Some(START) {
         words.next();
     }
@@ -39,11 +39,11 @@ impl Bounds {
 }
 
 impl Model {
-    /// The log₁₀ probability of each word, which ASCII white space separates, and then of the end.
+    /// The log₁₀ probability of each word, which white space separates, and then of the end.
     pub fn score_words(&self, text: &str, bounds: Bounds) -> Vec<f32> {
         let mut state = if bounds.start { self.start() } else { State::EMPTY };
         let mut scores = Vec::new();
-        for word in text.split_ascii_whitespace() {
+        for word in text.split_whitespace() {
             let log10;
             (log10, state) = self.score(state, self.id_or_unknown(word));
             scores.push(log10);

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use trainyard_ctc::{BeamSearch, Hotword, Vocabulary, Weights, WordSearch};
+use trainyard_ctc::{BeamSearch, Vocabulary, Weights, WordSearch};
 use trainyard_io::ctm;
 use trainyard_io::sequences::strip_specifier;
 use trainyard_io::transcript::write_kaldi_line;
@@ -75,9 +75,9 @@ struct WordFlags {
     /// Words or phrases to favour, one a line, which a tab and a weight may follow
     #[arg(long, value_name = "FILE")]
     hotwords: Option<PathBuf>,
-    /// The weight of hotwords that have none
-    #[arg(long, value_name = "X", requires = "hotwords", default_value_t = Hotword::WEIGHT)]
-    hotword_weight: f64,
+    /// The weight of hotwords that have none [default: 10, and less in a list of over 200]
+    #[arg(long, value_name = "X", requires = "hotwords")]
+    hotword_weight: Option<f64>,
     /// Drop hypotheses that are more than this below the best
     #[arg(long, value_name = "X", requires = "steering")]
     #[arg(default_value_t = SearchOptions::default().margin)]

@@ -13,30 +13,36 @@ use crate::Error;
 pub struct Hotword {
     /// The words, with white space between them.
     pub phrase: String,
-    /// What each occurrence of the whole phrase adds to a score, from -1,000 to 1,000.
-    pub weight: f64,
+    /// What each occurrence of the whole phrase adds to a score, from -1,000 to 1,000. By default
+    /// it is 10, or in a list of `n` above 200 it is 10 × √(200 / `n`).
+    pub weight: Option<f64>,
 }
 
 impl Hotword {
-    /// The weight of a hotword that is given without one.
-    pub const WEIGHT: f64 = 10.0;
-
     /// A phrase with a weight of its own. A negative one makes the phrase less likely.
     pub fn new(phrase: impl Into<String>, weight: f64) -> Self {
-        Self { phrase: phrase.into(), weight }
+        Self { phrase: phrase.into(), weight: Some(weight) }
     }
 }
 
 impl From<&str> for Hotword {
     fn from(phrase: &str) -> Self {
-        Self::new(phrase, Self::WEIGHT)
+        phrase.to_owned().into()
     }
 }
 
 impl From<String> for Hotword {
     fn from(phrase: String) -> Self {
-        Self::new(phrase, Self::WEIGHT)
+        Self { phrase, weight: None }
     }
+}
+
+/// Each hotword that was not said can cause an error. At the weight that suits a short list, a
+/// long one would cause more errors than it mends.
+fn default_weight(hotwords: usize) -> f64 {
+    const WEIGHT: f64 = 10.0;
+    const SHORT_LIST: usize = 200;
+    WEIGHT * (SHORT_LIST as f64 / hotwords.max(SHORT_LIST) as f64).sqrt()
 }
 
 /// The longest end of a text that begins a phrase.
@@ -86,12 +92,11 @@ impl Hotwords {
         Self { trie: Trie::empty(), nodes: vec![Node::PLAIN] }
     }
 
-    pub fn new(
-        hotwords: impl Iterator<Item = Hotword>,
-        spelling: &Spelling,
-    ) -> Result<Self, Error> {
+    pub fn new(hotwords: Vec<Hotword>, spelling: &Spelling) -> Result<Self, Error> {
         let (mut keys, mut key) = (Keys::new(), Vec::new());
-        for (index, Hotword { phrase, weight }) in hotwords.enumerate() {
+        let default_weight = default_weight(hotwords.len());
+        for (index, Hotword { phrase, weight }) in hotwords.into_iter().enumerate() {
+            let weight = weight.unwrap_or(default_weight);
             write_key(&phrase, weight, spelling, &mut key).map_err(|cause| Error::Hotword {
                 index,
                 phrase,

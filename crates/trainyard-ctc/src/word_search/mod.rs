@@ -109,7 +109,8 @@ impl<M: WordModel> WordSearch<M> {
     /// They match whole words, and need not be known to the model. One that the tokens cannot
     /// spell is an [`Error::Hotword`].
     pub fn hotwords(self, hotwords: impl IntoIterator<Item: Into<Hotword>>) -> Result<Self, Error> {
-        let hotwords = Hotwords::new(hotwords.into_iter().map(Into::into), &self.spelling)?;
+        let hotwords =
+            Hotwords::new(hotwords.into_iter().map(Into::into).collect(), &self.spelling)?;
         Ok(Self { hotwords: Arc::new(hotwords), ..self })
     }
 

@@ -85,7 +85,7 @@ pub struct Weights {
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { alpha: 0.6, beta: 1.0, unknown_offset: -10.0, letter_bonus: 0.5 }
+        Self { alpha: 0.6, beta: 1.0, unknown_offset: -7.0, letter_bonus: 0.5 }
     }
 }
 

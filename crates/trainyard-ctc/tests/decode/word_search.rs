@@ -79,7 +79,8 @@ fn decode<M: WordModel>(search: &WordSearch<M>, items: &str) -> String {
 fn plain_score(text: &str, model: &Bigrams, weights: Weights, hotwords: &[Hotword]) -> f64 {
     let text = text.to_lowercase();
     let words = Vec::from_iter(text.split_whitespace());
-    let phrases = hotwords.iter().map(|hot| (Vec::from_iter(hot.phrase.split(' ')), hot.weight));
+    let phrases =
+        hotwords.iter().map(|hot| (Vec::from_iter(hot.phrase.split(' ')), hot.weight.unwrap()));
     let (mut state, mut total) = (0, 0.0);
     for (place, word) in words.iter().enumerate() {
         let (so_far, mut is_wanted) = (&words[..=place], false);
@@ -298,6 +299,19 @@ fn a_phrase_does_not_make_its_words_hot() {
     assert_eq!(decode(&search, "C A/B | A/C"), "CA A");
     let search = search.hotwords([Hotword::new("a", -2.0)]).unwrap();
     assert_eq!(decode(&search, "A/B | C A/B"), "B CA");
+}
+
+#[test]
+fn a_long_list_lowers_only_the_default_weight() {
+    let search = WordSearch::without_model(&vocabulary("| A B C"));
+    let values = frames(search.vocabulary(), "A");
+    let bonus = |hotword: Hotword, others: usize| {
+        let others = (1..=others).map(|length| Hotword::from("b".repeat(length)));
+        let search = search.clone().hotwords(others.chain([hotword])).unwrap();
+        search.decode(Scores::probabilities(&values)).unwrap()[0].model_score
+    };
+    assert_eq!([0, 199, 799].map(|others| bonus("a".into(), others)), [10.0, 10.0, 5.0]);
+    assert_eq!(bonus(Hotword::new("a", 10.0), 799), 10.0);
 }
 
 #[test]

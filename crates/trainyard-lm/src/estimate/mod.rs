@@ -70,7 +70,7 @@ impl Estimator {
         Ok(Self { counts: Counts::new(options.order)?, options })
     }
 
-    /// Counts a sentence, whose words ASCII white space separates. It may stand between `<s>` and
+    /// Counts a sentence, whose words white space separates. It may stand between `<s>` and
     /// `</s>`. One without words is passed over.
     pub fn add(&mut self, sentence: &str) -> Result<()> {
         self.counts.add(sentence)

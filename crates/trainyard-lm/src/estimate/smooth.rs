@@ -9,7 +9,7 @@ use crate::arpa::LOG_ZERO;
 use crate::builder::{Tables, unigram_model};
 use crate::model::Weights;
 use crate::words::Words;
-use crate::{Model, Note, Result, WordId};
+use crate::{Error, Model, Note, Result, WordId};
 
 /// Fewer n-grams than this are not worth another thread.
 const PARALLEL_NGRAMS: usize = 1 << 16;
@@ -26,6 +26,10 @@ struct Smoothed {
 const PRUNED: f64 = -1.0;
 
 pub(super) fn model(counted: Counted, options: &EstimateOptions) -> Result<(Model, Vec<Note>)> {
+    let mut words = counted.orders[0].iter().filter(|unigram| unigram.word > END_ID).peekable();
+    if words.peek().is_some() && words.all(|word| word.count <= options.threshold(1)) {
+        return Err(Error::InvalidOptions("pruning would leave no word of this text".into()));
+    }
     let (mut smoothed, mut too_few) = (Vec::<Smoothed>::new(), Vec::new());
     let mut orders = counted.orders.into_iter().peekable();
     while let Some(ngrams) = orders.next() {

@@ -98,14 +98,16 @@ fn pruning_goes_by_how_often_an_ngram_occurs() {
     assert_eq!(estimated(&text, 3, &[]).counts(), [7, 7, 5]);
     assert_eq!(estimated(&text, 3, &[0, 1]).counts(), [7, 5, 4]);
     assert_eq!(estimated(&text, 3, &[1, 1, 2]).counts(), [6, 5, 2]);
-    assert_eq!(estimated(&text, 3, &[9]).counts(), [3, 0, 0]);
+    let mut estimator = Estimator::new(EstimateOptions { order: 3, prune: vec![1] }).unwrap();
+    estimator.add("a b").unwrap();
+    assert!(estimator.finish().unwrap_err().to_string().contains("leave no word"));
 }
 
 #[test]
 fn markers_blank_lines_and_refused_sentences_leave_no_trace() {
     let mut estimator = Estimator::new(EstimateOptions::default()).unwrap();
     assert!(estimator.add("stray </s> <s> words").is_err());
-    for sentence in ["<s> a\tb </s>", "", "<s> </s>", " <UNK>  a "] {
+    for sentence in ["<s> a\tb </s>", "", "<s> </s>", " <UNK>\u{a0}a\u{3000}"] {
         estimator.add(sentence).unwrap();
     }
     let (model, notes) = estimator.finish().unwrap();

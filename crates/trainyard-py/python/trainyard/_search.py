@@ -49,7 +49,7 @@ def hypotheses(found: list[Found], frame_seconds: float | None) -> list[Hypothes
 class HotwordList:
     """A copy of a caller's hotwords, which are made ready only once."""
 
-    def __init__(self, hotwords: Hotwords, weight: float) -> None:
+    def __init__(self, hotwords: Hotwords, weight: float | None) -> None:
         if isinstance(hotwords, str):
             raise TypeError("hotwords must be a list of phrases, or a dict of their weights")
         self.weight = weight
@@ -61,7 +61,7 @@ class HotwordList:
             self.given = list(hotwords)
             self.core = _ctc.Hotwords([(phrase, weight) for phrase in self.given])
 
-    def matches(self, hotwords: Hotwords, weight: float) -> bool:
+    def matches(self, hotwords: Hotwords, weight: float | None) -> bool:
         """Whether these are the same. Comparing costs far less than making them ready."""
         if isinstance(hotwords, tuple | set | frozenset):
             hotwords = list(hotwords)

@@ -15,7 +15,7 @@ __all__ = ["Alignment", "Decoder", "Hypothesis", "Stream", "TextWord", "Tuning",
 # An array, or a tensor on the CPU.
 _Array = Any
 
-_SETTINGS, _HOTWORD_WEIGHT = _ctc.defaults()
+_SETTINGS = _ctc.defaults()
 _ALPHA, _BETA, _UNKNOWN_OFFSET, _LETTER_BONUS, _MARGIN, _TOKEN_FLOOR = _SETTINGS
 
 
@@ -37,9 +37,12 @@ class Decoder:
     `letter_bonus` for each letter.
 
     `hotwords` are phrases to favour by `hotword_weight`, or a dict of phrases and their weights.
-    Those of a call replace the decoder's. With a model or hotwords the `beam` is 100 by default,
-    hypotheses `margin` below the best are dropped, and tokens with a log-probability below
-    `token_floor` are not tried. The weights and thresholds are attributes, which may be changed.
+    That weight is 10 by default, and less in a list of over 200. The hotwords of a call replace
+    the decoder's.
+
+    With a model or hotwords the `beam` is 100 by default, hypotheses `margin` below the best are
+    dropped, and tokens with a log-probability below `token_floor` are not tried. The weights and
+    thresholds are attributes, which may be changed.
 
     Scores are arrays or CPU tensors. Frames at either end in which all classes have one score are
     padding. Without a model, hotwords or a `beam` width, each frame's best class is taken. Most
@@ -57,7 +60,7 @@ class Decoder:
         beta: float = _BETA,
         unknown_offset: float = _UNKNOWN_OFFSET,
         letter_bonus: float = _LETTER_BONUS,
-        hotword_weight: float = _HOTWORD_WEIGHT,
+        hotword_weight: float | None = None,
         margin: float = _MARGIN,
         token_floor: float = _TOKEN_FLOOR,
         blank: int | None = None,

@@ -1,7 +1,7 @@
 """N-gram language models: load, estimate, score and save them.
 
 Wherever a whole text is taken, a string or a path names a file with a sentence on each line, and
-any other iterable gives the sentences themselves. ASCII white space separates words.
+any other iterable gives the sentences themselves. White space separates words.
 """
 
 import os

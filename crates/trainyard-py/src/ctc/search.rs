@@ -12,12 +12,11 @@ use crate::error::Result;
 /// The four weights, the margin and the floor for tokens.
 type Settings = (f64, f64, f64, f64, f64, f64);
 
-/// The default settings, and the default weight of a hotword.
 #[pyfunction]
-pub fn defaults() -> (Settings, f64) {
+pub fn defaults() -> Settings {
     let SearchOptions { weights, margin, token_floor, .. } = SearchOptions::default();
     let Weights { alpha, beta, unknown_offset, letter_bonus } = weights;
-    ((alpha, beta, unknown_offset, letter_bonus, margin, token_floor), Hotword::WEIGHT)
+    (alpha, beta, unknown_offset, letter_bonus, margin, token_floor)
 }
 
 /// A vocabulary that fits one model's scores.
@@ -52,8 +51,8 @@ pub struct Hotwords {
 #[pymethods]
 impl Hotwords {
     #[new]
-    fn new(phrases: Vec<(String, f64)>) -> Self {
-        let hotwords = phrases.into_iter().map(|(phrase, weight)| Hotword::new(phrase, weight));
+    fn new(phrases: Vec<(String, Option<f64>)>) -> Self {
+        let hotwords = phrases.into_iter().map(|(phrase, weight)| Hotword { phrase, weight });
         Self { hotwords: hotwords.collect(), ready: Mutex::default() }
     }
 }

@@ -21,23 +21,16 @@ pub struct HotwordFile {
 
 impl HotwordFile {
     /// Reads a file of at most 64 MiB. Phrases without a weight get `weight`.
-    pub fn read(input: impl IntoInput, weight: f64) -> Result<Self> {
+    pub fn read(input: impl IntoInput, weight: Option<f64>) -> Result<Self> {
         let mut input = input.into_input()?.into_text();
         let text = input.read_text(MAX_BYTES, "bytes of hotwords")?.replace("\r\n", "\n");
         let mut file = Self { path: input.path().into(), hotwords: Vec::new(), lines: Vec::new() };
         for (line, text) in (1..).zip(text.split(['\n', '\r']).map(str::trim)) {
-            let hotword = match text.split_once('\t') {
-                _ if text.is_empty() => continue,
-                None => Hotword::new(text, weight),
-                Some((phrase, number)) => {
-                    let fault = |_| Error::InvalidHotwordWeight { text: number.to_owned() };
-                    let weight = number.trim().parse().map_err(fault);
-                    let weight = weight.map_err(|error| error.at(&file.path, Position::Line(line)));
-                    Hotword::new(phrase, weight?)
-                }
-            };
-            file.hotwords.push(hotword);
-            file.lines.push(line);
+            if !text.is_empty() {
+                let at_line = |error: Error| error.at(&file.path, Position::Line(line));
+                file.hotwords.push(parse(text, weight).map_err(at_line)?);
+                file.lines.push(line);
+            }
         }
         Ok(file)
     }
@@ -55,5 +48,15 @@ impl HotwordFile {
             }
             _ => Error::from(error).in_file(&self.path),
         })
+    }
+}
+
+fn parse(line: &str, weight: Option<f64>) -> Result<Hotword> {
+    let Some((phrase, number)) = line.split_once('\t') else {
+        return Ok(Hotword { phrase: line.to_owned(), weight });
+    };
+    match number.trim().parse() {
+        Ok(weight) => Ok(Hotword::new(phrase, weight)),
+        Err(_) => Err(Error::InvalidHotwordWeight { text: number.to_owned() }),
     }
 }

@@ -35,12 +35,10 @@ impl Transcriptions {
     /// Each hypothesis with an id. If `numbered`, those of `a` are `a-1`, `a-2` and so on, as in
     /// Kaldi. Otherwise only the best are given.
     pub fn entries(&self, numbered: bool) -> impl Iterator<Item = (String, &Transcription)> {
+        let most = if numbered { usize::MAX } else { 1 };
         self.utterances.iter().flat_map(move |(id, list)| {
-            let ranked = (1..).zip(list).take(if numbered { list.len() } else { 1 });
-            ranked.map(move |(rank, one)| match numbered {
-                true => (format!("{id}-{rank}"), one),
-                false => (id.clone(), one),
-            })
+            let name = move |rank| if numbered { format!("{id}-{rank}") } else { id.clone() };
+            (1..=most).map(name).zip(list)
         })
     }
 

@@ -84,7 +84,7 @@ fn tuning_keeps_weights_that_none_beat() {
 
 #[test]
 fn a_file_of_hotwords_has_phrases_and_weights() {
-    let read = |text: &str| HotwordFile::read(Input::from_bytes("hot.txt", text)?, 4.0);
+    let read = |text: &str| HotwordFile::read(Input::from_bytes("hot.txt", text)?, Some(4.0));
     let file = read("\u{feff}a b\r\n\r\n b\t-2.5 \rab\t\n").unwrap();
     let expected = [Hotword::new("a b", 4.0), Hotword::new("b", -2.5), Hotword::new("ab", 4.0)];
     assert_eq!(file.hotwords(), expected);

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Sequence
 from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
@@ -12,11 +13,11 @@ _Settings: TypeAlias = tuple[float, float, float, float, float, float]
 _Request: TypeAlias = tuple[int | None, int, Hotwords | None, _Settings]
 _Found: TypeAlias = list[tuple[str, float, list[int], list[tuple[str, int, int, float]] | None]]
 
-def defaults() -> tuple[_Settings, float]: ...
+def defaults() -> _Settings: ...
 
 @final
 class Hotwords:
-    def __new__(cls, phrases: list[tuple[str, float]]) -> Hotwords: ...
+    def __new__(cls, phrases: Sequence[tuple[str, float | None]]) -> Hotwords: ...
 
 @final
 class Stream:

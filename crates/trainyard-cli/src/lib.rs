@@ -39,7 +39,12 @@ fn run_command(cli: Cli) -> Result<()> {
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| {
-        cause.downcast_ref().is_some_and(trainyard_io::Error::is_broken_pipe)
+        // A transparent variant hides its content from the chain.
+        let of_file = match cause.downcast_ref() {
+            Some(trainyard_speech::Error::Io(inner)) => Some(inner),
+            _ => cause.downcast_ref(),
+        };
+        of_file.is_some_and(trainyard_io::Error::is_broken_pipe)
             || cause.downcast_ref::<io::Error>().map(io::Error::kind)
                 == Some(io::ErrorKind::BrokenPipe)
     })

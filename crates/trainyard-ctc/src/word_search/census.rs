@@ -11,11 +11,13 @@ use crate::{Error, WordBoundary};
 /// Punctuation that stands beside words. An apostrophe is part of its word.
 pub(super) const MARKS: &str = ".,;:!?\"()-–—…“”„«»¿¡、。，；：！？（）،؛؟।";
 
-/// Ordinary text has capitals in a tenth of its words or more. A text of tokens has a boundary
-/// in a sixth, and Chinese that is cut into words has several characters in half.
+/// A kind of word counts from this share. Ordinary text has capitals in a tenth of its words, a
+/// text of tokens has a boundary in a sixth, and half of all Chinese words are long.
 const COMMON: f64 = 0.05;
 /// Text with punctuation has a stop or a comma on one word in twenty.
 const COMMON_MARK: f64 = 0.01;
+/// Chinese that is cut into characters may still have some long words in Latin letters.
+const MOST_LONG: f64 = 0.2;
 
 /// The summed probability of each kind of word. Without a model there are none.
 #[derive(Default)]
@@ -62,11 +64,10 @@ impl Census {
 
     /// Refuses a model whose words a search would hardly ever see.
     pub fn check(&self, boundary: WordBoundary) -> Result<(), Error> {
-        if self.boundaries > COMMON * self.all {
+        if boundary != WordBoundary::EveryToken && self.boundaries > COMMON * self.all {
             return Err(Error::ModelOfTokens);
         }
-        // Chinese text has some words in Latin letters, so this allows for more.
-        if boundary == WordBoundary::Unmarked && self.long > 4.0 * COMMON * self.all {
+        if boundary == WordBoundary::Unmarked && self.long > MOST_LONG * self.all {
             return Err(Error::ModelOfUnmarkedWords);
         }
         Ok(())

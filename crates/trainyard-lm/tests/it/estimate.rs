@@ -74,11 +74,13 @@ proptest! {
 
     #[test]
     fn every_state_shares_out_exactly_one(
-        text in vec("[a-d]( [a-f]){0,6}( <unk>)?", 1..40),
+        mut text in vec("[a-d]( [a-f]){0,6}( <unk>)?", 1..40),
         mut prune in vec(0..3_u32, 1..=5),
         walk in "([a-g] ){0,5}",
     ) {
         prune.sort_unstable();
+        // One word must outlast the pruning.
+        text.push("a a a".into());
         let model = estimated(&text, prune.len(), &prune);
         let mut states = vec![State::EMPTY, model.start()];
         for word in text[0].split(' ').chain(walk.split_whitespace()) {

@@ -53,7 +53,7 @@ pub use binning::{BinMapper, BinParams, BinnedTable, Grid, Survey};
 pub use cluster::{Alone, Cluster, Shard};
 pub use column::{Column, Storage};
 pub use error::Error;
-pub use gradients::Gradients;
+pub use gradients::{GradientSource, Gradients};
 pub use histogram::Histogram;
 pub use leaves::{Leaves, NodeParams, NodeSeeds, Subset, TreeParams};
 pub use ordered::OrderedColumn;

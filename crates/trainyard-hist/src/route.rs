@@ -39,16 +39,12 @@ impl<'a> Route<'a> {
 
     /// Adds `values[leaf]` to the score of each of the table's rows.
     pub fn add_to_scores(&self, values: &[f64], scores: &mut [f64]) {
-        let mut by_byte = [0.0; 256];
-        by_byte[..values.len()].copy_from_slice(values);
         let work = scores.len() * (2 + self.0.len() / 32);
         parallel::map(scores.chunks_mut(BLOCK).enumerate(), work, |(block, scores)| {
             let mut room = Aligned::default();
             let leaves = room.grown(scores.len().next_multiple_of(WIDEST));
             self.find_leaves(block * BLOCK..block * BLOCK + scores.len(), leaves);
-            for (score, &leaf) in scores.iter_mut().zip(&*leaves) {
-                *score += by_byte[usize::from(leaf)];
-            }
+            add_by_leaf(values, leaves, scores);
         });
     }
 
@@ -65,6 +61,15 @@ impl<'a> Route<'a> {
                 step.apply(simd, &last, last_leaves, new_leaf);
             }
         });
+    }
+}
+
+/// Adds to each score the value of its row's leaf. There are at most 256 `values`.
+pub(crate) fn add_by_leaf(values: &[f64], leaves: &[u8], scores: &mut [f64]) {
+    let mut by_byte = [0.0; 256];
+    by_byte[..values.len()].copy_from_slice(values);
+    for (score, &leaf) in scores.iter_mut().zip(leaves) {
+        *score += by_byte[usize::from(leaf)];
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
-use trainyard_hist::{parallel, vector_level};
+use trainyard_hist::{GradientSource, parallel, vector_level};
 
 use super::Targets;
 use crate::{CHUNK, Error};
@@ -17,6 +17,11 @@ pub(crate) trait Derivatives: Send {
 
     /// `scores` are that output's.
     fn of_output(&mut self, output: usize, scores: &[f64]) -> OfOutput<'_>;
+
+    /// The same without storing them, where that is faster.
+    fn on_demand<'a>(&'a self, _scores: &'a [f64]) -> Option<Box<dyn GradientSource + 'a>> {
+        None
+    }
 }
 
 /// The derivatives of one row. This is no closure because its methods must be `#[inline(always)]`,
@@ -49,27 +54,52 @@ impl<'a> Buffers<'a> {
     }
 
     pub fn fill<F: Formula>(&mut self, formula: F, scores: &[f64]) -> OfOutput<'_> {
-        let (labels, weights) = (self.targets.labels, self.targets.weights.values.as_deref());
+        let source = self.source(formula, scores);
         let chunks = self.gradients.chunks_mut(CHUNK).zip(self.hessians.chunks_mut(CHUNK));
-        parallel::map(chunks.enumerate(), 4 * labels.len(), |(index, (gradients, hessians))| {
-            let first = index * CHUNK;
-            dispatch!(vector_level(), _ => {
-                // Slices of one known length need no bounds checks.
-                let count = gradients.len();
-                let (scores, labels) = (&scores[first..][..count], &labels[first..][..count]);
-                let (formula, hessians) = (formula.within(first..first + count), &mut hessians[..count]);
-                for row in 0..count {
-                    let (gradient, hessian) = formula.derive(row, scores[row], labels[row]);
-                    (gradients[row], hessians[row]) = (gradient as f32, hessian as f32);
-                }
-                if let Some(weights) = weights {
-                    weigh(gradients, &weights[first..]);
-                    weigh(hessians, &weights[first..]);
-                }
-            });
+        parallel::map(chunks.enumerate(), 4 * scores.len(), |(index, (gradients, hessians))| {
+            source.fill(index * CHUNK, gradients, hessians);
         });
-        let has_hessians = weights.is_some() || !F::IS_FLAT;
-        (&self.gradients, has_hessians.then_some(&self.hessians))
+        (&self.gradients, source.has_hessians().then_some(&self.hessians))
+    }
+
+    fn source<'b, F>(&self, formula: F, scores: &'b [f64]) -> Source<'b, F>
+    where
+        'a: 'b,
+    {
+        let Targets { labels, weights, .. } = self.targets;
+        Source { formula, scores, labels, weights: weights.values.as_deref() }
+    }
+}
+
+/// A formula with the rows that it is applied to.
+struct Source<'a, F> {
+    formula: F,
+    scores: &'a [f64],
+    labels: &'a [f64],
+    weights: Option<&'a [f64]>,
+}
+
+impl<F: Formula> GradientSource for Source<'_, F> {
+    fn has_hessians(&self) -> bool {
+        self.weights.is_some() || !F::IS_FLAT
+    }
+
+    fn fill(&self, first: usize, gradients: &mut [f32], hessians: &mut [f32]) {
+        let &Self { formula, scores, labels, weights } = self;
+        dispatch!(vector_level(), _ => {
+            // Slices of one known length need no bounds checks.
+            let count = gradients.len();
+            let (scores, labels) = (&scores[first..][..count], &labels[first..][..count]);
+            let (formula, hessians) = (formula.within(first..first + count), &mut hessians[..count]);
+            for row in 0..count {
+                let (gradient, hessian) = formula.derive(row, scores[row], labels[row]);
+                (gradients[row], hessians[row]) = (gradient as f32, hessian as f32);
+            }
+            if let Some(weights) = weights {
+                weigh(gradients, &weights[first..]);
+                weigh(hessians, &weights[first..]);
+            }
+        });
     }
 }
 
@@ -108,5 +138,11 @@ impl<F: Formula> Derivatives for RowByRow<'_, F> {
 
     fn of_output(&mut self, output: usize, scores: &[f64]) -> OfOutput<'_> {
         self.buffers.fill(self.formulas[output], scores)
+    }
+
+    fn on_demand<'a>(&'a self, scores: &'a [f64]) -> Option<Box<dyn GradientSource + 'a>> {
+        // Outputs differ in their units, and each change of unit would compute all rows again.
+        let [formula] = self.formulas[..] else { return None };
+        Some(Box::new(self.buffers.source(formula, scores)))
     }
 }

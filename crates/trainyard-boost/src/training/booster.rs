@@ -104,12 +104,7 @@ impl<'a> Booster<'a> {
         let scores = of_output(scores, output, training);
         let basis =
             step.basis.map_or(&*scores, |all| &all[output * labels.len()..][..labels.len()]);
-        let derivatives = match &step.given {
-            Some(given) => given.of_output(output),
-            None => self.derivatives.of_output(output, basis),
-        };
-        let ((gradients, hessians), subset) = self.sampler.sample(tree, derivatives);
-        self.leaves.start(gradients, hessians, subset)?;
+        self.start_tree(tree, output, step, basis)?;
         let initial_score = step.constants.map_or(0.0, |constants| constants[output]);
         let units = Units {
             learning_rate: step.rate,
@@ -151,6 +146,28 @@ impl<'a> Booster<'a> {
             self.prepared.cluster.agree(self.growth.check(tree).map_err(Error::from))?;
         }
         Ok(finished)
+    }
+
+    fn start_tree(
+        &mut self,
+        tree: usize,
+        output: usize,
+        step: &Step,
+        basis: &[f64],
+    ) -> Result<(), Error> {
+        self.sampler.start_tree(tree);
+        if step.given.is_none()
+            && let Some(subset) = self.sampler.plain_subset(tree)
+            && let Some(source) = self.derivatives.on_demand(basis)
+        {
+            return Ok(self.leaves.start_from(&*source, subset)?);
+        }
+        let derivatives = match &step.given {
+            Some(given) => given.of_output(output),
+            None => self.derivatives.of_output(output, basis),
+        };
+        let ((gradients, hessians), subset) = self.sampler.sample(tree, derivatives);
+        Ok(self.leaves.start(gradients, hessians, subset)?)
     }
 }
 

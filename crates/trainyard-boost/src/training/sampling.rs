@@ -94,12 +94,8 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// What a tree learns from: GOSS changes the derivatives too.
-    pub fn sample<'b>(
-        &'b mut self,
-        tree: usize,
-        derivatives: OfOutput<'b>,
-    ) -> (OfOutput<'b>, Subset<'b>) {
+    /// Draws the tree's features.
+    pub fn start_tree(&mut self, tree: usize) {
         if let Some(flags) = &mut self.features {
             let seed = self.params.seeds.features.unwrap_or(self.params.seed);
             let draws = Draws { seed, stream: 2 * tree as u64 + 2 }.starting_at(0);
@@ -113,6 +109,20 @@ impl<'a> Sampler<'a> {
                 wanted -= u64::from(flags[column]);
             }
         }
+    }
+
+    /// What the started tree learns from, unless that depends on its derivatives.
+    pub fn plain_subset(&self, tree: usize) -> Option<Subset<'_>> {
+        let (rows, features) = (self.rows.as_deref(), self.features.as_deref());
+        self.goss.is_none().then_some(Subset { rows, features, tree })
+    }
+
+    /// What the started tree learns from: GOSS changes the derivatives too.
+    pub fn sample<'b>(
+        &'b mut self,
+        tree: usize,
+        derivatives: OfOutput<'b>,
+    ) -> (OfOutput<'b>, Subset<'b>) {
         let draws = self.row_draws(Purpose::Goss.stream(tree));
         let subset =
             Subset { rows: self.rows.as_deref(), features: self.features.as_deref(), tree };

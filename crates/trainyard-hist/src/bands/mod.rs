@@ -72,6 +72,8 @@ pub(crate) struct Request<'a> {
     pub total: Sum,
     /// Positions of the wanted features. The others' cells are left undefined.
     pub live: &'a [u32],
+    /// A feature with fewer rows outside its common bin splits nothing, so only that bin is needed.
+    pub min_rows: usize,
 }
 
 #[derive(Debug, Default)]
@@ -86,14 +88,31 @@ pub(crate) struct Scratch {
 }
 
 impl<'a> Band<'a> {
-    /// Sums some of a leaf's rows.
-    pub fn sum(&self, context: Context, request: Request, cells: &mut Cells) {
+    /// Sums some of a leaf's rows, and takes the sums from those of its `parent`, which must start
+    /// at the same cell.
+    pub fn sum(
+        &self,
+        context: Context,
+        request: Request,
+        cells: &mut Cells,
+        parent: Option<&mut Cells>,
+    ) {
         let job = Job { context, request, band: self };
-        context.scratch.with(|scratch| match &self.store {
-            Store::Bytes(block) => block.sum(&job, scratch, cells),
-            Store::Words(block) => block.sum(&job, scratch, cells),
-            Store::Rows(rows) => rows.sum(&job, scratch, cells),
-            Store::Ordered(columns) => sparse::sum_ordered(columns, &job, scratch, cells),
+        context.scratch.with(|scratch| {
+            match &self.store {
+                Store::Bytes(block) => block.sum(&job, scratch, cells),
+                Store::Words(block) => block.sum(&job, scratch, cells),
+                Store::Rows(rows) => {
+                    return sparse::accumulate(&job, rows.sum(&job, scratch), cells, parent);
+                }
+                Store::Ordered(columns) => {
+                    let bins = sparse::sum_ordered(columns, &job, scratch);
+                    return sparse::accumulate(&job, bins, cells, parent);
+                }
+            }
+            if let Some(parent) = parent {
+                parent.subtract(cells, self.live_cells(job.request.live));
+            }
         });
     }
 

@@ -63,6 +63,13 @@ impl Cells<'_> {
         [&mut self.gradient[cells.clone()], &mut self.weight[cells]]
     }
 
+    /// The same from the feature's first cell to the end of the stretch.
+    #[inline(always)]
+    pub fn onwards(&mut self, feature: &Feature) -> [&mut [i64]; 2] {
+        let start = feature.start - self.first;
+        [&mut self.gradient[start..], &mut self.weight[start..]]
+    }
+
     pub fn add(&mut self, other: &Planes, runs: impl Iterator<Item = Range<usize>>) {
         let (gradient, weight) = other.both();
         self.combine([&gradient[self.first..], &weight[self.first..]], runs, i64::wrapping_add);

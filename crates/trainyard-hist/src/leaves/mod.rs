@@ -13,13 +13,14 @@ pub use params::{Subset, TreeParams};
 use self::examine::{Memory, sum_over_ranks};
 use self::nodes::Nodes;
 use crate::bands::{Band, Context, PlanesPool, Request, Scratch, lay_out};
+use crate::gradients::Input;
 use crate::partition::{Partition, Place};
 use crate::pool::Pool;
 use crate::route::Route;
 use crate::search::{Candidate, Criteria, Limits, Ranking};
 use crate::{
-    Alone, BinnedTable, Cluster, Error, Gradients, Histogram, Monotone, Rule, Shard, Split, Sum,
-    Totals, parallel,
+    Alone, BinnedTable, Cluster, Error, GradientSource, Gradients, Histogram, Monotone, Rule,
+    Shard, Split, Sum, Totals, parallel,
 };
 
 /// With more leaves, following the rows that they hold is faster than routing all rows again.
@@ -131,12 +132,24 @@ impl<'a> Leaves<'a> {
     }
 
     /// Starts a tree from each row's gradient and hessian. Without hessians, each counts as 1.
+    ///
+    /// The tree before is forgotten, even if this fails.
     pub fn start(
         &mut self,
         gradients: &[f32],
         hessians: Option<&[f32]>,
         subset: Subset,
     ) -> Result<(), Error> {
+        self.start_with(Input::Stored { gradients, hessians }, subset)
+    }
+
+    /// The same with gradients and hessians that are computed as they are needed.
+    pub fn start_from(&mut self, source: &dyn GradientSource, subset: Subset) -> Result<(), Error> {
+        self.start_with(Input::Computed { source, room: &Pool::default() }, subset)
+    }
+
+    fn start_with(&mut self, input: Input, subset: Subset) -> Result<(), Error> {
+        self.forget_tree();
         let (rows, columns) = (self.table.rows(), self.table.columns().len());
         let flags = |what, count, flags: Option<&[bool]>| {
             Error::check_length(what, count, flags.map_or(count, <[_]>::len))
@@ -146,15 +159,8 @@ impl<'a> Leaves<'a> {
             columns,
             subset.features,
         )))?;
-        self.gradients.assign(
-            gradients,
-            hessians,
-            subset.tree as u32,
-            &self.shard,
-            self.cluster,
-        )?;
+        self.gradients.assign(input, subset.tree as u32, &self.shard, self.cluster)?;
 
-        self.forget_tree();
         self.partition.reset(subset.rows.map(|flags| (flags, true)));
         subset.rows.unwrap_or_default().clone_into(&mut self.row_flags);
         self.splits.clear();
@@ -267,8 +273,9 @@ impl<'a> Leaves<'a> {
             let (mut planes, positions) = (self.planes.take(band.cells), 0..rows);
             band.sum(
                 context,
-                Request { place, positions, total, live: &live },
+                Request { place, positions, total, live: &live, min_rows: 0 },
                 &mut planes.cells(),
+                None,
             );
             (planes, live)
         });

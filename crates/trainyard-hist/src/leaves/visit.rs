@@ -189,13 +189,20 @@ impl Plan<'_> {
         side == 0 || !self.is_subtracted
     }
 
-    /// Sums one of `count` parts of a leaf's rows.
-    fn sum(&self, side: usize, live: &[u32], (part, count): (usize, usize), cells: &mut Cells) {
-        let Examination { context, cluster, .. } = self.examination;
-        let Some(Newcomer { place, total, .. }) = self.family.leaves[side] else { return };
+    /// For one of `count` parts of a leaf's rows.
+    fn request<'a>(&self, side: usize, live: &'a [u32], part: usize, count: usize) -> Request<'a> {
+        let Examination { context, cluster, criteria, .. } = self.examination;
+        let Newcomer { place, total, .. } =
+            self.family.leaves[side].expect("only a leaf has cells");
         let total = if cluster.rank() == 0 && part == 0 { total } else { Sum::default() };
         let positions = share(0..context.partition.count(place), part, count);
-        self.band.sum(*context, Request { place, positions, total, live }, cells);
+        let has_all_rows = cluster.size() == 1 && count == 1;
+        let min_rows = if has_all_rows { criteria.min_rows } else { 0 };
+        Request { place, positions, total, live, min_rows }
+    }
+
+    fn sum(&self, request: Request, cells: &mut Cells, parent: Option<&mut Cells>) {
+        self.band.sum(self.examination.context, request, cells, parent);
     }
 }
 
@@ -216,7 +223,8 @@ impl Part<'_> {
     }
 
     pub fn sum(self) {
-        self.plan.sum(self.side, self.needed, (self.part, self.count), &mut self.planes.cells());
+        let request = self.plan.request(self.side, self.needed, self.part, self.count);
+        self.plan.sum(request, &mut self.planes.cells(), None);
     }
 }
 
@@ -242,23 +250,32 @@ impl Slice<'_> {
     }
 
     pub fn examine(mut self) -> [Outcome; 2] {
-        let (plan, mut found) = (self.plan, <[Outcome; 2]>::default());
-        for (side, found) in found.iter_mut().enumerate() {
-            let (earlier, later) = self.sides.split_at_mut(side);
-            if let Some(SideSlice { cells, needed, parts }) = &mut later[0] {
-                let runs = || plan.band.live_cells(needed);
-                if let (true, [Some(smaller)]) = (plan.is_subtracted, earlier) {
-                    cells.subtract(&smaller.cells, runs());
-                } else if !plan.is_summed && !needed.is_empty() {
-                    plan.sum(side, needed, (0, 1), cells);
-                }
-                parts.iter().for_each(|part| cells.add(part, runs()));
-            }
-            if let Some(leaf) = plan.family.leaves[side].filter(|leaf| leaf.is_searched) {
-                (found.best, found.live) = self.search(side, leaf);
-            }
+        [0, 1].map(|side| {
+            self.complete(side);
+            let leaf = self.plan.family.leaves[side].filter(|leaf| leaf.is_searched);
+            let (best, live) = leaf.map(|leaf| self.search(side, leaf)).unwrap_or_default();
+            Outcome { best, live, histogram: None }
+        })
+    }
+
+    /// Completes a leaf's histogram, and that of its sibling if it comes from their parent's.
+    fn complete(&mut self, side: usize) {
+        let plan = self.plan;
+        let [Some(SideSlice { cells, needed, parts }), later @ ..] = &mut self.sides[side..] else {
+            return;
+        };
+        if needed.is_empty() || !plan.is_from_rows(side) {
+            return;
         }
-        found
+        let sibling = later.iter_mut().flatten().find(|_| plan.is_subtracted);
+        if !plan.is_summed {
+            let request = plan.request(side, needed, 0, 1);
+            return plan.sum(request, cells, sibling.map(|sibling| &mut sibling.cells));
+        }
+        parts.iter().for_each(|part| cells.add(part, plan.band.live_cells(needed)));
+        if let Some(sibling) = sibling {
+            sibling.cells.subtract(cells, plan.band.live_cells(sibling.needed));
+        }
     }
 
     fn search(&self, side: usize, leaf: Newcomer) -> (Option<Candidate>, Vec<u32>) {

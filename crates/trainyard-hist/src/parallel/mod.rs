@@ -25,6 +25,7 @@ pub fn threads_for(work: usize) -> usize {
 }
 
 /// Runs `task` on every item, and returns the results in order.
+#[track_caller]
 pub fn map<I: Send, R: Send>(
     items: impl IntoIterator<Item = I>,
     work: usize,
@@ -48,6 +49,7 @@ pub fn map<I: Send, R: Send>(
 }
 
 /// The same for items whose work differs. The largest go first, so that the threads end together.
+#[track_caller]
 pub(crate) fn map_uneven<I: Send, R: Send>(
     items: Vec<I>,
     work_of: impl Fn(&I) -> usize,

@@ -12,6 +12,7 @@ use fearless_simd::{dispatch, prelude::*};
 use self::separate::{Scratch, separate};
 use crate::memory::prefetch;
 use crate::pool::Pool;
+use crate::route::add_by_leaf;
 use crate::sides::Sides;
 use crate::{BinnedTable, Rule, parallel, vector_level};
 
@@ -74,6 +75,18 @@ impl Chunk {
             Half::Left => &self.order[start..middle],
             Half::Right(_) => &self.order[middle..end],
         }
+    }
+
+    /// Every row must be in a leaf whose number fits a byte.
+    fn leaf_of_each_row<'a>(&self, room: &'a mut Vec<u8>) -> &'a [u8] {
+        room.resize(MAX_CHUNK, 0);
+        let room = &mut room[..MAX_CHUNK];
+        for leaf in 0..self.leaves.len() {
+            for &offset in self.offsets(Place::whole(leaf)) {
+                room[usize::from(offset)] = leaf as u8;
+            }
+        }
+        &room[..self.rows.len()]
     }
 }
 
@@ -185,8 +198,14 @@ impl Partition {
     /// Adds `values[leaf]` to the score of each of the leaf's rows.
     pub fn add_to_scores(&self, values: &[f64], scores: &mut [f64]) {
         let Some(size) = self.chunks.first().map(|chunk| chunk.rows.len()) else { return };
-        let work = 2 * scores.len();
+        let work = 4 * scores.len();
         parallel::map(self.chunks.iter().zip(scores.chunks_mut(size)), work, |(chunk, scores)| {
+            let rows = chunk.leaves.iter().map(|leaf| leaf.end - leaf.start).sum::<usize>();
+            if rows == scores.len() && values.len() <= 256 {
+                return self.scratch.with(|scratch| {
+                    add_by_leaf(values, chunk.leaf_of_each_row(&mut scratch.leaves), scores);
+                });
+            }
             // Scores come from memory, and far faster in order than leaf by leaf.
             (0..scores.len()).step_by(8).for_each(|row| prefetch(scores, row));
             for (leaf, &value) in values.iter().enumerate() {

@@ -24,6 +24,8 @@ pub(super) struct Scratch {
     bits: Vec<u8>,
     /// For sparse columns: 1 on the rows that do not go where the common bin does, else 0.
     differs: Vec<u8>,
+    /// Each row's leaf, once the tree is grown.
+    pub leaves: Vec<u8>,
 }
 
 /// Moves the rows that go left to the front of `order`, and returns how many they are. `order` has
@@ -35,7 +37,7 @@ pub(super) fn separate(
     sides: &Sides,
     scratch: &mut Scratch,
 ) -> usize {
-    let Scratch { right, bits, differs } = scratch;
+    let Scratch { right, bits, differs, .. } = scratch;
     let (Some(&first), Some(&last)) = (order.first(), order.last()) else { return 0 };
     let span = usize::from(first)..usize::from(last) + 1;
     right.resize(right.len().max(order.len() + WIDEST), 0);

@@ -6,7 +6,10 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use ndarray::{Array1, Array2};
 use trainyard_benches::{arguments, measure, scramble};
-use trainyard_cache::{Batch, Batches, Cache, Capacity, Context, Indexed, Params, Segment};
+use trainyard_cache::{
+    Batch, Batches, Cache, Capacity, Context, Indexed, Params, Sampler, Segment, SequenceParams,
+    Shard,
+};
 
 const CAPACITY: usize = 32_768;
 const BATCH: usize = 256;
@@ -23,6 +26,7 @@ fn main() -> Result<()> {
         "spliced" => (corpus(2500, 100..1501, 40), 5),
         "crumbs" => (corpus(1_000_000, 1..2, 40), 0),
         "monolith" => (corpus(1, 10_000_000..10_000_001, 13), 0),
+        "planning" => return plan(),
         _ => bail!("unknown case {case}"),
     };
     let params = Params {
@@ -37,6 +41,10 @@ fn main() -> Result<()> {
             time(&["pushed"], |consume| push(&corpus, &params, consume))
         }
         "copy" => time(&["epoch", "pushed"], |consume| Ok(copy(&corpus, consume))),
+        "bare" => {
+            measure(|| bare(&corpus, 2 * context + 1)).1.report("epoch", ());
+            Ok(())
+        }
         _ => bail!("unknown contender {contender}"),
     }
 }
@@ -127,4 +135,52 @@ fn copy(corpus: &[Utterance], consume: Consumer) -> u64 {
     }
     drain(&mut fill);
     served
+}
+
+/// Copies each segment's features `copies` times, and its targets, through the room of one batch.
+fn bare(corpus: &[Utterance], copies: usize) {
+    let width = corpus[0].0.ncols();
+    let (mut out, mut labels) = (Vec::with_capacity(BATCH * width * copies), Vec::new());
+    for (features, targets) in corpus {
+        let parts = flat(features).chunks(BATCH * width).zip(flat(targets).chunks(BATCH));
+        for (features, targets) in parts {
+            out.clear();
+            (0..copies).for_each(|_| out.extend_from_slice(features));
+            targets.clone_into(&mut labels);
+            black_box((&out, &labels));
+        }
+    }
+}
+
+fn plan() -> Result<()> {
+    const RANKS: usize = 8;
+    // From 1 to 35 seconds, and mostly short.
+    let length = |index| 100 + (scramble(index) as usize % 1000).pow(3) / 294_000;
+    let lengths = Vec::from_iter((0..10_000_000).map(length));
+    let on =
+        |rank, world_size| SequenceParams { shard: Shard { rank, world_size }, ..<_>::default() };
+
+    let (sampler, plan_cost) = measure(|| Sampler::new(&lengths, &on(0, RANKS), 0));
+    let mut sampler = sampler?;
+    sampler.nth(sampler.len() * 99 / 100);
+    let state = sampler.state();
+    drop(sampler);
+    let changed = SequenceParams { max_frames: 8192, ..on(1, 5) };
+    for (row, params) in [("resume", on(1, RANKS)), ("change", changed)] {
+        let (steps, cost) = measure(|| Sampler::resume(&lengths, &params, &state).map(|s| s.len()));
+        cost.report(row, steps?);
+    }
+
+    let work = |rank| {
+        let batches = Sampler::new(&lengths[..1_000_000], &on(rank, RANKS), 0)?;
+        Ok(Vec::from_iter(batches.map(|batch| (batch.len() * lengths[batch[0]].pow(2)) as f64)))
+    };
+    let ranks: Vec<Vec<f64>> = (0..RANKS).map(work).collect::<Result<_>>()?;
+    let imbalance = |step: usize| {
+        let all = || ranks.iter().map(|rank| rank[step]);
+        all().fold(0.0, f64::max) * RANKS as f64 / all().sum::<f64>()
+    };
+    let steps = ranks[0].len();
+    plan_cost.report("plan", (0..steps).map(imbalance).sum::<f64>() / steps as f64);
+    Ok(())
 }

@@ -11,9 +11,11 @@ use trainyard_seq::{
 };
 
 const BATCH: usize = 32;
+const CONTEXT: usize = 5;
 
 fn main() -> Result<()> {
     let (case, contender) = arguments()?;
+    let feed = if contender == "bare" { copy } else { feed };
     match case.as_str() {
         "image" => scan([512, 512], &contender),
         "volume" => scan([64, 64, 64], &contender),
@@ -116,7 +118,35 @@ fn feed(corpus: &[Array2<f32>]) -> Result<()> {
     transform("cmvn", corpus, &UtteranceCmvn(MeanAndVariance))?;
     transform("sliding-cmvn", corpus, &SlidingCmvn::new(MeanAndVariance))?;
     transform("deltas", corpus, &Deltas::default())?;
-    transform("splice", corpus, &Splice { left: 5, right: 5 })
+    transform("splice", corpus, &Splice { left: CONTEXT, right: CONTEXT })
+}
+
+/// Moves the bytes that padding and splicing move, a whole utterance at a time.
+fn copy(corpus: &[Array2<f32>]) -> Result<()> {
+    let corpus = Vec::from_iter(corpus.iter().filter_map(Array2::as_slice));
+    let longest = |some: &[&[f32]]| some.iter().map(|values| values.len()).max().unwrap_or(0);
+    let ((), cost) = measure(|| {
+        for batch in corpus.chunks(BATCH) {
+            let size = batch.len() * longest(batch);
+            let mut out = Vec::with_capacity(size);
+            batch.iter().for_each(|values| out.extend_from_slice(values));
+            out.resize(size, 0.0);
+            black_box(out);
+        }
+    });
+    cost.report("pad-batch-major", ());
+    cost.report("pad-time-major", ());
+
+    let copies = 2 * CONTEXT + 1;
+    let mut buffer = vec![1.0; copies * longest(&corpus)];
+    let ((), cost) = measure(|| {
+        for values in &corpus {
+            let parts = black_box(&mut buffer).chunks_exact_mut(values.len()).take(copies);
+            parts.for_each(|out| out.copy_from_slice(values));
+        }
+    });
+    cost.report("splice", ());
+    Ok(())
 }
 
 /// Transforms one utterance after another into the same buffer.

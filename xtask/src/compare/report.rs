@@ -154,6 +154,9 @@ impl Row<'_> {
             let met = self.speedup(peer).map(|ratio| ratio * times >= 1.0);
             check(format!("within {times}x of {peer}"), met);
         }
+        if let Some(limit) = targets.max_seconds {
+            check(format!("under {limit} s"), self.sample(OURS).map(|ours| ours.seconds < limit));
+        }
         let used = self.megabytes(OURS);
         for (peer, &share) in &targets.memory {
             let met = used.zip(self.megabytes(peer)).map(|(ours, theirs)| ours <= theirs * share);

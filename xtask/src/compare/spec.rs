@@ -73,6 +73,7 @@ pub struct Targets {
     /// We may use at most this share of each named peer's memory.
     #[serde(default)]
     pub memory: BTreeMap<String, f64>,
+    pub max_seconds: Option<f64>,
     pub max_megabytes: Option<f64>,
     pub quality: Option<QualityTarget>,
 }

@@ -4,7 +4,8 @@
 
 use ndarray::Array2;
 use trainyard_cache::{
-    Batches, Capacity, Indexed, Params, Segment, SequenceBatches, SequenceParams, Source, State,
+    Batches, Capacity, Indexed, Params, Sampler, Segment, SequenceBatches, SequenceParams, Shard,
+    Source, State, Worker,
 };
 use trainyard_fuzz::{Outcome, golden_payload, load, payload};
 use trainyard_io::snapshot::Kind;
@@ -22,22 +23,46 @@ fn source(knows_lengths: bool) -> impl Source<'static> {
     }
 }
 
-fn params() -> (Params, SequenceParams) {
-    let frames = Params { batch_size: 4, capacity: Capacity::Frames(10), ..Params::default() };
-    (frames, SequenceParams { max_frames: 10, pool_frames: 15, ..SequenceParams::default() })
+/// Settings for one rank of so many, with other sizes for each number of ranks.
+fn params(ranks: usize) -> (Params, SequenceParams) {
+    let (shard, capacity) = (Shard { rank: ranks - 1, world_size: ranks }, Capacity::Frames(10));
+    let frames = Params { batch_size: 5 - ranks, capacity, shard, ..Params::default() };
+    (frames, SequenceParams { max_frames: 9 + ranks, pool_frames: 15, shard, ..<_>::default() })
+}
+
+/// The states after each batch of whatever goes on from `state`, under one of the settings.
+fn go_on(state: &State, knows_lengths: bool, ranks: usize, worker: Worker) -> Vec<State> {
+    let (params, mut states) = (params(ranks), Vec::new());
+    if let Ok(mut batches) = Batches::resume_worker(source(knows_lengths), &params.0, state, worker)
+    {
+        while batches.next().is_some() {
+            states.push(batches.state());
+        }
+        batches.account().to_string();
+    }
+    let source = source(knows_lengths);
+    if let Ok(mut batches) = SequenceBatches::resume_worker(source, &params.1, state, worker) {
+        while batches.next().is_some() {
+            states.push(batches.state());
+        }
+        batches.account().to_string();
+    }
+    states
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    let old = ["cache-frames-v1.snapshot", "cache-sequences-v1.snapshot"];
-    let mut seeds = Vec::from(old.map(golden_payload));
+    let old = ["frames", "sequences", "frames-ranks", "sequences-ranks"];
+    let mut seeds = Vec::from(old.map(|name| golden_payload(&format!("cache-{name}-v1.snapshot"))));
     for knows_lengths in [false, true] {
-        let mut frames = Batches::new(source(knows_lengths), &params().0, 1).unwrap();
-        while frames.next().is_some() {
-            seeds.push(payload(&frames.state()));
-        }
-        let mut sequences = SequenceBatches::new(source(knows_lengths), &params().1, 1).unwrap();
-        while sequences.next().is_some() {
-            seeds.push(payload(&sequences.state()));
+        let frames = Batches::new(source(knows_lengths), &params(1).0, 1).unwrap();
+        let sequences = SequenceBatches::new(source(knows_lengths), &params(1).1, 1).unwrap();
+        for start in [frames.state(), sequences.state()] {
+            let alone = go_on(&start, knows_lengths, 1, Worker::default());
+            let changed = go_on(&alone[0], knows_lengths, 2, Worker::default());
+            let of_worker = |index| go_on(&alone[0], knows_lengths, 1, Worker { index, count: 2 });
+            let workers = Vec::from_iter((0..2).filter_map(|index| of_worker(index).pop()));
+            let joined = State::join(&workers).ok();
+            seeds.extend([alone, changed, workers].concat().iter().chain(&joined).map(payload));
         }
     }
     seeds
@@ -46,15 +71,15 @@ fn seeds() -> Vec<Vec<u8>> {
 fn run(bytes: &[u8]) -> Outcome {
     let state: State = load(Kind::CACHE_STATE, bytes)?;
     state.account().to_string();
-    for knows_lengths in [false, true] {
-        if let Ok(mut frames) = Batches::resume(source(knows_lengths), &params().0, &state) {
-            frames.by_ref().for_each(drop);
-            frames.account().to_string();
+    let _ = State::join(&[state.clone(), state.clone()]);
+    for ranks in 1..=3 {
+        for worker in [Worker::default(), Worker { index: 1, count: 2 }] {
+            go_on(&state, false, ranks, worker);
+            go_on(&state, true, ranks, worker);
         }
-        if let Ok(mut batches) = SequenceBatches::resume(source(knows_lengths), &params().1, &state)
-        {
-            batches.by_ref().for_each(drop);
-            batches.account().to_string();
+        if let Ok(mut sampler) = Sampler::resume(&LENGTHS, &params(ranks).1, &state) {
+            sampler.by_ref().for_each(drop);
+            sampler.state().steps();
         }
     }
     Ok(())

@@ -112,6 +112,27 @@ fn uneven_and_empty_shards() {
     }
 }
 
+/// Threads decide how a wide sparse table is cut, and these ranks have one thread or two.
+#[test]
+fn a_wide_sparse_table_on_ranks_with_unequal_threads() {
+    const ROWS: usize = 3000;
+    let value = |(row, column): (usize, usize)| {
+        let mixed = (row * 7919 + column * 104_729 + row * column) % 1009;
+        if mixed < 60 { mixed as f32 } else { 0.0 }
+    };
+    let table = ndarray::Array2::from_shape_fn((ROWS, 600), value);
+    let label = |row: usize| f64::from(table.slice(s![row, ..;50]).sum());
+    let labels = Vec::from_iter((0..ROWS).map(label));
+    let params = params(Objective::SquaredError, 2);
+    let fit = |first: usize, end: usize, cluster: &dyn Cluster| {
+        let rows = Dataset::new(table.slice(s![first..end, ..]), &labels[first..end]);
+        bits(&Training::new(&params).cluster(cluster).fit(rows).unwrap().model)
+    };
+    let (alone, cuts) = (fit(0, ROWS, &Alone), [0, 900, 2000, ROWS]);
+    let found = on_ranks(3, |rank| fit(cuts[rank.rank()], cuts[rank.rank() + 1], rank));
+    assert!(found.iter().all(|found| *found == alone));
+}
+
 #[test]
 fn a_fault_on_one_rank_is_every_ranks_error() {
     let data = sample(100, Objective::SquaredError, 2);

@@ -1,5 +1,4 @@
-//! Chooses each column's store. Only the mappers and the total of rows decide, so all ranks have
-//! their columns in the same order, wherever their bands end.
+//! Chooses each column's store. Only what all ranks share decides, as they add their bands' cells.
 
 use serde::{Deserialize, Serialize};
 
@@ -51,7 +50,12 @@ enum Kind {
     Ordered,
 }
 
-pub(crate) fn lay_out(table: &BinnedTable, layout: SparseLayout, all_rows: usize) -> Vec<Band<'_>> {
+pub(crate) fn lay_out(
+    table: &BinnedTable,
+    layout: SparseLayout,
+    all_rows: usize,
+    threads: usize,
+) -> Vec<Band<'_>> {
     let mappers = table.mappers();
     let useful = || (0..mappers.len()).filter(|&column| !mappers[column].is_trivial());
     let is_sparse = |column: usize| table.columns()[column].storage().sparse;
@@ -74,9 +78,9 @@ pub(crate) fn lay_out(table: &BinnedTable, layout: SparseLayout, all_rows: usize
     };
     // A sparse band's cells are one task, so with threads it must not have too many of them.
     let all_cells: usize = useful().map(|column| mappers[column].bin_count()).sum();
-    let most_cells = match rayon::current_num_threads() {
+    let most_cells = match threads {
         1 => MAX_BAND_CELLS,
-        threads => (all_cells / (4 * threads)).clamp(BAND_CELLS / 8, MAX_BAND_CELLS),
+        _ => (all_cells / (4 * threads)).clamp(BAND_CELLS / 8, MAX_BAND_CELLS),
     };
     let mut groups = Vec::new();
     for kind in [Kind::Bytes, Kind::Words, Kind::Rows, Kind::Ordered] {

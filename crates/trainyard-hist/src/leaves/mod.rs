@@ -98,7 +98,9 @@ impl<'a> Leaves<'a> {
         if shard.total == 0 {
             return Err(Error::NoRows);
         }
-        let bands = lay_out(table, params.sparse_layout, shard.total);
+        let threads = cluster.gather_values(&[rayon::current_num_threads() as u64]);
+        let most_threads = threads.concat().into_iter().max().unwrap_or(1) as usize;
+        let bands = lay_out(table, params.sparse_layout, shard.total, most_threads);
         let cells = bands.iter().map(|band| band.cells).sum();
         cluster.agree_on_count("bins", cells)?;
         Ok(Self {

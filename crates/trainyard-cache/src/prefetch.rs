@@ -1,6 +1,5 @@
 //! Making batches on a background thread.
 
-use std::any::Any;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
@@ -29,7 +28,7 @@ struct Step<B> {
 }
 
 /// Messages are boxed, because a channel allocates room for dozens at a time.
-type Delivery<B> = std::result::Result<Box<Step<B>>, Box<dyn Any + Send>>;
+type Delivery<B> = Box<std::thread::Result<Step<B>>>;
 
 enum Reply<B> {
     Taken,
@@ -84,7 +83,7 @@ impl<'scope, B: Send + 'scope> Prefetch<'scope, B> {
         let work = move || {
             // The epoch is dropped before the outbox, whose closing tells that all is over.
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| run(epoch, &outbox, &inbox))) {
-                let _ = outbox.send(Err(panic));
+                let _ = outbox.send(Box::new(Err(panic)));
             }
         };
         (Self { deliveries, replies, stop, progress, scope: PhantomData }, work)
@@ -108,7 +107,7 @@ fn run<B>(mut epoch: impl Epoch<B>, outbox: &Sender<Delivery<B>>, inbox: &Receiv
         }
         let item = epoch.next();
         let ended = item.is_none();
-        if outbox.send(Ok(Box::new(Step { item, progress: epoch.progress() }))).is_err() || ended {
+        if outbox.send(Box::new(Ok(Step { item, progress: epoch.progress() }))).is_err() || ended {
             return;
         }
         waiting += 1;

@@ -123,7 +123,7 @@ fn feed(corpus: &[Array2<f32>]) -> Result<()> {
 
 /// Moves the bytes that padding and splicing move, a whole utterance at a time.
 fn copy(corpus: &[Array2<f32>]) -> Result<()> {
-    let corpus = Vec::from_iter(corpus.iter().filter_map(Array2::as_slice));
+    let corpus = Vec::from_iter(corpus.iter().filter_map(|frames| frames.as_slice()));
     let longest = |some: &[&[f32]]| some.iter().map(|values| values.len()).max().unwrap_or(0);
     let ((), cost) = measure(|| {
         for batch in corpus.chunks(BATCH) {

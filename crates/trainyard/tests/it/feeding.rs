@@ -15,9 +15,6 @@ use trainyard::io::snapshot::{self, Kind};
 /// Loads a golden file, which must hold this state.
 fn golden(name: &str, state: &State) -> State {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name);
-    if !path.exists() {
-        snapshot::save(&path, Kind::CACHE_STATE, state).unwrap();
-    } // TEMP
     let saved = snapshot::load(path, Kind::CACHE_STATE).unwrap();
     assert_eq!(saved, *state);
     saved
@@ -136,7 +133,7 @@ fn a_saved_state_with_a_change_behind_it_goes_on_in_its_order() {
     let state = golden("cache-frames-changed-v2.snapshot", &stopped.state());
     let resumed = Batches::resume(&corpus, &second, &state).unwrap();
     let rest: Vec<u8> = resumed.flat_map(|batch| batch.unwrap().features).collect();
-    assert_eq!(rest, [0u8; 0]);
+    assert_eq!(rest, [55, 57, 28, 29, 30, 0]);
 
     let first = SequenceParams { max_frames: 12, pool_frames: 25, ..SequenceParams::default() };
     let second = SequenceParams { max_frames: 9, pool_frames: 10, shard, ..first };
@@ -147,7 +144,7 @@ fn a_saved_state_with_a_change_behind_it_goes_on_in_its_order() {
     let state = golden("cache-sequences-changed-v2.snapshot", &stopped.state());
     let resumed = SequenceBatches::resume(&corpus, &second, &state).unwrap();
     let rest: Vec<usize> = resumed.flat_map(|batch| batch.unwrap().segments).collect();
-    assert_eq!(rest, [0usize; 0]);
+    assert_eq!(rest, [3, 2, 1, 0]);
 }
 
 fn digits_file(name: &str) -> PathBuf {

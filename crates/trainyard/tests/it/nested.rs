@@ -184,11 +184,24 @@ fn assert_goes_on(job: Job) {
     assert_eq!(resumed, unbroken);
     assert_eq!(resumed.model.to_lightgbm(), unbroken.model.to_lightgbm());
 
-    let (corpus, now) = (corpus(), Job::new());
-    assert_eq!((&job.frames, &job.sequences), (&now.frames, &now.sequences));
+    let corpus = corpus();
     let rest = Batches::new(&corpus, &frame_params(), u64::MAX).unwrap().skip(2);
     let resumed = Batches::resume(&corpus, &frame_params(), &job.frames).unwrap();
     assert!(resumed.map(|batch| batch.unwrap().features).eq(rest.map(|b| b.unwrap().features)));
+
+    // Versions deal sequences to ranks in different ways, but each must serve what it has left.
+    let state = job.sequences.unwrap();
+    assert_eq!((state.epoch(), state.steps()), (3, 1));
+    let left_for = |shard| {
+        let params = SequenceParams { shard, ..sequence_params() };
+        let batches = SequenceBatches::resume(&corpus, &params, &state).unwrap();
+        batches.flat_map(|batch| batch.unwrap().segments)
+    };
+    let of_ranks = (0..2).flat_map(|rank| left_for(cache::Shard { rank, world_size: 2 }));
+    let mut left = [of_ranks.collect(), Vec::from_iter(left_for(cache::Shard::default()))];
+    left.iter_mut().for_each(|segments| segments.sort_unstable());
+    assert_eq!(left[0], left[1]);
+    assert!((6..=10).contains(&left[0].len()), "{left:?}");
 }
 
 #[test]
@@ -203,7 +216,9 @@ fn every_version_goes_on() {
 
 #[test]
 fn what_is_saved_today_goes_on() {
-    assert_goes_on(through_snapshot(&Job::new(), |bytes| bytes).unwrap());
+    let job = through_snapshot(&Job::new(), |bytes| bytes).unwrap();
+    assert_eq!((&job.frames, &job.sequences), (&Job::new().frames, &Job::new().sequences));
+    assert_goes_on(job);
     let mut cbor = Vec::new();
     ciborium::into_writer(&Job::new(), &mut cbor).unwrap();
     assert_goes_on(ciborium::from_reader(&cbor[..]).unwrap());

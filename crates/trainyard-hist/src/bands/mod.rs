@@ -20,6 +20,9 @@ use crate::partition::{Partition, Place};
 use crate::pool::Pool;
 use crate::{Gradients, OrderedColumn, Sum};
 
+/// A slice of so many features has enough to add for each row that it fetches.
+const WIDE_SLICE: usize = 6;
+
 /// A column's place in its band, with what the hot loops need of its mapper.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Feature {
@@ -125,6 +128,10 @@ impl<'a> Band<'a> {
     /// cells to clear and to add, where each slice of features has all rows to fetch.
     pub fn row_parts(&self, rows: usize, shares: usize) -> usize {
         if matches!(self.store, Store::Ordered(_)) {
+            return 1;
+        }
+        let has_wide_slices = shares * WIDE_SLICE <= self.most_slices();
+        if has_wide_slices && rows < self.cells {
             return 1;
         }
         shares.min(rows * self.row_work / (4 * self.cells)).max(1)

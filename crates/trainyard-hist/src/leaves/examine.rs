@@ -12,7 +12,7 @@ use crate::search::{Candidate, Criteria, Limits, Ranking};
 use crate::{Cluster, Monotone, Sum, parallel};
 
 /// Visits differ in cost, so a thread is given several tasks.
-const TASKS_A_THREAD: usize = 4;
+const TASKS_A_THREAD: usize = 2;
 /// A visit is not cut into tasks of much less work than this.
 const TASK_WORK: usize = 8000;
 
@@ -120,18 +120,14 @@ impl<'a> Examination<'a> {
     }
 
     fn visit_all(&self, calls: Vec<Call>) -> Vec<[Outcome; 2]> {
-        let threads = parallel::threads_for(calls.iter().map(Call::work).sum());
-        // Every family is cut alike, so that a thread keeps to the same rows and the same cells.
-        let mut shares = Vec::new();
-        for family in calls.chunks(self.bands.len().max(1)).filter(|_| threads > 1) {
-            let work: usize = family.iter().map(Call::work).sum();
-            shares.extend(family.iter().map(|call| {
-                let fair = (call.work() * TASKS_A_THREAD * threads).div_ceil(work);
-                fair.min(threads).min(call.work().div_ceil(TASK_WORK))
-            }));
-        }
-        if self.cluster.size() > 1 || shares.iter().any(|&shares| shares > 1) {
-            shares.resize(calls.len(), 1);
+        let work = calls.iter().map(Call::work).sum();
+        let threads = parallel::threads_for(work);
+        let shares = |call: &Call| {
+            let fair = (call.work() * TASKS_A_THREAD * threads).div_ceil(work);
+            fair.min(threads).min(call.work().div_ceil(TASK_WORK))
+        };
+        if self.cluster.size() > 1 || (threads > 1 && calls.iter().any(|call| shares(call) > 1)) {
+            let shares: Vec<_> = calls.iter().map(shares).collect();
             return self.visit_in_steps(calls, &shares);
         }
         // With nothing to wait for, a band is searched while it is still in the cache.

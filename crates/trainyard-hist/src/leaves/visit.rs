@@ -92,7 +92,7 @@ impl<'a> Visit<'a> {
             let Some(planes) = planes.as_mut().filter(|_| plan.is_from_rows(side)) else {
                 continue;
             };
-            parts.resize_with(count - 1, || plan.examination.context.planes.take(plan.band.cells));
+            parts.resize_with(count - 1, Planes::default);
             let all = std::iter::once(planes).chain(parts).enumerate();
             tasks.extend(all.map(|(part, planes)| Part {
                 plan,
@@ -223,6 +223,10 @@ impl Part<'_> {
     }
 
     pub fn sum(self) {
+        // Taken here, so that new memory is cleared on the part's own thread.
+        if self.part > 0 {
+            *self.planes = self.plan.examination.context.planes.take(self.plan.band.cells);
+        }
         let request = self.plan.request(self.side, self.needed, self.part, self.count);
         self.plan.sum(request, &mut self.planes.cells(), None);
     }

@@ -15,12 +15,12 @@ use self::queue::Queue;
 /// Work, in histogram-cell updates of about a quarter of a nanosecond, that is worth a thread.
 const THREAD_WORK: usize = 10_000;
 /// Less work than this takes longer to hand over than to do.
-const FORK_WORK: usize = 80_000;
+const FORK_WORK: usize = 40_000;
 
 /// How many threads should share `work` cell updates.
 pub fn threads_for(work: usize) -> usize {
     // From outside the pool, a fork puts the caller to sleep and has to wake two threads.
-    let least = if rayon::current_thread_index().is_some() { FORK_WORK } else { 8 * FORK_WORK };
+    let least = if rayon::current_thread_index().is_some() { FORK_WORK } else { 16 * FORK_WORK };
     if work < least { 1 } else { (work / THREAD_WORK).min(rayon::current_num_threads()) }
 }
 

@@ -83,11 +83,12 @@ fn mark<'a>(bins: &[u8], span: Range<usize>, rule: ByteRule, bits: &'a mut Vec<u
     let mut last = [0; WIDEST];
     last[..rest.len()].copy_from_slice(rest);
     dispatch!(vector_level(), simd => {
-        let rule = rule;
+        // A copy stays in registers, where the captured rule is read again after each store.
+        let copy = rule;
         for (word, group) in words.iter_mut().zip(groups) {
-            *word = of_group(simd, group, &rule);
+            *word = of_group(simd, group, &copy);
         }
-        words[groups.len()] = of_group(simd, &last, &rule);
+        words[groups.len()] = of_group(simd, &last, &copy);
     });
     bits
 }

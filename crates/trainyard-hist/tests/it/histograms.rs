@@ -114,7 +114,7 @@ fn expected_splits_change_nothing_even_when_they_do_not_come() {
                 leaves.expect_splits(ranked.iter().map(|offer| offer.0)).unwrap();
                 let (leaf, best) = &ranked[leaves.count() % 2 % ranked.len()];
                 let other = Rule { feature: 0, test: Test::AtMost { bin: 99, missing_left: true } };
-                if leaves.count() % 5 == 0 {
+                if leaves.count().is_multiple_of(5) {
                     assert_plain_histogram(&leaves, *leaf, &binned, &rounded);
                     leaves.split(*leaf, &other).unwrap();
                 } else {

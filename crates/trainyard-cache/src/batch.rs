@@ -141,11 +141,7 @@ pub(crate) fn reserve_total<V>(values: &mut Vec<V>, total: usize) -> Result<(), 
     values.try_reserve_exact(total.saturating_sub(values.len()))
 }
 
-pub(crate) fn extend_rows<V: Copy, D: Dimension>(
-    out: &mut Vec<V>,
-    from: &ArrayRef<V, D>,
-    rows: Range<usize>,
-) {
+fn extend_rows<V: Copy, D: Dimension>(out: &mut Vec<V>, from: &ArrayRef<V, D>, rows: Range<usize>) {
     if let Some(values) = from.as_slice() {
         let width: usize = from.shape()[1..].iter().product();
         return out.extend_from_slice(&values[rows.start * width..rows.end * width]);

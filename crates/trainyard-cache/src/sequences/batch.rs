@@ -2,7 +2,7 @@
 
 use ndarray::{Array, Array1, Array2, Array3, ArrayView, ArrayView2, Axis, Ix1};
 
-use crate::batch::{Rows, extend_rows};
+use crate::batch::Rows;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::{Element, Layout, Segment, TargetDim};
@@ -64,19 +64,36 @@ pub struct Padded<F, T> {
 
 impl<F: Copy + Default, T: Copy, D: TargetDim> SequenceBatch<F, T, D> {
     /// The padded features, the lengths and the targets.
-    pub fn padded(&self) -> Padded<F, T> {
+    pub fn padded(self) -> Padded<F, T> {
         let lengths = Vec::from_iter(self.lengths());
-        let (longest, width) = (lengths.iter().copied().max().unwrap_or(0), self.features.ncols());
-        let mut values = Vec::with_capacity(self.len() * longest * width);
-        let mut all_targets = Vec::with_capacity(self.len());
-        for (index, (features, targets)) in self.iter().enumerate() {
-            extend_rows(&mut values, &features, 0..features.nrows());
-            values.resize((index + 1) * longest * width, F::default());
-            all_targets.push(targets.iter().copied().collect());
-        }
-        let features = Array3::from_shape_vec((self.len(), longest, width), values);
-        Padded { features: features.expect("all are filled up"), lengths, targets: all_targets }
+        let targets = self.iter().map(|(_, targets)| targets.iter().copied().collect()).collect();
+        Padded { features: pad_in_place(self.features, &self.offsets), lengths, targets }
     }
+}
+
+/// Moves sequences apart within their own memory. With a second buffer of this size, the system's
+/// allocator would give both back after each batch, and half the time would go to page faults.
+fn pad_in_place<F: Copy + Default>(features: Array2<F>, offsets: &[usize]) -> Array3<F> {
+    let longest = offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
+    let (count, width) = (offsets.len() - 1, features.ncols());
+    let in_row_order = match features.is_standard_layout() {
+        true => features,
+        false => features.as_standard_layout().into_owned(),
+    };
+    let (mut values, first) = in_row_order.into_raw_vec_and_offset();
+    values.drain(..first.unwrap_or(0));
+    let room = longest * width;
+    values.reserve_exact((count * room).saturating_sub(values.len()));
+    values.resize(count * room, F::default());
+    for (index, ends) in offsets.windows(2).enumerate().rev() {
+        let (real, start) = (ends[0] * width..ends[1] * width, index * room);
+        let padding = start + real.len()..start + room;
+        if real.start != start {
+            values.copy_within(real, start);
+        }
+        values[padding].fill(F::default());
+    }
+    Array3::from_shape_vec((count, longest, width), values).expect("all are filled up")
 }
 
 /// The batch being built.

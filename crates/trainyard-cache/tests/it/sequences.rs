@@ -236,3 +236,21 @@ fn a_batch_gives_its_padded_array_lengths_and_targets() {
     assert_eq!(padded.features, ndarray::array![[[1, !1], [2, !2]], [[0, !0], [0, 0]]]);
     assert_eq!((padded.lengths, padded.targets), (vec![2, 1], vec![vec![1, 2], vec![0]]));
 }
+
+#[test]
+fn padding_keeps_each_sequence_and_zeroes_the_rest() {
+    let lengths = Vec::from_iter((0..200).map(|index| index * 7 % 23));
+    let segments = numbered(&lengths);
+    for batch in SequenceBatches::new(&segments, &budget(90), 0).unwrap() {
+        let mut batch = batch.unwrap();
+        let longest = batch.lengths().max().unwrap();
+        let mut expected = ndarray::Array3::zeros((batch.len(), longest, 2));
+        for (mut row, (features, _)) in expected.outer_iter_mut().zip(batch.iter()) {
+            row.slice_mut(ndarray::s![..features.nrows(), ..]).assign(&features);
+        }
+        assert_eq!(batch.clone().padded().features, expected);
+        // The fields are public, so the features may have been given another layout.
+        batch.features = batch.features.t().as_standard_layout().into_owned().reversed_axes();
+        assert_eq!(batch.padded().features, expected);
+    }
+}

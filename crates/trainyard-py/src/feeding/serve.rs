@@ -119,22 +119,23 @@ impl<F: Value + Default, T: Value> Serve for Sequences<'_, F, T> {
     fn next<'py>(&mut self, py: Python<'py>) -> Result<Option<Bound<'py, PyAny>>> {
         let Some(batch) = py.detach(|| self.batches.next()).transpose()? else { return Ok(None) };
         let padded = self.layout.map(|layout| py.detach(|| padded(&batch, layout))).transpose()?;
-        let features = match padded {
-            Some(padded) => padded.into_pyarray(py).into_any(),
-            None => batch.features.into_pyarray(py).into_any(),
-        };
         let lengths = |offsets: &[usize]| {
             PyArray1::from_iter(py, offsets.windows(2).map(|ends| (ends[1] - ends[0]) as i64))
         };
         let has_targets = self.form.parts > 1;
         let indices = batch.segments.iter().map(|&position| self.stride.index(position) as i64);
-        let parts = (
-            features,
-            lengths(&batch.offsets),
-            has_targets.then(|| target_array(py, batch.targets, self.form)),
-            has_targets.then(|| lengths(&batch.target_offsets)),
-            PyArray1::from_iter(py, indices),
-        );
+        let indices = PyArray1::from_iter(py, indices);
+        let (frames, target_lengths) = (lengths(&batch.offsets), lengths(&batch.target_offsets));
+        let (features, targets) = match padded {
+            Some(padded) => {
+                let targets = batch.targets.clone();
+                self.batches.recycle(batch);
+                (padded.into_pyarray(py).into_any(), targets)
+            }
+            None => (batch.features.into_pyarray(py).into_any(), batch.targets),
+        };
+        let targets = has_targets.then(|| target_array(py, targets, self.form));
+        let parts = (features, frames, targets, has_targets.then_some(target_lengths), indices);
         Ok(Some(parts.into_pyobject(py)?.into_any()))
     }
 

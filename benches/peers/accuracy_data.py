@@ -2,8 +2,8 @@
 
 Each split of each table is a folder `accuracy/SUITE/TABLE/SPLIT`, laid out as `tree_data.py` says.
 The suites `tuned` and `unseen` share the tables that `tables.tsv` in the data folder lists, in
-three splits. `spare` and `others` have further tables, in one. The recipes were tuned on `tuned` and
-`spare`.
+three splits. `spare` and `others` have further tables, in one. The recipes were tuned on `tuned`
+and `spare`.
 """
 
 import io

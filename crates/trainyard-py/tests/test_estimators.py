@@ -278,7 +278,8 @@ def test_a_column_of_ids_is_left_out_but_keeps_its_place():
 
 def test_every_parameter_is_a_documented_keyword():
     assert {"rounds", "leaves", "n_jobs"} < inspect.signature(Regressor).parameters.keys()
-    assert "leaves: Most leaves in a tree. Default automatic, and 31 in" in Regressor.__init__.__doc__
+    documented = Regressor.__init__.__doc__
+    assert "leaves: Most leaves in a tree. Default automatic, and 31 in" in documented
     with pytest.raises(TypeError, match="num_leaves; here that is leaves"):
         Regressor(num_leaves=7)
 

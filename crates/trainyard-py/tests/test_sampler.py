@@ -144,7 +144,7 @@ def test_a_job_of_two_processes_is_killed_and_resumed_on_one(tmp_path):
 
 def be_a_rank(folder, rank):
     """Rank 1 alone saves, after four steps. Both are killed two steps later."""
-    batches, seen = loader(sampler(7), 0), torch.zeros(len(ALL))
+    batches, seen = loader(sampler(7), 2), torch.zeros(len(ALL))
     store = (folder / "store").as_uri()
     torch.distributed.init_process_group("gloo", store, rank=rank, world_size=2)
     for step, batch in enumerate(batches, 1):

@@ -62,7 +62,7 @@ def test_a_forked_child_scores():
         "jiwer.cer(*long)",
         "jiwer.process_characters(*long)",
         "trainyard.score(*varied, resamples=10**7, n_jobs=1).interval",
-        "trainyard.score(*varied, varied[0], resamples=10**7, n_jobs=1)",
+        "trainyard.score(*varied, varied[0], resamples=10**7, n_jobs=1).comparison",
     ],
 )
 def test_ctrl_c_ends_a_call_that_would_take_minutes(call):

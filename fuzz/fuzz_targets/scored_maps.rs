@@ -24,10 +24,11 @@ fn seeds() -> [&'static str; 5] {
 
 fn run(bytes: &[u8]) -> Outcome {
     let file = transcript::read(input(REFERENCES.as_bytes())?, Some(Format::Kaldi)).unwrap();
+    let map = transcript::read_groups(input(bytes)?, None);
     let references = || for_scoring(&file).1;
     let texts = Vec::from_iter(references().map(|one| one.text));
-    if let Ok(map) = transcript::read_groups(input(bytes)?, None)
-        && let Ok(groups) = Groups::by_id(&Scorer::default(), references(), for_scoring(&map).1)
+    if let Ok(map) = &map
+        && let Ok(groups) = Groups::by_id(&Scorer::default(), references(), for_scoring(map).1)
     {
         let report = Scorer::default().score(&texts, &HYPOTHESES).unwrap();
         let errors = groups.tallies(&report).into_values().map(|tally| tally.counts().errors());

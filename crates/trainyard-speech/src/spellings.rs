@@ -98,8 +98,16 @@ fn line_pair(line: &str) -> Result<Pair, &'static str> {
         [word, ""] if word.trim().contains(' ') => Err(
             "nothing follows the tab; write a phrase that is to be dropped in JSON, or remove the tab",
         ),
-        [word, replacement] => Ok((word.trim().to_owned(), replacement.to_owned())),
+        [word, replacement] => Ok((unquoted(word.trim()), unquoted(replacement))),
         _ => Err("expected two words, or two phrases with a tab between them"),
+    }
+}
+
+/// Spreadsheets and R may put each cell in quotes.
+fn unquoted(cell: &str) -> String {
+    match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) => inner.replace("\"\"", "\""),
+        None => cell.to_owned(),
     }
 }
 

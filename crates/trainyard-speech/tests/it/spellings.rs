@@ -13,6 +13,7 @@ fn json_and_lines_say_the_same() {
     for text in [
         r#"{"colour": "color", "all right": "alright", "er": ""}"#,
         "\u{feff}# British\r\ncolour   color\r\n\r\nall right\t\talright\t\r\ner\t\r\n",
+        "\"colour\" \"color\"\n\"all right\"\t\"alright\"\n\"er\"\t\"\"\n",
     ] {
         let scorer = scorer(text).unwrap();
         assert_eq!(scorer.normalize("er the colour is all right"), "the color is alright");

@@ -6,6 +6,7 @@ import pickle
 import lightgbm
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn
 from both_lightgbms import AMOUNTS, HELD_OUT, SEEN, SMALL, THREE, TWO, X, same_on_both
@@ -117,3 +118,12 @@ def test_routed_arguments(lgb, _):
         names = [f"x{column}" for column in range(X.shape[1])]
         options = {"cv": 2, "params": {"feature_name": names}, "return_estimator": True}
         return cross_validate(model, X, AMOUNTS, **options)["estimator"][0].feature_name_
+
+
+def test_an_estimator_takes_streams_that_can_be_read_only_once():
+    table = pa.table({"x": np.arange(200.0)})
+    y = np.arange(200) // 100
+    valid = [(table.to_reader(), y)]
+    model = ours.LGBMClassifier(n_estimators=5).fit(table.to_reader(), y, eval_set=valid)
+    assert model.predict(table.to_reader()).tolist() == y.tolist()
+    assert len(model.evals_result_["valid_0"]["binary_logloss"]) == 5

@@ -111,7 +111,7 @@ class LGBMModel(Estimator):
         labels = targets(y, table.rows)
         self._learn_labels(labels)
         weights = _weights(labels, sample_weight, self.class_weight)
-        train_set = Dataset(X, self._numbers(labels), None, weights, group, init_score)
+        train_set = Dataset(table, self._numbers(labels), None, weights, group, init_score)
         train_set.set_feature_name(feature_name).set_categorical_feature(categorical_feature)
 
         valid_sets = []
@@ -119,10 +119,11 @@ class LGBMModel(Estimator):
             if data is X and truth is y:
                 valid_sets.append(train_set)
                 continue
-            labels = targets(truth, Table(data).rows)
+            rows = Table(data)
+            labels = targets(truth, rows.rows)
             weights = _weights(labels, _at(eval_sample_weight, at), _at(eval_class_weight, at))
             queries, offsets = _at(eval_group, at), _at(eval_init_score, at)
-            valid_sets.append(Dataset(data, self._numbers(labels), None, weights, queries, offsets))
+            valid_sets.append(Dataset(rows, self._numbers(labels), None, weights, queries, offsets))
 
         metrics = _listed(eval_metric)
         params = self._training_params([metric for metric in metrics if not callable(metric)])

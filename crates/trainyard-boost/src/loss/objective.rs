@@ -9,6 +9,7 @@ use super::{
     Labels, Loss, absolute, binary, cross_entropy, fair, gamma, huber, intensity, lambdarank, mape,
     multiclass, one_against_all, poisson, quantile, quantiles, root, squared, tweedie, xendcg,
 };
+use crate::model::Output;
 use crate::ranking::Gains;
 use crate::{Model, Params};
 
@@ -127,6 +128,11 @@ impl Objective {
 }
 
 impl Params {
+    /// What a model that is trained with these predicts.
+    pub fn output(&self) -> Output {
+        self.make_loss().output()
+    }
+
     pub(crate) fn make_loss(&self) -> Box<dyn Loss> {
         let settings = &self.loss;
         let binary = binary::Binary {

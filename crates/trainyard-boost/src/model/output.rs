@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use fearless_simd::dispatch;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use trainyard_base::exp::exp;
 use trainyard_hist::vector_level;
@@ -211,6 +212,13 @@ impl Output {
             Link::Softmax { classes } => classes,
             Link::Exp | Link::Softplus | Link::SignedSquare => 1,
         }
+    }
+
+    /// [`transform`](Self::transform) on the caller's rayon pool.
+    pub fn transform_on_threads(self, scores: &mut [f64]) {
+        const ROWS_PER_TASK: usize = 4096;
+        let tasks = scores.par_chunks_mut(self.width().max(1) * ROWS_PER_TASK);
+        tasks.for_each(|rows| self.transform(rows));
     }
 
     /// Turns raw scores into predictions, with the same bits on every platform. `scores` holds one

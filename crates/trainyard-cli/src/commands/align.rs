@@ -3,10 +3,9 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use trainyard_ctc::Matching;
 use trainyard_io::sequences::strip_specifier;
-use trainyard_io::transcript::{self, Format};
 use trainyard_speech::{AlignOptions, Alignments, Error, Timed, TimedFormat};
 
-use crate::model_output::{FrameStep, ModelFlags, watch};
+use crate::model_output::{FrameStep, ModelFlags, TextFlags, watch};
 use crate::output::{listed, note, print};
 
 /// Find the time of each word of a text, as CTM, JSON, subtitles or a TextGrid
@@ -30,30 +29,20 @@ pub struct Args {
     exact: bool,
     #[command(flatten)]
     step: FrameStep,
-    /// The format of TEXT: kaldi, trn, jsonl or lines [default: as the file shows]
-    #[arg(long, value_name = "F")]
-    format: Option<Format>,
-    /// The JSON field with the text [default: told from the names]
-    #[arg(long, value_name = "NAME")]
-    ref_field: Option<String>,
-    /// The JSON field with the id [default: told from the names]
-    #[arg(long, value_name = "NAME")]
-    id_field: Option<String>,
+    #[command(flatten)]
+    texts: TextFlags,
     /// Leave out, with a note, utterances that lack scores or text or cannot be aligned
     #[arg(long)]
     skip_bad: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Args { model, text, to, out, exact, step, .. } = args;
-    let Args { format, ref_field, id_field, skip_bad, .. } = args;
+    let Args { model, text, to, out, exact, step, texts, skip_bad } = args;
     let model_files = model.files();
     let scores = model.open(Some(&text))?;
     let text = strip_specifier(&text);
-    let texts =
-        transcript::Options { format, reference_field: ref_field, id_field, ..Default::default() };
     let matching = if exact { Matching::Exact } else { Matching::Tolerant };
-    let options = AlignOptions { texts, matching, skip_bad };
+    let options = AlignOptions { texts: texts.options(), matching, skip_bad };
     let alignments = watch(|progress| scores.align(&text, &options, progress))?;
     let step = step.seconds();
     note_unspoken(&alignments);

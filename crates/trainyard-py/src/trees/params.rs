@@ -1,7 +1,7 @@
 //! Settings for training, by name.
 
 use pyo3::prelude::*;
-use trainyard_boost::{self as boost, Objective, Parameter};
+use trainyard_boost::{self as boost, Parameter};
 use trainyard_tabular::Fit;
 
 use super::model::Model;
@@ -69,11 +69,7 @@ impl Params {
     /// The number of raw scores for each row.
     #[getter]
     fn outputs(&self) -> usize {
-        match self.0.objective {
-            Objective::Quantiles => self.0.loss.quantiles.len(),
-            Objective::Binary => 1,
-            other => other.classes().unwrap_or(1),
-        }
+        self.0.output().width()
     }
 
     #[getter]

@@ -5,7 +5,6 @@ use std::ops::Range;
 use ndarray::{ArrayViewMut, Axis, Ix2, IxDyn};
 use numpy::{Element, IntoPyArray};
 use pyo3::prelude::*;
-use rayon::prelude::*;
 use trainyard_boost::{Features, Model, Shape, Table};
 use trainyard_hist::Value;
 use trainyard_tabular::predict::Request;
@@ -50,13 +49,10 @@ impl Answer for Scores {
     }
 
     fn fill<T: Value>(&self, job: &Job, table: Table<T>, cells: &mut [f64]) -> Result<()> {
-        const ROWS_PER_TASK: usize = 4096;
         let (model, view) = (job.model(), by_row(&table, cells)?);
         model.add_raw_scores(job.rounds.clone(), table, view)?;
         if !self.are_raw {
-            let output = model.output();
-            let tasks = cells.par_chunks_mut(output.width() * ROWS_PER_TASK);
-            tasks.for_each(|rows| output.transform(rows));
+            model.output().transform_on_threads(cells);
         }
         Ok(())
     }

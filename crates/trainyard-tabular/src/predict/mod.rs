@@ -6,7 +6,6 @@ mod writer;
 use std::sync::Arc;
 
 use ndarray::{Array2, Array4, ArrayView1, ArrayView2, Axis};
-use rayon::prelude::*;
 use trainyard_boost::model::{Error as ModelError, Output as Link};
 use trainyard_boost::{Features, Model, Table};
 use trainyard_hist::Value;
@@ -297,8 +296,5 @@ pub(crate) fn likeliest(row: ArrayView1<f64>) -> usize {
 
 /// Turns raw scores, as the model gave them, into predictions.
 pub(crate) fn apply_link(link: Link, scores: &mut Array2<f64>) {
-    const ROWS_PER_TASK: usize = 4096;
-    let width = scores.ncols().max(1);
-    let all = scores.as_slice_mut().expect("a model's scores are row-major");
-    all.par_chunks_mut(width * ROWS_PER_TASK).for_each(|rows| link.transform(rows));
+    link.transform_on_threads(scores.as_slice_mut().expect("a model's scores are row-major"));
 }

@@ -121,7 +121,7 @@ def test_routed_arguments(lgb, _):
 
 
 def test_an_estimator_takes_streams_that_can_be_read_only_once():
-    table = pa.table({"x": np.arange(200.0)})
+    table = pa.table({"x": np.arange(200.0) // 10})
     y = np.arange(200) // 100
     valid = [(table.to_reader(), y)]
     model = ours.LGBMClassifier(n_estimators=5).fit(table.to_reader(), y, eval_set=valid)

@@ -1,5 +1,6 @@
 import inspect
 import io
+import json
 import pickle
 import subprocess
 import sys
@@ -72,6 +73,21 @@ def test_the_model_file_is_the_programs(tmp_path, estimator, label, flags):
     loaded = trainyard.load(theirs)
     assert type(loaded) is type(estimator)
     assert loaded.predict(frame).tolist() == estimator.predict(frame).tolist()
+
+
+@pytest.mark.parametrize("names", [["1", "10", "2"], ["1", "1.0", "01"], ["False", "True"]])
+def test_texts_that_spell_numbers_stay_texts(tmp_path, names):
+    frame = pd.DataFrame({"x": np.arange(300) % len(names)})
+    y = np.array(names, object)[frame["x"]]
+    table, theirs, ours = (tmp_path / name for name in ("t.parquet", "theirs", "ours"))
+    frame.assign(y=y).to_parquet(table)
+    objective = "multiclass" if len(names) > 2 else "binary"
+    flags = f"--label y --rounds 9 --objective {objective}"
+    program("train", table, "--model", theirs, *flags.split())
+    Classifier(rounds=9).fit(frame, y).save(ours)
+    assert ours.read_bytes() == theirs.read_bytes()
+    assert trainyard.load(ours).predict(frame).tolist() == y.tolist()
+    assert json.loads(program("evaluate", ours, table, "--label", "y", "--json"))["rows"] == 300
 
 
 def test_an_array_gives_the_programs_predictions(tmp_path):

@@ -3,7 +3,7 @@
 use trainyard_boost::model::Schema;
 use trainyard_boost::{BinParams, Dataset, Error as TrainingError, Objective};
 use trainyard_hist::{Alone, Cluster, Error as InputError};
-use trainyard_io::table::{Options, Rows, Source};
+use trainyard_io::table::{Column, Kind, Options, Rows, Source, Typing};
 
 use crate::extras::Extras;
 use crate::groups::Groups;
@@ -68,12 +68,14 @@ impl Examples {
         objective: Option<Objective>,
         cluster: &dyn Cluster,
     ) -> Result<Self> {
+        let is_typed_text = |of: &Column| of.kind == Kind::Text && of.typing != Typing::Plain;
+        let are_texts = frame.label.as_ref().is_some_and(is_typed_text);
         let Labels { values: labels, objective, class_names, possible_classes } =
             labels::learn(&mut frame, objective, cluster)?;
         let (schema, values) = features::learn(&mut frame, cluster);
         let Frame { weights, offsets, groups, rows, plan, notes, .. } = frame;
         Self {
-            schema: Schema { class_names, ..schema },
+            schema: schema.with_classes(class_names, are_texts),
             objective,
             plan,
             total_rows: cluster.shard(rows.len()).total,

@@ -144,10 +144,8 @@ pub(crate) fn encode(
     let Some(names) = &schema.class_names else {
         return as_numbers(column, objective, spelling, rows);
     };
-    let is_literal =
-        |name: &String| name.parse::<f64>().is_ok() || name.to_lowercase().parse::<bool>().is_ok();
     let classes =
-        if names.iter().all(is_literal) { Categories::Literals } else { Categories::Text };
+        if schema.has_literal_classes() { Categories::Literals } else { Categories::Text };
     let encoder = Encoder::new(&classes(names.clone()));
     if column.categories.is_none() {
         let values = present(column.values.clone().into_f64(), rows)?;

@@ -77,6 +77,8 @@ struct SchemaFields {
     feature_names: Option<Vec<String>>,
     categorical: BTreeMap<usize, Categories>,
     class_names: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_quoted_classes: bool,
     #[serde(default)]
     reading: Option<Reading>,
     #[serde(default)]

@@ -18,6 +18,8 @@ pub struct Schema {
     pub categorical: BTreeMap<usize, Categories>,
     /// A distinct name for each class; two for a binary model.
     pub class_names: Option<Vec<String>>,
+    /// Whether the classes are texts, though all their names read as numbers or truth values.
+    pub has_quoted_classes: bool,
     /// How the training table was read, if that is known.
     pub reading: Option<Reading>,
     /// Lists that the model's file gave no columns. `categorical` then has at most the likeliest
@@ -29,6 +31,21 @@ impl Schema {
     /// Nameless numeric features.
     pub fn new(feature_count: usize) -> Self {
         Self { feature_count, ..Self::default() }
+    }
+
+    /// With these classes. `are_texts` says that the labels had that type, whatever they spell.
+    pub fn with_classes(self, names: Option<Vec<String>>, are_texts: bool) -> Self {
+        let schema = Self { class_names: names, has_quoted_classes: false, ..self };
+        Self { has_quoted_classes: are_texts && schema.has_literal_classes(), ..schema }
+    }
+
+    /// Whether the classes have names, and those stand for numbers or truth values.
+    pub fn has_literal_classes(&self) -> bool {
+        let is_literal = |name: &String| {
+            name.parse::<f64>().is_ok() || name.to_lowercase().parse::<bool>().is_ok()
+        };
+        let Some(names) = &self.class_names else { return false };
+        !self.has_quoted_classes && names.iter().all(is_literal)
     }
 
     /// The [`Content`] that the model's [`Reading`] records for `feature`, if any.

@@ -173,13 +173,16 @@ class Classifier(ClassifierMixin, _OnRows):
         params = params.with_classes(count)
         if params.classes != count:
             raise ValueError(f"the objective {self.objective} is not for {count} classes")
-        return params, schema.with_classes(list(map(_class_name, self._classes.tolist())))
+        labels = self._classes.tolist()
+        are_texts = isinstance(labels[0], str)
+        return params, schema.with_classes(list(map(_class_name, labels)), are_texts)
 
     def _take_loaded(self, model: trees.Model) -> "Classifier":
         if not model.has_classes:
             raise ValueError("this is a model of amounts; load it as a Regressor or a Ranker")
         names = model.schema.classes or list(map(str, range(max(model.outputs, 2))))
-        self._take_classes(_class_labels(names))
+        is_quoted = model.schema.has_quoted_classes
+        self._take_classes(np.array(names, object) if is_quoted else _class_labels(names))
         return super()._take_loaded(model)
 
 

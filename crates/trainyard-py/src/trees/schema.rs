@@ -32,6 +32,11 @@ impl Schema {
         self.0.class_names.as_ref()
     }
 
+    #[getter]
+    fn has_quoted_classes(&self) -> bool {
+        self.0.has_quoted_classes
+    }
+
     /// For each column of categories, whether they are texts, and their list unless they are codes.
     #[getter]
     fn categories(&self) -> BTreeMap<usize, (bool, Option<&[String]>)> {
@@ -76,8 +81,8 @@ impl Schema {
         Self(model::Schema { feature_names: names, ..self.0.clone() })
     }
 
-    fn with_classes(&self, names: Option<Vec<String>>) -> Self {
-        Self(model::Schema { class_names: names, ..self.0.clone() })
+    fn with_classes(&self, names: Option<Vec<String>>, are_texts: bool) -> Self {
+        Self(self.0.clone().with_classes(names, are_texts))
     }
 
     /// With these columns of categories too, given as in `categories` and matched as in LightGBM.

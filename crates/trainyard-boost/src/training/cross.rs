@@ -9,7 +9,7 @@ use super::rows::Rows;
 use super::run::{Outcome, Run};
 use super::{Ending, Evaluation, RowSet, Start, Status, Training};
 use crate::loss::{Custom, Loss, Targets};
-use crate::{BinParams, Dataset, Error, Folds, Metric, Params, memory};
+use crate::{BinParams, Dataset, Error, Folds, Metric, Params, Scheme, memory};
 
 /// How models did on the rows that they never saw.
 #[derive(Clone, Debug)]
@@ -49,6 +49,34 @@ impl CrossValidated {
 }
 
 impl<'a> Training<'a> {
+    /// Draws folds and [cross-validates](Self::cross_validate) from scratch, without the validation
+    /// sets or checkpoints. [`fit`](Self::fit) then trains with
+    /// [the parameters for all rows](CrossValidated::for_all_rows).
+    pub fn hold_out(
+        &mut self,
+        scheme: Scheme,
+        data: Dataset,
+    ) -> Result<(Folds, CrossValidated), Error> {
+        let folds = Folds::draw_on_shard(scheme, self.params, data, self.groups, self.cluster)?;
+        let found = self.on_folds().cross_validate(data, &folds)?;
+        self.for_all_rows = Some(found.for_all_rows(self.params));
+        Ok((folds, found))
+    }
+
+    /// A run from scratch with the same settings, which reports to this one's callbacks.
+    fn on_folds(&mut self) -> Training<'_> {
+        let Self { params, custom, groups, cluster, .. } = *self;
+        let schema = self.schema.clone();
+        let mut training = Training { custom, groups, cluster, schema, ..Training::new(params) };
+        if let Some(callback) = &mut self.on_round {
+            training = training.on_round(callback);
+        }
+        if let Some(callback) = &mut self.on_status {
+            training = training.on_status(callback);
+        }
+        training
+    }
+
     /// Bins the rows once, and trains a model without each fold. Early stopping goes by the folds'
     /// mean, so it keeps all of them in memory; otherwise they are trained one after another.
     ///
@@ -131,15 +159,7 @@ impl<'a> Training<'a> {
             let [seen, held_out] = cluster.agree(folds.split(fold, data))?;
             let is_seen: Vec<_> = folds.of_rows().map(|of| of != Some(fold)).collect();
             let groups = self.groups.map(|groups| flagged(groups, &is_seen));
-            let mut training = Training::new(params).cluster(cluster);
-            (training.custom, training.groups) = (self.custom, groups.as_deref());
-            training.schema.clone_from(&self.schema);
-            if let Some(callback) = &mut self.on_round {
-                training = training.on_round(callback);
-            }
-            if let Some(callback) = &mut self.on_status {
-                training = training.on_status(callback);
-            }
+            let training = Training { groups: groups.as_deref(), ..self.on_folds() };
             let trained = training.fit(seen.dataset())?;
 
             let (held_out, width) = (held_out.dataset(), loss.output().width());

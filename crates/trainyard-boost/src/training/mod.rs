@@ -162,6 +162,8 @@ type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
 #[must_use]
 pub struct Training<'a> {
     params: &'a Params,
+    /// What takes the place of `params` once rows have been held out.
+    for_all_rows: Option<Params>,
     custom: Option<&'a dyn CustomObjective>,
     schema: Option<Schema>,
     validation: Vec<Dataset<'a>>,
@@ -185,6 +187,7 @@ impl<'a> Training<'a> {
     pub fn new(params: &'a Params) -> Self {
         Self {
             params,
+            for_all_rows: None,
             custom: None,
             schema: None,
             validation: Vec::new(),

@@ -12,6 +12,9 @@ use crate::{Boosting, Dataset, Error};
 impl<'a> Training<'a> {
     /// Trains.
     pub fn fit(mut self, data: Dataset) -> Result<Trained, Error> {
+        if let Some(params) = self.for_all_rows.take() {
+            return Training { params: &params, ..self }.fit(data);
+        }
         let (params, cluster) = (self.params, self.cluster);
         if params.effort.is_some() {
             return self.fit_automatically(data);

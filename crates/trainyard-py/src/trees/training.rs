@@ -5,9 +5,7 @@ use std::ops::ControlFlow;
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
-use trainyard_boost::{
-    self as boost, CrossValidated, Dataset, Evaluation, Folds, RowSet, Scheme, Training, model,
-};
+use trainyard_boost::{self as boost, Evaluation, Folds, RowSet, Scheme, Training};
 
 use super::model::Model;
 use super::params::Params;
@@ -15,7 +13,7 @@ use super::rows::{Rows, with_all};
 use super::schema::Schema;
 use crate::arrays::whole;
 use crate::error::{Error, Result};
-use crate::threads::{self, Stop};
+use crate::threads;
 
 /// Each metric's name, and its values by round.
 type Curves = Vec<(String, Vec<f64>)>;
@@ -38,50 +36,6 @@ pub struct Trained {
     best_round: Option<usize>,
     held_out: Option<HeldOut>,
     choice: Option<Choice>,
-}
-
-struct Plan {
-    params: boost::Params,
-    schema: model::Schema,
-    earlier: Option<boost::Model>,
-    scheme: Option<Scheme>,
-    training_metrics: bool,
-}
-
-type Outcome = (boost::Trained, Option<(Folds, CrossValidated)>);
-
-impl Plan {
-    fn training<'a>(
-        &self,
-        params: &'a boost::Params,
-        groups: Option<&'a [u64]>,
-        stop: &'a Stop,
-    ) -> Training<'a> {
-        let training = Training::new(params).schema(self.schema.clone());
-        groups.into_iter().fold(training, Training::groups).on_status(|_| match stop.is_set() {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        })
-    }
-
-    fn run(&mut self, sets: &[Dataset], groups: Option<&[u64]>, stop: &Stop) -> Result<Outcome> {
-        let (mut params, mut held_out) = (self.params.clone(), None);
-        if let Some(scheme) = self.scheme {
-            let folds = Folds::draw(scheme, &params, sets[0], groups)?;
-            let found = self.training(&params, groups, stop).cross_validate(sets[0], &folds)?;
-            params = found.for_all_rows(&params);
-            held_out = Some((folds, found));
-        }
-        let mut training = self.training(&params, groups, stop);
-        training = sets[1..].iter().copied().fold(training, Training::validation);
-        if self.training_metrics {
-            training = training.training_metrics();
-        }
-        if let Some(model) = self.earlier.take() {
-            training = training.continue_from(model.with_schema(self.schema.clone())?);
-        }
-        Ok((training.fit(sets[0])?, held_out))
-    }
 }
 
 /// Trains on the first of `sets`, and validates on the others.
@@ -107,16 +61,26 @@ pub fn fit(
     if params.0.needs_queries() {
         sets = sets.into_iter().map(Rows::with_groups_as_queries).collect::<Result<_>>()?;
     }
-    let earlier = earlier.map(|model| model.inner().clone());
-    let mut plan = Plan {
-        params: params.0.clone(),
-        schema: schema.0.clone(),
-        earlier,
-        scheme,
-        training_metrics,
-    };
+    let mut earlier = earlier.map(|model| model.inner().clone());
+    let (settings, schema) = (params.0.clone(), schema.0.clone());
     let (trained, held_out) = threads::run_owned(py, n_jobs, move |stop| {
-        with_all(&sets, &[], &mut |data| plan.run(data, sets[0].groups.as_deref(), stop))
+        with_all(&sets, &[], &mut |data| {
+            let mut training = Training::new(&settings).schema(schema.clone()).on_status(|_| {
+                if stop.is_set() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            if let Some(groups) = &sets[0].groups {
+                training = training.groups(groups);
+            }
+            training = data[1..].iter().copied().fold(training, Training::validation);
+            if training_metrics {
+                training = training.training_metrics();
+            }
+            if let Some(model) = earlier.take() {
+                training = training.continue_from(model.with_schema(schema.clone())?);
+            }
+            let held_out = scheme.map(|scheme| training.hold_out(scheme, data[0])).transpose()?;
+            Ok((training.fit(data[0])?, held_out))
+        })
     })?;
 
     let curves = |rounds: &[Evaluation]| -> Curves {

@@ -6,9 +6,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use trainyard_boost::{
-    Checkpoint, Model, Objective, Parameter, Params, Progress, Scheme, Status, Trained,
-};
+use trainyard_boost::{Checkpoint, Model, Objective, Parameter, Params, Scheme, Status, Trained};
 use trainyard_hist::{Alone, Cluster};
 use trainyard_io::table::{Options, Source};
 
@@ -51,7 +49,6 @@ impl Start {
 
 type OnRead<'a> = Box<dyn FnOnce(&Summary) + 'a>;
 type OnStatus<'a> = Box<dyn FnMut(Status) -> ControlFlow<()> + 'a>;
-type OnRound<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>;
 
 /// One run of training on a table, with its options.
 #[must_use]
@@ -69,7 +66,6 @@ pub struct Fit<'a> {
     checkpoints: Option<(PathBuf, usize)>,
     cluster: &'a dyn Cluster,
     on_read: Option<OnRead<'a>>,
-    on_round: Option<OnRound<'a>>,
     on_status: Option<OnStatus<'a>>,
 }
 
@@ -96,7 +92,6 @@ impl<'a> Fit<'a> {
             checkpoints: None,
             cluster: &Alone,
             on_read: None,
-            on_round: None,
             on_status: None,
         }
     }
@@ -167,13 +162,8 @@ impl<'a> Fit<'a> {
         Self { on_read: Some(Box::new(callback)), ..self }
     }
 
-    /// As [`on_round`](Self::on_round), for a callback that needs no model.
+    /// Calls `callback` after each round. `Break` ends training with the model so far.
     pub fn on_status(self, callback: impl FnMut(Status) -> ControlFlow<()> + 'a) -> Self {
         Self { on_status: Some(Box::new(callback)), ..self }
-    }
-
-    /// Calls `callback` after each round. `Break` ends training with the model so far.
-    pub fn on_round(self, callback: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
-        Self { on_round: Some(Box::new(callback)), ..self }
     }
 }

@@ -1,10 +1,9 @@
 //! The steps of the job.
 
 use trainyard_boost::{
-    Checkpoint, Dataset, Error as TrainingError, Folds, Metric, Objective, Params, Scheme, Table,
-    Training,
+    Checkpoint, Dataset, Error as TrainingError, Metric, Objective, Params, Table, Training,
 };
-use trainyard_hist::Alone;
+use trainyard_hist::{Alone, Cluster};
 use trainyard_io::snapshot::{self, Kind};
 use trainyard_io::table::Source;
 
@@ -41,23 +40,23 @@ impl Fit<'_> {
         if matches!(self.start, Start::Fresh) {
             examples.bin(&params.bins, self.cluster)?;
         }
-        let held_out = self
-            .scheme
-            .map(|scheme| self.cross_validate(scheme, &params, &examples))
-            .transpose()?;
-        let groups = params.effort.map(|_| examples.groups(self.cluster)).transpose()?.flatten();
-        let of_model = match &held_out {
-            Some(held_out) => held_out.found.for_all_rows(&params),
-            None => params.clone(),
-        };
+        let holds_rows_out = self.scheme.is_some() || params.effort.is_some();
+        let groups = if holds_rows_out { examples.groups(self.cluster)? } else { None };
 
         let views: Vec<_> =
             validation.iter().map(|set| set.examples.as_ref().map(Examples::view)).collect();
         let no_rows: Vec<&[f32]> =
             vec![&[]; if views.is_empty() { 0 } else { examples.schema.feature_count }];
-        let mut training = self.training(&of_model, &examples)?;
+        let (scheme, view) = (self.scheme, examples.view());
+        let mut training = self.training(&params, &examples)?;
         if let Some(groups) = &groups {
             training = training.groups(groups);
+        }
+        let mut held_out = None;
+        if let Some(scheme) = scheme {
+            let outcome = training.hold_out(scheme, view.dataset()?);
+            let (folds, found) = outcome.map_err(|error| examples.locate(error))?;
+            held_out = Some(HeldOut { scheme, folds, found });
         }
         for (view, set) in views.iter().zip(&validation) {
             training = training.validation(match view {
@@ -72,7 +71,7 @@ impl Fit<'_> {
                 }
             });
         }
-        let trained = training.fit(examples.view().dataset()?).map_err(|error| {
+        let trained = training.fit(view.dataset()?).map_err(|error| {
             let (set, cause) = match error {
                 TrainingError::Validation(cause) => (0, cause),
                 TrainingError::LaterValidation { set, cause } => (set, cause),
@@ -179,39 +178,10 @@ impl Fit<'_> {
         };
         tables.into_iter().map(read).collect()
     }
-
-    fn cross_validate(
-        &mut self,
-        scheme: Scheme,
-        params: &Params,
-        examples: &Examples,
-    ) -> Result<HeldOut> {
-        let (view, groups) = (examples.view(), examples.groups(self.cluster)?);
-        let (data, locate) = (view.dataset()?, |error| examples.locate(error));
-        let folds = Folds::draw_on_shard(scheme, params, data, groups.as_deref(), self.cluster)
-            .map_err(locate)?;
-        let mut training =
-            Training::new(params).cluster(self.cluster).schema(examples.schema.clone());
-        if let Some(groups) = &groups {
-            training = training.groups(groups);
-        }
-        if let Some(callback) = &mut self.on_round {
-            training = training.on_round(callback);
-        }
-        if let Some(callback) = &mut self.on_status {
-            training = training.on_status(callback);
-        }
-        let found = training.cross_validate(data, &folds).map_err(locate)?;
-        Ok(HeldOut { scheme, folds, found })
-    }
 }
 
 /// Gives the rows what only the parameters ask for.
-fn prepare(
-    examples: &mut Examples,
-    params: &Params,
-    cluster: &dyn trainyard_hist::Cluster,
-) -> Result<()> {
+fn prepare(examples: &mut Examples, params: &Params, cluster: &dyn Cluster) -> Result<()> {
     if params.objective == Objective::Quantiles {
         examples.repeat_offsets(params.loss.quantiles.len());
     }
@@ -230,9 +200,6 @@ impl<'a> Fit<'a> {
         }
         if let Some(callback) = self.on_status {
             training = training.on_status(callback);
-        }
-        if let Some(callback) = self.on_round {
-            training = training.on_round(callback);
         }
         if let Some((path, rounds)) = self.checkpoints {
             let save = move |state: &Checkpoint| match cluster.rank() {

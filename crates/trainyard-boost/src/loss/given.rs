@@ -47,19 +47,17 @@ impl Given {
     ) -> Result<Self, Error> {
         InputError::check_length("gradients", rows * outputs, gradients.len())?;
         InputError::check_length("hessians", rows * outputs, hessians.len())?;
+        let scale = |&value: &f32| (f64::from(value) * weight_scale) as f32;
         // A fault that showed only at a later output would leave half a round in the scores.
         let check = |what, values: &[f32], least: f32| {
-            let is_valid = |&value: &f32| {
-                (least..=f32::MAX).contains(&((f64::from(value) * weight_scale) as f32))
-            };
-            match values.iter().position(|value| !is_valid(value)) {
+            let is_invalid = |value| !(least..=f32::MAX).contains(&scale(value));
+            match values.iter().position(is_invalid) {
                 Some(at) => Err(InputError::Derivative { what, row: at % rows, value: values[at] }),
                 None => Ok(()),
             }
         };
         check("gradient", gradients, f32::MIN)?;
         check("hessian", hessians, 0.0)?;
-        let scale = |&value: &f32| (f64::from(value) * weight_scale) as f32;
         let gradients = gradients.iter().map(scale).collect();
         Ok(Self { rows, gradients, hessians: hessians.iter().map(scale).collect() })
     }

@@ -97,7 +97,7 @@ impl Objective {
 
     /// Whether its labels are classes, numbered from 0.
     pub fn has_classes(self) -> bool {
-        matches!(self.loss().labels(), Labels::Classes(_))
+        self.classes().is_some()
     }
 
     /// The same objective for this many classes, if it counts them.

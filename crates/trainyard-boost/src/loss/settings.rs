@@ -108,7 +108,7 @@ impl Params {
 
     /// Takes from `model` each setting of its loss that is at its default here, so that training
     /// goes on as it began.
-    pub fn follow_model(&mut self, model: &Model) {
+    pub(crate) fn follow_model(&mut self, model: &Model) {
         let (ours, usual, output) = (&mut self.loss, LossParams::default(), model.output());
         let huber_delta = model.recorded("alpha").filter(|_| self.objective == Objective::Huber);
         for (setting, usual, recorded) in [

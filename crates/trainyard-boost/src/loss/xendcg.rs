@@ -83,7 +83,8 @@ impl QueryFormula for Lists<'_> {
         steps.clear();
         steps.extend(self.labels[query.rows.clone()].iter().zip(draws).map(gain));
         if steps.len() == 1 {
-            return (query.gradients[0], query.hessians[0]) = (0.0, 0.0);
+            (query.gradients[0], query.hessians[0]) = (0.0, 0.0);
+            return;
         }
         shares.resize(steps.len(), 0.0);
         terms.resize(steps.len(), 0.0);

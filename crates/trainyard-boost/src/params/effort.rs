@@ -104,11 +104,11 @@ impl Params {
             let (name, nearest) = (name.clone(), Parameter::nearest(name));
             return Err(Error::UnknownParameter { name, nearest });
         }
-        let clash = match OF_PLAIN_RUNS.into_iter().find(|name| self.is_fixed(name)) {
-            _ if self.effort.is_none() => None,
-            None if self.boosting != Boosting::Gradient => Some("DART or a forest"),
-            name => name,
-        };
+        if self.effort.is_none() {
+            return Ok(());
+        }
+        let fixed = OF_PLAIN_RUNS.into_iter().find(|name| self.is_fixed(name));
+        let clash = fixed.or((self.boosting != Boosting::Gradient).then_some("DART or a forest"));
         clash.map_or(Ok(()), |other| Err(Error::ParametersClash("effort", other)))
     }
 

@@ -69,7 +69,7 @@ impl Params {
             let Some(&(name, value)) = given.0.get(main) else { continue };
             let is_idle = match main {
                 "alpha" => !matches!(params.objective, Objective::Quantile { .. }),
-                "num_class" => params.objective.with_classes(0) == params.objective,
+                "num_class" => !counts_classes(params.objective),
                 "metric" => true,
                 _ => false,
             };
@@ -155,7 +155,7 @@ impl<'a> Given<'a> {
     }
 
     fn check_classes(&self, objective: Objective) -> Result<(), Error> {
-        let counts_classes = objective.with_classes(0) != objective;
+        let counts_classes = counts_classes(objective);
         match self.number::<usize>("num_class")?.unwrap_or(1) {
             1 if counts_classes => {
                 Err(Error::parameter("num_class", format!("at least 2 for {objective}"), "1"))
@@ -207,6 +207,10 @@ impl<'a> Given<'a> {
         }
         Ok(metrics)
     }
+}
+
+fn counts_classes(objective: Objective) -> bool {
+    matches!(objective, Objective::Multiclass { .. } | Objective::OneAgainstAll { .. })
 }
 
 fn in_our_spelling(parameter: &Parameter, value: &str) -> String {

@@ -102,7 +102,8 @@ impl Params {
         Ok(Training::new(self).fit(data)?.model)
     }
 
-    /// As [`follow_model`](Self::follow_model), but the `given` keep their values, defaults too.
+    /// Takes from `model` each setting of its loss that is at its default here and is not `given`,
+    /// so that training goes on as it began.
     pub fn follow_model_except(&mut self, model: &Model, given: &[&Parameter]) {
         let before = self.clone();
         self.follow_model(model);

@@ -220,8 +220,7 @@ impl<'a> Training<'a> {
                 let outcome = run.round(None)?;
                 *is_over = outcome != Outcome::Added;
                 if outcome != Outcome::NothingAdded {
-                    let metrics = params.metrics.iter().map(|&metric| run.measure(set, metric));
-                    past.push(Evaluation { rounds, metrics: metrics.collect::<Result<_, _>>()? });
+                    past.push(Evaluation { rounds, metrics: run.measure_all(set)? });
                 }
             }
             let now = mean(&pasts, rounds);
@@ -230,19 +229,18 @@ impl<'a> Training<'a> {
                 keep_scores(&runs)?;
             }
             let (first, sets) = (runs[0].0.ensemble(), [(set, now.metrics)]);
-            ending =
-                if self.is_cancelled(first, Status::plain(first.rounds(), params.rounds, &sets)) {
-                    Ending::Cancelled
-                } else if params
-                    .early_stopping
-                    .is_some_and(|patience| means.rounds_since_best() >= patience)
-                {
-                    Ending::StoppedEarly
-                } else if runs.iter().all(|&(_, is_over)| is_over) {
-                    Ending::NoSplit
-                } else {
-                    continue;
-                };
+            let status = Status::plain(first.rounds(), params.rounds, &sets);
+            let is_stale =
+                params.early_stopping.is_some_and(|most| means.rounds_since_best() >= most);
+            ending = if self.is_cancelled(first, status) {
+                Ending::Cancelled
+            } else if is_stale {
+                Ending::StoppedEarly
+            } else if runs.iter().all(|&(_, is_over)| is_over) {
+                Ending::NoSplit
+            } else {
+                continue;
+            };
             break;
         }
         if params.early_stopping.is_none() {

@@ -12,11 +12,9 @@ pub(super) fn digest(rows: &Rows, cluster: &dyn Cluster) -> u64 {
         hashes.fold(0, u64::wrapping_add)
     };
     let (first, columns) = (cluster.shard(binned.rows()).rows.start, binned.columns().len());
-    let mut ours = of_numbers(2 * columns, first, labels).wrapping_add(of_numbers(
-        2 * columns + 1,
-        first,
-        given_weights.as_deref().unwrap_or_default(),
-    ));
+    let weights = given_weights.as_deref().unwrap_or_default();
+    let mut ours = of_numbers(2 * columns, first, labels);
+    ours = ours.wrapping_add(of_numbers(2 * columns + 1, first, weights));
     for query in checked.queries.iter().flat_map(|queries| queries.each()) {
         ours = ours.wrapping_add(hash(2 * columns + 2, first + query.start, query.len() as u64));
     }

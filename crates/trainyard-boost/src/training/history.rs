@@ -38,11 +38,8 @@ impl History {
         } else {
             self.min_improvement
         };
-        if self
-            .evaluations
-            .get(self.best)
-            .is_some_and(|best| self.metric.prefers(value + handicap, best.metrics[0]))
-        {
+        let best = self.evaluations.get(self.best);
+        if best.is_some_and(|best| self.metric.prefers(value + handicap, best.metrics[0])) {
             self.best = self.evaluations.len();
         }
         self.evaluations.push(evaluation);

@@ -156,8 +156,7 @@ fn evaluate(
     histories: &mut [History],
 ) -> Result<Vec<(RowSet, Vec<f64>)>, Error> {
     let of_set = |(&set, history): (&RowSet, &mut History)| {
-        let metrics = run.params().metrics.iter().map(|&metric| run.measure(set, metric));
-        let metrics = metrics.collect::<Result<Vec<_>, _>>()?;
+        let metrics = run.measure_all(set)?;
         history.push(Evaluation { rounds: run.ensemble().rounds(), metrics: metrics.clone() });
         Ok((set, metrics))
     };

@@ -242,6 +242,11 @@ impl<'a> Run<'a> {
         Ok(metric.measure(&self.params, &**loss, scores, rows.targets(*cluster)))
     }
 
+    /// Each of the parameters' metrics.
+    pub fn measure_all(&self, set: RowSet) -> Result<Vec<f64>, Error> {
+        self.params.metrics.iter().map(|&metric| self.measure(set, metric)).collect()
+    }
+
     /// Of the training rows and the validation rows.
     pub fn digests(&self) -> [u64; 2] {
         let Prepared { cluster, training, .. } = self.prepared();

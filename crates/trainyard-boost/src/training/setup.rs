@@ -22,11 +22,8 @@ impl Training<'_> {
         cluster.agree(self.check_settings(loss))?;
         cluster.agree_on_count("columns", data.features.shape().columns)?;
         let rows = data.labels.len();
-        cluster.agree(InputError::check_length(
-            "groups",
-            rows,
-            self.groups.map_or(rows, <[_]>::len),
-        ))?;
+        let grouped = self.groups.map_or(rows, <[_]>::len);
+        cluster.agree(InputError::check_length("groups", rows, grouped))?;
         let (model, origin) = cluster.agree(self.starting_point(data.features, loss.output()))?;
         if cluster.size() > 1 {
             let every = self.checkpoints.as_ref().map(|saves| (saves.every, saves.is_paced));

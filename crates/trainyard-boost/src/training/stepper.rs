@@ -100,7 +100,7 @@ impl Stepper {
         if params.boosting != before.boosting {
             return Err(Error::Settled("kind of boosting"));
         }
-        if params.bins != self.0.params().bins {
+        if params.bins != before.bins {
             return Err(Error::Settled("bins"));
         }
         Training::new(params).check_settings(&*self.0.prepared().loss)?;

@@ -64,7 +64,9 @@ impl<'a> Member<'a> {
         });
         let held_out = held_out.transpose()?;
         let mut run = Run::new(&schedule[0], loss, cluster, seen, ensemble)?;
-        held_out.map(|rows| run.add_validation(rows));
+        if let Some(rows) = held_out {
+            run.add_validation(rows);
+        }
         Ok(Self { number, params, schedule, encoding, run, is_over: false })
     }
 

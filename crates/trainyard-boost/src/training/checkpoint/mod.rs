@@ -94,13 +94,8 @@ impl Checkpoint {
     /// Whether the rounds that it mentions are those of its model.
     pub(super) fn is_consistent(&self) -> bool {
         let rounds = self.origin.first_round..=self.model.rounds();
-        !rounds.is_empty()
-            && self
-                .origin
-                .history
-                .iter()
-                .chain(self.origin.others.iter().flatten())
-                .all(|evaluation| rounds.contains(&evaluation.rounds))
+        let mut evaluations = self.origin.history.iter().chain(self.origin.others.iter().flatten());
+        !rounds.is_empty() && evaluations.all(|evaluation| rounds.contains(&evaluation.rounds))
     }
 }
 
@@ -109,7 +104,7 @@ impl Origin {
         if self.params.effort.is_some() && params.effort.is_none() {
             return Err(Error::ParametersClash("an automatic run's checkpoint", "a plain run"));
         }
-        Err(Error::CheckpointMismatch(if !self.params.can_resume_as(params) {
+        let changed = if !self.params.can_resume_as(params) {
             "parameters"
         } else if self.digests[0] != digests[0] {
             "training rows"
@@ -117,6 +112,7 @@ impl Origin {
             "validation rows"
         } else {
             return Ok(());
-        }))
+        };
+        Err(Error::CheckpointMismatch(changed))
     }
 }

@@ -167,11 +167,16 @@ impl Input {
         Place::file(&self.path)
     }
 
-    /// Whether the name, less any `.gz`, ends in this extension.
     pub(crate) fn is_plain_file(&self) -> bool {
         matches!(self.source, Source::File(_))
     }
 
+    /// Whether it begins as Parquet does. The control byte tells it from a text that says `PAR1`.
+    pub(crate) fn is_parquet(&mut self) -> Result<bool> {
+        Ok(matches!(self.peek(5)?, [b'P', b'A', b'R', b'1', ..0x20]))
+    }
+
+    /// Whether the name, less any `.gz`, ends in this extension.
     pub(crate) fn has_extension(&self, extension: &str) -> bool {
         let name = self.path.to_string_lossy().to_lowercase();
         name.trim_end_matches(".gz").rsplit_once('.').is_some_and(|(_, last)| last == extension)

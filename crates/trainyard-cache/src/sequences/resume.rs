@@ -82,7 +82,7 @@ impl<'a, S: Source<'a>> SequenceBatches<'a, S> {
             None if params.shard.rank == old.shard.rank => {
                 Self::open(reader, params, saved.clone())?.reread(mark)
             }
-            None => Self::open(reader, params, saved.clone())?.seek(mark),
+            None => Self::open(reader, params, saved.clone())?.seek(),
             Some(next) if reader.outline.frames.is_some() => Self::open(reader, params, next),
             Some(next) if next.lockstep => Err(Error::NeedsLengths { job: "sharding" }),
             // Without lengths only the present pool is known, and it is cut anew.
@@ -141,8 +141,8 @@ impl<'a, S: Source<'a>> SequenceBatches<'a, S> {
     }
 
     /// Goes to the step after the one at which another rank saved the state.
-    fn seek(mut self, mark: PoolMark) -> Result<Self> {
-        let steps = if self.saved.steps == 0 { 0 } else { mark.step + 1 };
+    fn seek(mut self) -> Result<Self> {
+        let steps = self.saved.planned_steps() as usize;
         if steps > self.plan.steps() {
             return Err(ENDS_EARLY);
         }

@@ -45,13 +45,13 @@ impl Sampler {
 
     /// Goes on from the state of any rank, with any shard, budget and size of pools.
     pub fn resume(lengths: &[usize], params: &SequenceParams, state: &State) -> Result<Self> {
-        let Resuming { reader, mark, next, .. } =
+        let Resuming { reader, next, .. } =
             Resuming::new(Lengths(lengths), params, &state.0, None)?;
         if let Some(next) = next {
             return Self::open(lengths, reader, params, next);
         }
         let mut this = Self::open(lengths, reader, params, state.0.clone())?;
-        this.step = if state.0.steps == 0 { 0 } else { mark.step + 1 };
+        this.step = state.0.planned_steps() as usize;
         require(this.step <= this.plan.steps(), "it has more steps than its epoch")?;
         Ok(this)
     }

@@ -57,7 +57,7 @@ impl Saved {
     }
 
     /// The steps of its plan that this worker has taken, even those that gave no batch.
-    fn planned_steps(&self) -> u64 {
+    pub fn planned_steps(&self) -> u64 {
         match self.kind {
             Kind::Sequences(_, mark) if self.steps > 0 => mark.step as u64 + 1,
             _ => self.steps,

@@ -158,10 +158,9 @@ impl Partition {
     pub fn halve(&mut self, table: &BinnedTable, splits: &[(usize, Rule)]) {
         self.sides.resize_with(self.sides.len().max(splits.len()), Sides::default);
         let mut work = 0;
-        for ((leaf, rule), sides) in splits.iter().zip(&mut self.sides) {
-            sides.assign(rule, table.mappers());
-            let count: usize =
-                self.chunks.iter().map(|chunk| chunk.offsets(Place::whole(*leaf)).len()).sum();
+        for (index, (leaf, rule)) in splits.iter().enumerate() {
+            self.sides[index].assign(rule, table.mappers());
+            let count = self.count(Place::whole(*leaf));
             // A leaf's rows are spread over the whole column, most of which is therefore read.
             work += count + (table.rows() / 4).min(8 * count);
         }

@@ -40,7 +40,7 @@ pub fn open(source: impl Into<Source>, options: &Options) -> Result<Opened> {
     };
     let is_parquet = match options.format {
         Some(format) => format == Format::Parquet,
-        None => matches!(input.peek(5)?, [b'P', b'A', b'R', b'1', ..0x20]),
+        None => input.is_parquet()?,
     };
     if is_parquet {
         return parquet::open(input).map(columns);

@@ -35,7 +35,7 @@ pub(super) fn read(
 ) -> Result<File> {
     let is_parquet = match options.format {
         Some(format) => format == Format::Parquet,
-        None => matches!(input.peek(5)?, [b'P', b'A', b'R', b'1', ..0x20]),
+        None => input.is_parquet()?,
     };
     if is_parquet {
         return table(input, Layout::Parquet, options).map(File::Table);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::text::is_plain;
+use crate::text::{drop_tags, is_plain, is_space};
 use crate::{Error, Stop};
 
 /// Each is replaced throughout the text before the next.
@@ -56,7 +56,7 @@ impl Step {
             Self::ExpandCommonEnglishContractions if text.contains('\'') => {
                 replace_in_turn(text, CONTRACTIONS)
             }
-            Self::RemoveKaldiNonWords => without_non_words(text),
+            Self::RemoveKaldiNonWords => drop_tags(text),
             Self::RemoveMultipleSpaces => without_multiple_spaces(text),
             Self::Strip => {
                 let stripped = text.trim_matches(is_space);
@@ -165,11 +165,6 @@ pub(super) fn apply<'a>(
     Ok(texts.into_iter().map(finish).collect())
 }
 
-/// Python counts ASCII's four separators too.
-fn is_space(letter: char) -> bool {
-    letter.is_whitespace() || ('\x1c'..='\x1f').contains(&letter)
-}
-
 fn replace_in_turn<'a>(
     text: &str,
     pairs: impl IntoIterator<Item = (&'a str, &'a str)>,
@@ -182,17 +177,6 @@ fn replace_in_turn<'a>(
         }
     }
     changed
-}
-
-fn without_non_words(text: &str) -> Option<String> {
-    let (mut kept, mut rest) = (String::new(), text);
-    while let Some(open) = memchr::memchr2(b'<', b'[', rest.as_bytes())
-        && let Some(length) = memchr::memchr2(b'>', b']', &rest.as_bytes()[open..])
-    {
-        kept.push_str(&rest[..open]);
-        rest = &rest[open + length + 1..];
-    }
-    (rest.len() < text.len()).then(|| kept + rest)
 }
 
 fn without_multiple_spaces(text: &str) -> Option<String> {

@@ -26,6 +26,7 @@ use self::form::Form;
 pub use self::method::Method;
 pub(super) use self::normalize::{Folding, is_plain, normalize};
 pub use self::scripts::is_unspaced;
+pub(super) use self::whisper::{drop_tags, is_space};
 use crate::{Aligner, Error, Op, Options, Stop, Syntax, Unit};
 
 /// Scores text: one pair with [`align`](Self::align), or a corpus with [`score`](Self::score)

@@ -9,7 +9,8 @@ use unicode_properties::{GeneralCategory, GeneralCategoryGroup as Group, Unicode
 
 const BLOCK: usize = 64;
 
-pub(super) fn is_space(letter: char) -> bool {
+/// Python counts ASCII's four separators too.
+pub(crate) fn is_space(letter: char) -> bool {
     letter.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&letter)
 }
 

@@ -12,6 +12,8 @@ mod numbers;
 mod phrases;
 mod value;
 
+pub(crate) use self::characters::is_space;
+pub(crate) use self::phrases::drop_tags;
 use super::spellings::Spellings;
 
 /// A step gives nothing if it would change nothing, which saves a copy.

@@ -56,7 +56,7 @@ static WORDS: LazyLock<Lexicon<&str>> = LazyLock::new(|| {
 });
 
 /// Drops `<unk>` and `[noise]`. Either kind of bracket closes either kind.
-pub(super) fn drop_tags(text: &str) -> Option<String> {
+pub(crate) fn drop_tags(text: &str) -> Option<String> {
     let (bytes, mut edit) = (text.as_bytes(), Edit::new(text));
     while let Some(start) = memchr2(b'<', b'[', &bytes[edit.done..]).map(|at| edit.done + at)
         && let Some(length) = memchr2(b'>', b']', &bytes[start..])

@@ -81,7 +81,8 @@ fn note_unspoken(alignments: &Alignments) {
 fn note_gaps(alignments: &Alignments, step: f64) {
     let utterances = alignments.utterances.iter();
     let gaps = utterances.flat_map(|(id, found)| found.gaps.iter().map(move |gap| (id, gap)));
-    let (count, frames) = gaps.clone().fold((0, 0), |sum, (_, gap)| (sum.0 + 1, sum.1 + gap.len()));
+    let count = gaps.clone().count();
+    let frames: usize = gaps.clone().map(|(_, gap)| gap.len()).sum();
     if let Some((id, longest)) = gaps.max_by_key(|(_, gap)| gap.len()) {
         let [total, start, end] = [frames, longest.start, longest.end].map(|n| n as f64 * step);
         let place =

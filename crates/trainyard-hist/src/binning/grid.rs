@@ -36,7 +36,8 @@ impl Axis {
     fn cell(self, value: f64) -> u32 {
         let place = (value - self.low) * self.scale;
         let place = if place > 0.0 { place } else { 0.0 };
-        (if place < self.last_cell { place } else { self.last_cell } + ROUNDER).to_bits() as u32
+        let place = if place < self.last_cell { place } else { self.last_cell };
+        (place + ROUNDER).to_bits() as u32
     }
 }
 
@@ -55,7 +56,12 @@ impl<T: Value> Grid<T> {
         let mut first_bins = vec![0u32; cells];
         bounds.iter().for_each(|&bound| first_bins[axis.cell(bound.into()) as usize] += 1);
         let depth = u32::BITS - first_bins.iter().copied().max().unwrap_or(0).leading_zeros();
-        first_bins.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
+        let mut before = 0;
+        for slot in &mut first_bins {
+            let count = *slot;
+            *slot = before;
+            before += count;
+        }
         bounds.resize(bounds.len() + (1 << depth), T::floor_of(f64::INFINITY));
         Self { axis, first_bins, bounds, depth, missing_bin }
     }

@@ -156,11 +156,8 @@ impl<'a> Leaves<'a> {
         let flags = |what, count, flags: Option<&[bool]>| {
             Error::check_length(what, count, flags.map_or(count, <[_]>::len))
         };
-        self.cluster.agree(flags("row flags", rows, subset.rows).and(flags(
-            "feature flags",
-            columns,
-            subset.features,
-        )))?;
+        let of_rows = flags("row flags", rows, subset.rows);
+        self.cluster.agree(of_rows.and(flags("feature flags", columns, subset.features)))?;
         self.gradients.assign(input, subset.tree as u32, &self.shard, self.cluster)?;
 
         self.partition.reset(subset.rows.map(|flags| (flags, true)));

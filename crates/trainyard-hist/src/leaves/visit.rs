@@ -64,11 +64,8 @@ impl<'a> Visit<'a> {
         for (index, side) in sides.iter_mut().enumerate() {
             let is_needed = |at| needs(index, at) | (is_subtracted && needs(1, at));
             side.needed = if family.looks.iter().all(Vec::is_empty) {
-                Cow::Borrowed(if live.first().is_some_and(|&at| is_needed(at)) {
-                    live
-                } else {
-                    &[]
-                })
+                let are_needed = live.first().is_some_and(|&at| is_needed(at));
+                Cow::Borrowed(if are_needed { live } else { &[] })
             } else {
                 Cow::Owned(select(live, is_needed))
             };

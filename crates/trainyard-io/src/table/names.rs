@@ -42,7 +42,8 @@ impl Names {
         let alike = by_folded.get(&folded(name)).map_or(&[][..], Vec::as_slice);
         let same: Vec<usize> =
             alike.iter().copied().filter(|&index| self.all[index] == name.trim()).collect();
-        match if same.is_empty() { alike } else { &same } {
+        let closest = if same.is_empty() { alike } else { &same };
+        match closest {
             [only] => Ok(*only),
             [first, second, ..] => Err(place().malformed(format!(
                 "columns {} and {} are both named {name:?}; rename one",

@@ -47,7 +47,10 @@ pub fn json(Fitted { trained, summary, .. }: &Fitted) -> Value {
         let settings: Map<_, _> = ingredient.settings().into_iter().map(typed).collect();
         json!({"share": ingredient.share, "models": ingredient.models, "settings": settings})
     };
-    let estimate = |Estimate { metric, model, constant, rows, folds, .. }| json!({"metric": metric.to_string(), "model": model, "constant": constant, "rows": rows, "folds": folds});
+    let estimate = |Estimate { metric, model, constant, rows, folds, .. }| {
+        let metric = metric.to_string();
+        json!({"metric": metric, "model": model, "constant": constant, "rows": rows, "folds": folds})
+    };
     json!({
         "ingredients": choice.ingredients.iter().map(ingredient).collect::<Value>(),
         "encoded": choice.encoded.iter().map(|&feature| summary.plan.name(feature)).collect::<Value>(),

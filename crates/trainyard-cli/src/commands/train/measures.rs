@@ -62,8 +62,8 @@ fn deviations(HeldOut { found, .. }: &HeldOut) -> Option<Vec<f64>> {
     let deviation = |(metric, mean): (usize, &f64)| {
         let values =
             found.folds.iter().map(|past| past[found.rounds.min(past.len()) - 1].metrics[metric]);
-        (values.map(|value| (value - mean).powi(2)).sum::<f64>() / (found.folds.len() - 1) as f64)
-            .sqrt()
+        let squares: f64 = values.map(|value| (value - mean).powi(2)).sum();
+        (squares / (found.folds.len() - 1) as f64).sqrt()
     };
     Some(means.iter().enumerate().map(deviation).collect())
 }

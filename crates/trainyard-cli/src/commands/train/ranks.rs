@@ -41,7 +41,8 @@ pub fn part(table: &Path, world: &World) -> Result<Option<PathBuf>> {
 }
 
 pub fn training_part(table: &Path, world: &World) -> Result<PathBuf> {
-    part(table, world)?.or_else(|| (world.size() == 1).then(|| table.into())).with_context(|| {
+    let whole = (world.size() == 1).then(|| table.into());
+    part(table, world)?.or(whole).with_context(|| {
         format!("{}: each rank needs its own rows; put {RANK} in the name", table.display())
     })
 }

@@ -6,7 +6,7 @@
 /// Only a hint: it changes no value, and its failure does not matter.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-pub(crate) fn ask_for(values: &mut [u32]) {
+pub(crate) fn ask_for(values: &mut [impl bytemuck::Pod]) {
     const HUGE_PAGE_BYTES: usize = 2 << 20;
     let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
     let start = bytes.as_ptr().align_offset(HUGE_PAGE_BYTES).min(bytes.len());
@@ -20,4 +20,4 @@ pub(crate) fn ask_for(values: &mut [u32]) {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn ask_for(_values: &mut [u32]) {}
+pub(crate) fn ask_for(_values: &mut [impl bytemuck::Pod]) {}

@@ -98,7 +98,10 @@ impl<R: Read> Image<R> {
     fn room<T: Pod>(&self, count: usize) -> Result<Vec<T>> {
         let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
         require(bytes <= self.0.limit(), "it announces more data than it has")?;
-        bytemuck::try_zeroed_vec(count).map_err(|()| Error::Io(io::ErrorKind::OutOfMemory.into()))
+        let mut values = bytemuck::try_zeroed_vec(count)
+            .map_err(|()| Error::Io(io::ErrorKind::OutOfMemory.into()))?;
+        huge_pages::ask_for(&mut values);
+        Ok(values)
     }
 
     fn values<T: Pod>(&mut self, count: usize) -> Result<Vec<T>> {
@@ -146,7 +149,6 @@ impl<R: Read> Image<R> {
         let len = table::count_in_use(&tags);
         require(len < groups * GROUP, "a table has no free slot")?;
         let mut fields: Vec<u32> = self.room((groups * GROUP).saturating_mul(width))?;
-        huge_pages::ask_for(&mut fields);
         let are_valid = match width {
             3 => are_valid::<3>,
             4 => are_valid::<4>,

@@ -14,8 +14,8 @@ pub struct Model {
     /// Bigrams, trigrams and so on. Every n-gram's context is in the model too.
     pub(crate) tables: Vec<Table>,
     unknown: WordId,
-    start: Option<WordId>,
-    end: Option<WordId>,
+    pub(crate) start: Option<WordId>,
+    pub(crate) end: Option<WordId>,
 }
 
 /// An n-gram's two numbers, both logarithms to base 10.
@@ -126,10 +126,6 @@ impl Model {
     /// The log₁₀ probability that the sentence ends in `state`. It is 0 in a model without `</s>`.
     pub fn score_end(&self, state: State) -> f32 {
         self.end.map_or(0.0, |end| self.score(state, end).0)
-    }
-
-    pub(crate) fn has_end(&self) -> bool {
-        self.end.is_some()
     }
 
     #[inline]

@@ -2,8 +2,12 @@
 
 use std::str::SplitWhitespace;
 
+use crate::table::LOG10;
 use crate::words::{END, START};
-use crate::{Error, Model, Result, State};
+use crate::{Error, Model, Result, WordId};
+
+/// Room for this many saves most sentences from growing a vector.
+const USUAL_WORDS: usize = 32;
 
 /// The words of a line of text, without the markers that it may stand between.
 pub(crate) fn words(line: &str) -> Result<SplitWhitespace<'_>> {
@@ -41,14 +45,43 @@ impl Bounds {
 impl Model {
     /// The log₁₀ probability of each word, which white space separates, and then of the end.
     pub fn score_words(&self, text: &str, bounds: Bounds) -> Vec<f32> {
-        let mut state = if bounds.start { self.start() } else { State::EMPTY };
-        let mut scores = Vec::new();
-        for word in text.split_whitespace() {
-            let log10;
-            (log10, state) = self.score(state, self.id_or_unknown(word));
-            scores.push(log10);
+        self.score_ids(&self.ids_of(text.split_whitespace(), bounds), bounds)
+    }
+
+    /// The words' ids, between those of the markers that `bounds` asks for and the model has.
+    fn ids_of<'a>(&self, words: impl Iterator<Item = &'a str>, bounds: Bounds) -> Vec<WordId> {
+        let mut keys = Vec::with_capacity(USUAL_WORDS);
+        keys.extend(words.map(|word| self.words.key(word.as_bytes())));
+        let ids = keys.iter().map(|key| self.words.search(key).unwrap_or(self.unknown()));
+        let (start, end) = (self.start.filter(|_| bounds.start), self.end.filter(|_| bounds.end));
+        start.into_iter().chain(ids).chain(end).collect()
+    }
+
+    /// What [`Model::score`] gives word by word, to the bit. This goes order by order, where no
+    /// search waits for another's result, so that their memory is fetched side by side.
+    fn score_ids(&self, ids: &[WordId], bounds: Bounds) -> Vec<f32> {
+        let mut scores = Vec::from_iter(ids.iter().map(|&id| self.unigrams[id as usize].log10));
+        // The slot of each n-gram of the order below, and the position of the word after it.
+        let mut contexts = Vec::from_iter(ids.iter().copied().zip(1..ids.len()));
+        for (length, table) in (1..).zip(&self.tables) {
+            contexts.iter().for_each(|&(slot, next)| table.prefetch_tags((slot, ids[next])));
+            contexts.iter().for_each(|&(slot, next)| table.prefetch_slot((slot, ids[next])));
+            contexts.retain_mut(|(slot, next)| {
+                let Ok(found) = table.search(*slot, ids[*next]) else {
+                    scores[*next] += self.back_off(length, *slot).0;
+                    return false;
+                };
+                scores[*next] = table.number(found, LOG10);
+                (*slot, *next) = (found, *next + 1);
+                *next < ids.len()
+            });
         }
-        scores.extend(bounds.end.then(|| self.score_end(state)));
+        if bounds.start && self.start.is_some() {
+            scores.remove(0);
+        }
+        if bounds.end && self.end.is_none() {
+            scores.push(0.0);
+        }
         scores
     }
 
@@ -82,25 +115,22 @@ pub struct Perplexity {
 impl Perplexity {
     /// Scores a sentence, which is read as [`Estimator::add`](crate::Estimator::add) reads it.
     pub fn add(&mut self, model: &Model, sentence: &str) -> Result<()> {
-        let (mut sum, mut state) = (*self, model.start());
-        for word in words(sentence)? {
-            let id = model.id_or_unknown(word);
-            let log10;
-            (log10, state) = model.score(state, id);
-            sum.words += 1;
+        let ids = model.ids_of(words(sentence)?, Bounds::SENTENCE);
+        let scores = model.score_ids(&ids, Bounds::SENTENCE);
+        let Some((&end, of_words @ [_, ..])) = scores.split_last() else { return Ok(()) };
+        let first_word = usize::from(model.start.is_some());
+        for (&id, &log10) in ids[first_word..].iter().zip(of_words) {
             if id == model.unknown() {
-                sum.unknown_words += 1;
-                sum.unknown_log10 += f64::from(log10);
+                self.unknown_words += 1;
+                self.unknown_log10 += f64::from(log10);
             } else {
-                sum.known_log10 += f64::from(log10);
+                self.known_log10 += f64::from(log10);
             }
         }
-        if sum.words > self.words {
-            sum.sentences += 1;
-            sum.ends += u64::from(model.has_end());
-            sum.known_log10 += f64::from(model.score_end(state));
-            *self = sum;
-        }
+        self.words += of_words.len() as u64;
+        self.sentences += 1;
+        self.ends += u64::from(model.end.is_some());
+        self.known_log10 += f64::from(end);
         Ok(())
     }
 

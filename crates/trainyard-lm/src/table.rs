@@ -68,7 +68,8 @@ fn first_slot(group: usize, marks: u128) -> u32 {
 impl Table {
     pub(crate) fn with_capacity(ngrams: usize, width: usize) -> Self {
         let groups = groups_for(ngrams);
-        let (tags, mut fields) = (vec![[0; GROUP]; groups], vec![0; groups * GROUP * width]);
+        let (mut tags, mut fields) = (vec![[0; GROUP]; groups], vec![0; groups * GROUP * width]);
+        huge_pages::ask_for(&mut tags);
         huge_pages::ask_for(&mut fields);
         Self { tags, fields, width, len: 0, first_node: 0 }
     }
@@ -158,9 +159,20 @@ impl Table {
     /// Asks for what the searches after `keys[0]` will need: first the tags, and later the slot.
     #[inline]
     pub(crate) fn prefetch(&self, keys: &[Key]) {
-        let Some(&(context, word)) = keys.get(2 * AHEAD) else { return };
+        let Some(&later) = keys.get(2 * AHEAD) else { return };
+        self.prefetch_tags(later);
+        self.prefetch_slot(keys[AHEAD]);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_tags(&self, (context, word): Key) {
         prefetch::to_first_level(self.tags.as_ptr().wrapping_add(self.home(context, word).0));
-        let (group, tag) = self.home(keys[AHEAD].0, keys[AHEAD].1);
+    }
+
+    /// Reads the tags, which should have been asked for.
+    #[inline]
+    pub(crate) fn prefetch_slot(&self, (context, word): Key) {
+        let (group, tag) = self.home(context, word);
         let (matches, free) = self.compare(group, tag);
         let slot = first_slot(group, matches | free) as usize;
         prefetch::to_first_level(self.fields.as_ptr().wrapping_add(slot * self.width));

@@ -1,6 +1,6 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
-use trainyard_lm::{Model, State};
+use trainyard_lm::{Bounds, Model, State};
 
 use crate::oracle::{Oracle, models, word};
 use crate::{arpa_of, image_of, seeded};
@@ -29,6 +29,26 @@ proptest! {
     ) {
         let (model, _) = Model::read_arpa(oracle.arpa(|count| count * factor).as_bytes()).unwrap();
         assert_agrees(&model, &oracle, &tail);
+    }
+
+    #[test]
+    fn a_whole_text_scores_as_it_does_word_by_word(
+        oracle in models(),
+        tail in vec(word(), 0..6),
+        (start, end) in any::<(bool, bool)>(),
+    ) {
+        let (model, _) = Model::read_arpa(oracle.arpa(|count| count).as_bytes()).unwrap();
+        for ngram in oracle.ngrams.keys() {
+            let words = [ngram, &tail[..], &["unheard"], ngram].concat();
+            let (mut state, mut expected) = (if start { model.start() } else { State::EMPTY }, vec![]);
+            for word in &words {
+                let log10;
+                (log10, state) = model.score(state, model.id_or_unknown(word));
+                expected.push(log10);
+            }
+            expected.extend(end.then(|| model.score_end(state)));
+            assert_eq!(model.score_words(&words.join(" "), Bounds { start, end }), expected);
+        }
     }
 
     #[test]

@@ -1,11 +1,16 @@
 //! New values for the leaves of a model's trees.
 
-use ndarray::{Array2, ArrayView1};
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1, ShapeBuilder};
 use trainyard_hist::Alone;
 
 use super::{Leaf, Model, Tree};
 use crate::loss::OfOutput;
 use crate::{Dataset, Error, Features, Params};
+
+/// Leaves are found for this many rows times trees at once, since each search reads all the rows.
+const LEAVES_AT_ONCE: usize = 1 << 22;
 
 /// What limits Newton's step, as the model recorded it.
 struct Penalties {
@@ -50,12 +55,17 @@ impl Model {
         let (rows, width) = (data.labels.len(), self.output.width());
         let mut scores = data.offsets.map_or_else(|| vec![0.0; rows * width], <[f64]>::to_vec);
         let (penalties, shrinkages) = (Penalties::of(self), Vec::from_iter(self.shrinkages()));
-        let mut trees = Vec::new();
+        let (mut trees, mut reached) = (Vec::new(), Array2::default((0, 0)));
+        let at_once = (LEAVES_AT_ONCE / scores.len().max(1)).max(1);
         for round in 0..self.rounds() {
+            if round % at_once == 0 {
+                let end = self.rounds().min(round + at_once);
+                reached = self.leaves_of_rounds(round..end, data.features)?;
+            }
             derivatives.start_round(round, &scores)?;
-            let reached = self.leaves_of_round(round, data.features)?;
             for (output, scores) in scores.chunks_mut(rows).enumerate() {
-                let (index, reached) = (round * width + output, reached.column(output));
+                let index = round * width + output;
+                let reached = reached.column(round % at_once * width + output);
                 let mut leaves = self.trees[index].leaves().to_vec();
                 let sums = sum_by_leaf(&leaves, reached, derivatives.of_output(output, scores));
                 for (leaf, sums) in leaves.iter_mut().zip(sums) {
@@ -73,12 +83,15 @@ impl Model {
         Ok(model.with_recipe(self.recipe.clone())?)
     }
 
-    fn leaves_of_round(&self, round: usize, features: Features) -> Result<Array2<u32>, Error> {
-        match features {
-            Features::F32(table) => Ok(self.leaf_indices(round..=round, table)?),
-            Features::F64(table) => Ok(self.leaf_indices(round..=round, table)?),
-            Features::Binned(_) => Err(Error::ParametersClash("refitting", "binned rows")),
+    /// Rows by trees, with each tree's column in one piece.
+    fn leaves_of_rounds(&self, rounds: Range<usize>, rows: Features) -> Result<Array2<u32>, Error> {
+        let mut leaves = Array2::zeros((rows.shape().rows, rounds.len() * self.output.width()).f());
+        match rows {
+            Features::F32(table) => self.leaf_indices_into(rounds, table, leaves.view_mut())?,
+            Features::F64(table) => self.leaf_indices_into(rounds, table, leaves.view_mut())?,
+            Features::Binned(_) => return Err(Error::ParametersClash("refitting", "binned rows")),
         }
+        Ok(leaves)
     }
 }
 

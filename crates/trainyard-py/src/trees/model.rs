@@ -85,7 +85,12 @@ impl Model {
     /// From the bytes of the program's file, or of LightGBM's.
     #[new]
     fn new(py: Python, bytes: &[u8]) -> Result<Self> {
-        py.detach(|| Ok(load_model(File::from_bytes("the model", bytes)?)?.into()))
+        threads::run(py, None, |_| Ok(load_model(File::from_bytes("the model", bytes)?)?.into()))
+    }
+
+    #[staticmethod]
+    fn from_lightgbm(py: Python, text: &str) -> Result<Self> {
+        threads::run(py, None, |_| Ok(boost::Model::from_lightgbm(text)?.into()))
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> Result<(Bound<'py, PyBytes>,)> {
@@ -95,7 +100,7 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> Result<Self> {
-        py.detach(|| Ok(load_model(path)?.into()))
+        threads::run_owned(py, None, |_| Ok(load_model(path)?.into()))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Reads LightGBM's text.
 
+use rayon::prelude::*;
+
 use super::section::{Section, malformed};
 use super::{
     CATEGORICAL, END_OF_TREES, MISSING_LEFT, NAN_IS_MISSING, ZERO_IS_MISSING, columns, parameters,
@@ -21,13 +23,16 @@ impl Model {
         };
         let (header, mut has_more) = read_section(first, &mut lines)?;
         let output = read_output(&header)?;
-        let (mut trees, mut shrinkages) = (Vec::new(), Vec::new());
+        let mut sections = Vec::new();
         while let Some(line) = has_more {
             let section;
             (section, has_more) = read_section(line, &mut lines)?;
-            trees.push(read_tree(&section)?);
-            shrinkages.push(section.number("shrinkage").ok().filter(|rate: &f64| rate.is_finite()));
+            sections.push(section);
         }
+        let mut trees = read_trees(&sections)?;
+        let shrinkage =
+            |tree: &Section| tree.number("shrinkage").ok().filter(|&x| f64::is_finite(x));
+        let shrinkages = sections.iter().map(shrinkage).collect();
         // The sizes go stale when line ends change, but their number does not.
         if header.text("tree_sizes").is_some() {
             header.words("tree_sizes", trees.len())?;
@@ -76,6 +81,16 @@ fn read_output(header: &Section) -> Result<Output, Error> {
     Ok(output)
 }
 
+fn read_trees(sections: &[Section]) -> Result<Vec<Tree>, Error> {
+    const FEW_TREES: usize = 50;
+    if sections.len() <= FEW_TREES {
+        return sections.iter().map(read_tree).collect();
+    }
+    // All results are gathered, so that the error is the first tree's on any threads.
+    let trees: Vec<_> = sections.par_iter().map(read_tree).collect();
+    trees.into_iter().collect()
+}
+
 fn read_tree(tree: &Section) -> Result<Tree, Error> {
     if tree.list_or_zeros::<u8>("is_linear", 1)? != [0] {
         return Err(Error::Unsupported("linear_tree".into()));
@@ -91,14 +106,15 @@ fn read_tree(tree: &Section) -> Result<Tree, Error> {
     let (lefts, rights) = (tree.list("left_child", count)?, tree.list("right_child", count)?);
     let mut sets = read_category_sets(tree)?;
     let child = |link: i32| u32::try_from(link).map_or(Child::Leaf(!link as u32), Child::Node);
-    let nodes = (0..count).map(|node| {
+    let mut nodes = Vec::with_capacity(count);
+    for node in 0..count {
         let rule = read_rule(kinds[node], thresholds[node], &mut sets)
             .map_err(|cause| tree.fault("decision_type", format!("node {node} {cause}")))?;
         let (left, right) = (child(lefts[node]), child(rights[node]));
         let (feature, gain, unsplit) = (features[node], gains[node], unsplit[node]);
-        Ok(Node { feature, rule, left, right, gain, unsplit })
-    });
-    Tree::new(nodes.collect::<Result<_, Error>>()?, leaves).map_err(|error| tree.fault("", error))
+        nodes.push(Node { feature, rule, left, right, gain, unsplit });
+    }
+    Tree::new(nodes, leaves).map_err(|error| tree.fault("", error))
 }
 
 fn read_leaves(tree: &Section, prefix: &str, values: Vec<f64>) -> Result<Vec<Leaf>, Error> {

@@ -40,25 +40,34 @@ impl<'a> Section<'a> {
         self.fields.get(key).map(|field| field.1)
     }
 
-    /// Exactly `count` words. Memory follows the text, never the claimed count.
+    /// Exactly `count` words.
     pub fn words(&self, key: &str, count: usize) -> Result<Vec<&'a str>, Error> {
-        let words: Vec<_> = match self.text(key) {
-            Some(text) => text.split(' ').filter(|word| !word.is_empty()).collect(),
-            None if count == 0 => Vec::new(),
-            None => return Err(self.fault(key, format!("`{key}` is missing"))),
-        };
-        if words.len() != count {
-            return Err(self.fault(key, format!("`{key}` has {} values, not {count}", words.len())));
-        }
-        Ok(words)
+        // Not all white space: a feature's name may hold some.
+        let words = self.required(key, count)?.split(' ').filter(|word| !word.is_empty());
+        self.counted(key, words.collect(), count)
     }
 
+    /// Exactly `count` numbers. Memory follows the text, never the claimed count.
     pub fn list<T: FromStr>(&self, key: &str, count: usize) -> Result<Vec<T>, Error> {
-        let parse = |word: &str| {
+        let text = self.required(key, count)?;
+        let mut values = Vec::with_capacity(count.min(text.len()));
+        for word in text.split_ascii_whitespace() {
             let cause = || format!("`{word:.QUOTED_CHARS$}` is not a valid value of `{key}`");
-            word.parse().map_err(|_| self.fault(key, cause()))
-        };
-        self.words(key, count)?.into_iter().map(parse).collect()
+            values.push(word.parse().map_err(|_| self.fault(key, cause()))?);
+        }
+        self.counted(key, values, count)
+    }
+
+    fn required(&self, key: &str, count: usize) -> Result<&'a str, Error> {
+        let text = self.text(key).or((count == 0).then_some(""));
+        text.ok_or_else(|| self.fault(key, format!("`{key}` is missing")))
+    }
+
+    fn counted<T>(&self, key: &str, values: Vec<T>, count: usize) -> Result<Vec<T>, Error> {
+        if values.len() == count {
+            return Ok(values);
+        }
+        Err(self.fault(key, format!("`{key}` has {} values, not {count}", values.len())))
     }
 
     /// Zeros if the key is absent or empty. `count` must already be borne out by the text.

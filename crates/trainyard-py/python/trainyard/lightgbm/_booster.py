@@ -220,7 +220,7 @@ class Booster:
     def model_from_string(self, model_str: str) -> "Booster":
         """Takes the model of this text."""
         with as_lightgbm_error():
-            return self._load(trees.Model(model_str.encode()))
+            return self._load(trees.Model.from_lightgbm(model_str))
 
     def dump_model(
         self,

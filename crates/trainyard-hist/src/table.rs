@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayBase, ArrayView2, Ix2, ViewRepr};
 
-use crate::Error;
+use crate::{Error, Value};
 
 /// The size of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,20 @@ impl<'a, T> Table<'a, T> {
             Self::Columns(table) => Shape { rows: table.rows, columns: table.columns.len() },
             Self::Csr(table) => table.shape,
             Self::Csc(table) => table.shape,
+        }
+    }
+
+    /// One cell, which must lie within the table's shape.
+    #[inline(always)]
+    pub fn value(&self, row: usize, column: usize) -> f64
+    where
+        T: Value,
+    {
+        match self {
+            Self::Dense(view) => view[[row, column]].into(),
+            Self::Columns(table) => table.columns[column][row].into(),
+            Self::Csr(table) => table.value(row, column),
+            Self::Csc(table) => table.value(column, row),
         }
     }
 }
@@ -155,5 +169,19 @@ impl<'a, T, const BY_ROW: bool> Compressed<'a, T, BY_ROW> {
     pub fn line(&self, line: usize) -> (&'a [u32], &'a [T]) {
         let entries = self.offsets[line]..self.offsets[line + 1];
         (&self.indices[entries.clone()], &self.values[entries])
+    }
+
+    /// The value at an index of one line, which is 0 if it has no entry there.
+    ///
+    /// # Panics
+    /// If there is no such line.
+    #[inline]
+    pub fn value(&self, line: usize, index: usize) -> f64
+    where
+        T: Value,
+    {
+        let (indices, values) = self.line(line);
+        let found = indices.binary_search_by(|&listed| (listed as usize).cmp(&index));
+        found.map_or(0.0, |entry| values[entry].into())
     }
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use trainyard_hist::{Alone, Cluster, Draws, Error as InputError};
 
 pub use part::Part;
+pub(crate) use part::flagged;
 
 use crate::loss::Labels;
 use crate::params::Purpose;

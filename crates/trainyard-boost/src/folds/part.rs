@@ -1,6 +1,7 @@
 //! Some of a dataset's rows.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use trainyard_hist::{Alone, BinParams, BinnedTable, Error as InputError};
 
@@ -45,23 +46,21 @@ impl<'a> Dataset<'a> {
         InputError::check_length("weights", rows, self.weights.map_or(rows, <[_]>::len))?;
         let offsets = self.offsets.map_or(0, <[_]>::len);
         InputError::check_length("offsets", offsets.next_multiple_of(rows.max(1)), offsets)?;
-        let flagged = |values: &[f64]| -> Vec<f64> {
-            values
-                .iter()
-                .zip(flags.iter().cycle())
-                .filter_map(|(&value, &flag)| flag.then_some(value))
-                .collect()
-        };
         let queries = self.queries.map(|sizes| Queries::new(sizes, rows)).transpose()?;
-        let size =
-            |rows| flags[rows as std::ops::Range<usize>].iter().filter(|&&flag| flag).count();
+        let size = |rows: Range<usize>| flags[rows].iter().filter(|&&flag| flag).count();
         Ok(Part {
             binned,
-            labels: flagged(self.labels),
-            weights: self.weights.map(flagged),
-            offsets: self.offsets.map(flagged),
+            labels: flagged(self.labels, flags),
+            weights: self.weights.map(|values| flagged(values, flags)),
+            offsets: self.offsets.map(|values| flagged(values, flags)),
             queries: queries
                 .map(|queries| queries.each().map(size).filter(|&size| size > 0).collect()),
         })
     }
+}
+
+/// The values of the flagged rows. There may be one run of values for each output.
+pub(crate) fn flagged<T: Copy>(values: &[T], flags: &[bool]) -> Vec<T> {
+    let pairs = values.iter().zip(flags.iter().cycle());
+    pairs.filter_map(|(&value, &flag)| flag.then_some(value)).collect()
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::automatic::flagged;
 use super::history::History;
 use super::regrow::add_round;
 use super::rows::Rows;
 use super::run::{Outcome, Run};
 use super::{Ending, Evaluation, RowSet, Start, Status, Training};
+use crate::folds::flagged;
 use crate::loss::{Custom, Loss, Targets};
 use crate::{BinParams, Dataset, Error, Folds, Metric, Params, Scheme, memory};
 

@@ -91,7 +91,7 @@ pub(super) fn leading<T: Value>(
         for (&output, leaders) in outputs.iter().zip(&mut leaders) {
             for (feature, _, points) in leaders {
                 let pairs = rows.iter().zip(values.column(column(output, *feature)));
-                points.extend(pairs.map(|(&row, &shap)| [value_at(&table, row, *feature), shap]));
+                points.extend(pairs.map(|(&row, &shap)| [table.value(row, *feature), shap]));
             }
         }
     })?;
@@ -115,24 +115,11 @@ fn explain<T: Value>(
     for rows in rows.chunks(CHUNK_VALUES.div_ceil(model.shap_columns())) {
         let mut chunk = Array2::zeros((rows.len(), table.shape().columns));
         for (&row, mut values) in rows.iter().zip(chunk.rows_mut()) {
-            tested.iter().for_each(|&feature| values[feature] = value_at(&table, row, feature));
+            tested.iter().for_each(|&feature| values[feature] = table.value(row, feature));
         }
         take(rows, model.shap_values(.., &chunk)?.view());
     }
     Ok(())
-}
-
-fn value_at<T: Value>(table: &Table<'_, T>, row: usize, column: usize) -> f64 {
-    let find = |(indices, values): (&[u32], &[T]), wanted: usize| {
-        let found = indices.binary_search_by(|&index| (index as usize).cmp(&wanted));
-        found.map_or(0.0, |entry| values[entry].into())
-    };
-    match table {
-        Table::Dense(view) => view[[row, column]].into(),
-        Table::Columns(columns) => columns.slices()[column][row].into(),
-        Table::Csr(matrix) => find(matrix.line(row), column),
-        Table::Csc(matrix) => find(matrix.line(column), row),
-    }
 }
 
 /// A category's code, unless it is missing.

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::row::RowWalk;
 use crate::model::Model;
 use crate::model::predict::blocks::{self, BLOCK, Coded};
-use crate::model::predict::{share_rows, value_at};
+use crate::model::predict::share_rows;
 
 /// Up to this many rows, one at a time beats a group that is mostly empty.
 const FEW_ROWS: usize = 4;
@@ -117,11 +117,7 @@ impl Job<'_> {
                     if memory == Memory::Anything {
                         values.fill(0.0);
                     }
-                    self.explain_row(
-                        |column| value_at(&table, row, column),
-                        values.row_mut(0),
-                        scratch,
-                    );
+                    self.explain_row(|column| table.value(row, column), values.row_mut(0), scratch);
                 },
             );
         }

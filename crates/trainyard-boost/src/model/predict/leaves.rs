@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use ndarray::{Array2, ArrayViewMut2};
 use trainyard_hist::{Table, Value};
 
-use super::{BLOCK, Engine, WALKED_ROWS, check_shape, share_rows, value_at};
+use super::{BLOCK, Engine, WALKED_ROWS, check_shape, share_rows};
 use crate::memory;
 use crate::model::{Error, Model};
 
@@ -42,7 +42,7 @@ impl Model {
             Engine::Walker { cycles } => {
                 share_rows(leaves, WALKED_ROWS, cycles, |(), first, mut leaves| {
                     for (row, leaves) in (first..).zip(leaves.rows_mut()) {
-                        let value_of = |column| value_at(&table, row, column);
+                        let value_of = |column| table.value(row, column);
                         self.engines.walker.find_leaves(trees.clone(), value_of, leaves);
                     }
                 });

@@ -251,10 +251,10 @@ pub(super) fn share_rows<S: Default, A: Send, D: Dimension>(
             task(&mut scratch, index * chunk_rows, chunk);
         }
     };
-    match if wanted > 1 { wanted.min(rayon::current_num_threads()) } else { 1 } {
-        1 => work(),
-        threads => (0..threads).into_par_iter().for_each(|_| work()),
+    if wanted <= 1 {
+        return work();
     }
+    (0..wanted.min(rayon::current_num_threads())).into_par_iter().for_each(|_| work());
 }
 
 fn transform(output: Option<Output>, mut scores: ArrayViewMut2<'_, f64>) {
@@ -263,23 +263,7 @@ fn transform(output: Option<Output>, mut scores: ArrayViewMut2<'_, f64>) {
     }
 }
 
-/// Finds one value among a sparse row's or column's entries.
-fn find<T: Value>((indices, values): (&[u32], &[T]), wanted: usize) -> f64 {
-    let found = indices.binary_search_by(|&index| (index as usize).cmp(&wanted));
-    found.map_or(0.0, |entry| values[entry].into())
-}
-
-#[inline(always)]
-pub(super) fn value_at<T: Value>(table: &Table<'_, T>, row: usize, column: usize) -> f64 {
-    match table {
-        Table::Dense(view) => view[[row, column]].into(),
-        Table::Columns(columns) => columns.slices()[column][row].into(),
-        Table::Csr(matrix) => find(matrix.line(row), column),
-        Table::Csc(matrix) => find(matrix.line(column), row),
-    }
-}
-
-/// Unlike [`value_at`], it looks at the layout once for the whole row.
+/// Unlike [`Table::value`], it looks at the layout once for the whole row.
 fn walk_row<T: Value>(
     walker: &Walker,
     trees: Range<usize>,
@@ -295,10 +279,7 @@ fn walk_row<T: Value>(
         Table::Columns(columns) => {
             walker.add(trees, |column| columns.slices()[column][row].into(), scores);
         }
-        Table::Csr(matrix) => {
-            let entries = matrix.line(row);
-            walker.add(trees, |column| find(entries, column), scores);
-        }
-        Table::Csc(matrix) => walker.add(trees, |column| find(matrix.line(column), row), scores),
+        Table::Csr(matrix) => walker.add(trees, |column| matrix.value(row, column), scores),
+        Table::Csc(matrix) => walker.add(trees, |column| matrix.value(column, row), scores),
     }
 }

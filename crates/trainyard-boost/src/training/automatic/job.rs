@@ -8,12 +8,13 @@ use super::blend::{self, Base, Blend, Share};
 use super::choice::{Choice, Estimate, Ingredient};
 use super::encoding::Lesson;
 use super::judge::Judge;
-use super::material::{Parts, Split, bins_of, flagged};
+use super::material::{Parts, Split, bins_of};
 use super::member::Member;
 use super::recipes::Plan;
 use super::search::{self, Course};
 use super::trial::Trial;
 use super::workshop::Workshop;
+use crate::folds::flagged;
 use crate::loss::Loss;
 use crate::{Dataset, Error, Model, Params};
 

@@ -3,6 +3,7 @@
 use trainyard_hist::{BinnedTable, Cluster};
 
 use super::encoding::Lesson;
+use crate::folds::flagged;
 use crate::loss::{Labels, Loss, Targets, class_shares};
 use crate::training::Fitting;
 use crate::{ClassWeights, Dataset, Error, Features, Folds, Objective, Params, Scheme};
@@ -81,10 +82,6 @@ impl Parts {
     pub fn select(&self, flags: &[bool]) -> Self {
         Self { of_rows: flagged(&self.of_rows, flags), count: self.count }
     }
-}
-
-pub(in crate::training) fn flagged<T: Copy>(values: &[T], flags: &[bool]) -> Vec<T> {
-    values.iter().zip(flags).filter_map(|(&value, &flag)| flag.then_some(value)).collect()
 }
 
 /// Binned rows to train on, and perhaps others to judge the outcome by. All have offsets.

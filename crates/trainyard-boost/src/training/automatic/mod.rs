@@ -16,7 +16,6 @@ mod trial;
 mod workshop;
 
 pub use choice::{Choice, Estimate, Ingredient};
-pub(super) use material::flagged;
 
 use self::job::Job;
 use self::material::{Parts, Size};
@@ -24,6 +23,7 @@ use self::recipes::Plan;
 use self::workshop::Workshop;
 use super::run::Run;
 use super::{Ending, RowSet, Start, Trained, Training, booster, digest};
+use crate::folds::flagged;
 use crate::{Dataset, Error};
 
 impl Training<'_> {

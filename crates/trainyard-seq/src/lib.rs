@@ -42,6 +42,6 @@ pub use grid::{Cursor, Direction, Point, Predecessors, Scan, SeqBuffer, Wavefron
 pub use masks::{Masks, SpecAugment};
 pub use size::PARALLEL_VALUES;
 pub use transform::{
-    Cmvn, CmvnStats, CompactCmvn, Deltas, Normalize, SlidingCmvn, Splice, Subsample, Transform,
-    UtteranceCmvn,
+    BLOCK_FRAMES, Cmvn, CmvnStats, CompactCmvn, Deltas, Normalize, SlidingCmvn, Splice, Subsample,
+    Transform, UtteranceCmvn,
 };

@@ -1,9 +1,9 @@
 //! Transforms, statistics and padding.
 
 use ndarray::Ix2;
-use numpy::{Element, IntoPyArray, PyArray2};
+use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
-use trainyard_seq::{self as seq, Layout, Normalize, PARALLEL_VALUES, Transform};
+use trainyard_seq::{self as seq, BLOCK_FRAMES, Layout, Normalize, PARALLEL_VALUES, Transform};
 
 use crate::arrays::{Held, Numbers, run_sized, whole};
 use crate::error::{Error, Result};
@@ -23,7 +23,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(pad, module)?)
 }
 
-fn apply<'py, T: Element + Copy + Default>(
+fn apply<'py, T: Element + Copy>(
     frames: &Numbers,
     py: Python<'py>,
     transform: &(impl Transform<T> + Sync),
@@ -31,9 +31,15 @@ fn apply<'py, T: Element + Copy + Default>(
 ) -> Result<Any<'py>> {
     let held = frames.hold::<T, Ix2>()?;
     let (rows, columns) = transform.output_dim(held.view().dim())?;
-    let is_small = held.view().len().max(rows * columns) < PARALLEL_VALUES;
-    let out = run_sized(py, is_small, n_jobs, |_| Ok(transform.apply(held.view())?))?;
-    Ok(out.into_pyarray(py).into_any())
+    let is_small = held.view().len().max(rows * columns) < PARALLEL_VALUES || rows <= BLOCK_FRAMES;
+    // Rust's own array would be filled with zeros first.
+    let out = py.import("numpy")?.call_method1("empty", ((rows, columns), T::get_dtype(py)));
+    let out = out.map_err(|_| seq::Error::TooLarge { shape: vec![rows, columns] })?;
+    let mut values = out.cast::<PyArray2<T>>().map_err(PyErr::from)?.try_readwrite()?;
+    let view = values.as_array_mut();
+    run_sized(py, is_small, n_jobs, |_| Ok(transform.apply_into(held.view(), view)?))?;
+    drop(values);
+    Ok(out)
 }
 
 /// For transforms that only move values, and so keep their precision.

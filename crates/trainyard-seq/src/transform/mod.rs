@@ -116,8 +116,8 @@ fn run<T: Copy>(
     })
 }
 
-/// Frames that one thread handles at a time. Blocks never depend on the number of threads.
-const BLOCK_FRAMES: usize = 4096;
+/// Frames that one thread handles at a time, so a transform of no more never touches rayon.
+pub const BLOCK_FRAMES: usize = 4096;
 
 /// Calls `write` with the first row and the values of each block of `rows` rows of `out`.
 fn for_each_block<T: Send>(

@@ -13,10 +13,13 @@ mod tables;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, Parser};
+
+/// The most threads that a user may ask for.
+pub const MAX_THREADS: usize = 4096;
 
 /// Score and decode speech, shuffle frames, and train boosted trees.
 #[derive(Debug, Parser)]
@@ -27,12 +30,14 @@ struct Cli {
     command: commands::Command,
     /// Threads to use; results do not depend on it [default: all cores]
     #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
-    threads: Option<NonZeroUsize>,
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS as u64))]
+    threads: Option<usize>,
 }
 
 fn run_command(cli: Cli) -> Result<()> {
     if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+        let started = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+        started.map_err(|cause| anyhow!("cannot start {threads} threads: {cause}"))?;
     }
     cli.command.run()
 }

@@ -10,6 +10,7 @@ use trainyard_speech::lm::{
     self, Bounds, EstimateOptions, Estimator, Format, Model, Note, Perplexity,
 };
 
+use crate::arrays::whole;
 use crate::error::{Error, Result};
 use crate::score::texts::borrow;
 use crate::threads;
@@ -46,11 +47,13 @@ fn load(py: Python, path: PathBuf) -> Result<(PyModel, Vec<String>)> {
 fn estimate(
     py: Python,
     text: Text,
-    order: usize,
-    prune: Vec<u32>,
+    order: &Bound<PyAny>,
+    prune: Vec<Bound<PyAny>>,
     n_jobs: Option<isize>,
 ) -> Result<(PyModel, Vec<String>)> {
-    let options = EstimateOptions { order, prune };
+    let prune =
+        prune.iter().map(|count| whole(count, "a count to prune")).collect::<Result<_>>()?;
+    let options = EstimateOptions { order: whole(order, "order")?, prune };
     let estimated = match text {
         Text::File(path) => threads::run_owned(py, n_jobs, |_| Ok(lm::estimate([path], options)?)),
         Text::Sentences(sentences) => {

@@ -11,11 +11,11 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use trainyard_cli::MAX_THREADS;
 
 use crate::error::{Error, Result};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
-const MAX_THREADS: usize = 4096;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -117,6 +117,10 @@ fn take_pool(py: Python, threads: usize) -> Result<ThreadPool> {
     };
     match idle.iter().position(fits) {
         Some(index) => Ok(idle.swap_remove(index).1),
-        None => Ok(ThreadPoolBuilder::new().num_threads(threads).build()?),
+        None => {
+            let started = ThreadPoolBuilder::new().num_threads(threads).build();
+            started
+                .map_err(|cause| Error::value(format!("cannot start {threads} threads: {cause}")))
+        }
     }
 }

@@ -45,6 +45,7 @@ fn a_closed_pipe_ends_quietly() {
 #[test]
 fn bad_arguments_are_named() {
     Folder::new().run("completions bash --threads 0").fails(&["--threads"]);
+    Folder::new().run("completions bash --threads 100000").fails(&["--threads", "4096"]);
     Folder::new().run("completion bash").fails(&["completions"]);
 }
 

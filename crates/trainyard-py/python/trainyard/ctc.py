@@ -210,6 +210,8 @@ class Decoder:
     def _batch(
         self, logits: _Array, lengths: _Array | None, batch_first: bool
     ) -> tuple[Any, str, Any, int | None]:
+        if isinstance(logits, Mapping):
+            raise TypeError("the scores must be a list or an array; give the mapping's values()")
         padded = "batch_first" if batch_first else "time_first"
         # A pandas column, or a ragged array, holds whole arrays as objects.
         is_padded = hasattr(logits, "shape") and str(getattr(logits, "dtype", "")) != "object"

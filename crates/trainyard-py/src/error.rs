@@ -46,8 +46,13 @@ impl<E: StdError + 'static> From<E> for Error {
     }
 }
 
-/// How to get past an error of the cache from Python.
+/// How to get past an error from Python.
 fn advice(error: &(dyn StdError + 'static)) -> &'static str {
+    if let Some(trainyard_tabular::Error::Io(trainyard_io::Error::AmbiguousDate { .. })) =
+        error.downcast_ref()
+    {
+        return "; convert the column to dates, as pandas.to_datetime does";
+    }
     match error.downcast_ref() {
         Some(trainyard_cache::Error::WorkerState { .. }) => {
             "; give the loader's state to the dataset's load_state_dict, which joins them"

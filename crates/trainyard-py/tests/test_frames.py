@@ -9,6 +9,7 @@ import pytest
 
 import tables
 from trainyard import Regressor
+from trainyard.lightgbm import LGBMRegressor
 
 FRAME, Y = tables.shops()
 EXPECTED = Regressor(rounds=10).fit(FRAME, Y).predict(FRAME)
@@ -29,6 +30,9 @@ FORMS = {
     ),
     "seconds": lambda frame: frame.astype({"opened": "datetime64[s]"}),
     "dates": lambda frame: frame.assign(opened=frame.opened.dt.date),
+    "dates as text": lambda frame: frame.assign(opened=frame.opened.astype(str)),
+    "times as text": lambda frame: frame.assign(opened=frame.opened.dt.strftime("%FT%TZ")),
+    "dates as written": lambda frame: frame.assign(opened=frame.opened.dt.strftime("%d/%m/%Y")),
     "periods": lambda frame: frame.assign(opened=frame.opened.dt.to_period("D")),
     "sparse": lambda frame: frame.astype({"rent (€)": "Sparse[float]"}),
     "other index": lambda frame: frame.set_axis(frame.index[::-1] * 2),
@@ -116,3 +120,48 @@ def test_a_column_of_mixed_types_is_named():
 def test_a_column_that_changed_its_type_is_refused():
     with pytest.raises(ValueError, match="opened"):
         Regressor(rounds=10).fit(FRAME, Y).predict(FRAME.assign(opened=1.0))
+
+
+@pytest.mark.parametrize("estimator", [Regressor(rounds=100), LGBMRegressor()])
+def test_a_later_date_held_as_text_goes_with_the_latest(estimator):
+    days = pd.date_range("2023-01-01", periods=210).astype(str)
+    frame = pd.DataFrame({"day": [*days[:200].repeat(10), None, ""]})
+    model = estimator.fit(frame, [*np.arange(200).repeat(10), 0, 0])
+    assert model.predict(pd.DataFrame({"day": days[200:]})) == pytest.approx(199, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("texts", "declared"),
+    [
+        (["2009-10", "2010-11"], None),
+        (["1.2.10", "1.3.11"], None),
+        (["2024Q1", "2024Q2"], None),
+        (["2024-03-01", "never"], None),
+        (["2024-03-01", "2024-03-02"], ["x"]),
+    ],
+)
+def test_other_texts_stay_categories(texts, declared):
+    model = Regressor(rounds=1, categorical=declared)
+    model.fit(pd.DataFrame({"x": texts * 50}), [0, 1] * 50)
+    with pytest.warns(UserWarning, match="does not know"):
+        model.predict(pd.DataFrame({"x": ["2025-01-01"]}))
+
+
+def test_dates_in_doubt_are_refused():
+    frame = pd.DataFrame({"day": ["03/04/2024", "04/05/2024"] * 50})
+    with pytest.raises(ValueError, match="to_datetime"):
+        Regressor(rounds=1).fit(frame, [0, 1] * 50)
+
+
+@pytest.mark.parametrize("column", ["town", "size", "opened", "staff", "rent (€)"])
+def test_shap_plots_every_kind_of_column(column):
+    import matplotlib.pyplot as plt
+    import shap
+
+    explanation = Regressor(rounds=10).fit(FRAME, Y).explain(FRAME[:100])
+    axes = plt.figure().gca()
+    shap.plots.scatter(explanation[:, column], color=explanation, ax=axes, show=False)
+    ticks = {tick.get_text() for tick in axes.get_xticklabels()}
+    assert axes.get_xlabel() == column
+    assert ("Oslo" in ticks) == (column == "town")
+    plt.close("all")

@@ -84,7 +84,7 @@ impl Frame {
             Opened::Columns(reader) => {
                 let part =
                     shards::read(reader, path.as_deref(), options, roles, label_type, cluster)?;
-                Self::from_columns(part, options, cluster)?
+                Self::from_columns(part, options, roles, cluster)?
             }
             Opened::Sparse(reader) => {
                 shards::check_all_sparse(reader.place(), cluster)?;
@@ -117,7 +117,12 @@ impl Frame {
         }
     }
 
-    fn from_columns(part: Part, options: &Options, cluster: &dyn Cluster) -> Result<Self> {
+    fn from_columns(
+        part: Part,
+        options: &Options,
+        roles: &Roles,
+        cluster: &dyn Cluster,
+    ) -> Result<Self> {
         let Part { mut table, plan, is_declared } = part;
         totals::refuse(&table, options)?;
         let Extras { weights, offsets, groups } =
@@ -131,7 +136,8 @@ impl Frame {
             groups,
             ..Self::new(Cells::Columns(Vec::new()), table.rows, plan, table.spelling)
         };
-        frame.take_features(table.columns, &is_declared, cluster)?;
+        let is_kept = Vec::from_iter(is_declared.iter().map(|&is| is || roles.keeps_ids));
+        frame.take_features(table.columns, &is_kept, cluster)?;
         Ok(frame)
     }
 
@@ -139,14 +145,14 @@ impl Frame {
     fn take_features(
         &mut self,
         columns: Vec<Column>,
-        is_declared: &[bool],
+        is_kept: &[bool],
         cluster: &dyn Cluster,
     ) -> Result<()> {
         let (mut features, mut first_left_out) = (Vec::new(), None);
         for (at, column) in columns.into_iter().enumerate() {
             let is_constrained =
                 self.plan.monotone.iter().any(|(feature, _)| *feature == features.len());
-            let is_free = !is_declared[at] && !is_constrained;
+            let is_free = !is_kept[at] && !is_constrained;
             let Some([different, rows]) =
                 is_free.then(|| ids(&column, &self.spelling, cluster)).flatten()
             else {

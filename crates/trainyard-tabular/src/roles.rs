@@ -26,6 +26,8 @@ pub struct Roles {
     /// Columns whose cells are categories even if they are numbers, dates or nearly all different.
     /// The label may be one. For a LightGBM model, the columns that pandas had as categories.
     pub categorical: Vec<String>,
+    /// Whether columns of ids or free text stay features, as categories.
+    pub keeps_ids: bool,
     /// Features with which the prediction may only rise, or only fall.
     pub monotone: Vec<(String, Monotone)>,
     /// If there are any groups, the features on a tree's path must all be in one. Each feature that

@@ -9,7 +9,7 @@ use trainyard_base::spelling::{DateOrder, trim};
 
 use super::arrays::{self, LONG_INTEGER, NULL};
 use super::cell::{Meaning, Spelling};
-use super::dates::Instant;
+use super::dates::{Instant, is_whole_date};
 use super::guess::{VOTERS, Votes, ballot};
 use super::periods::Period;
 use super::stream::Want;
@@ -27,6 +27,8 @@ pub(super) struct Builder {
     wanted: Type,
     /// `wanted`, or what `Auto` and `Label` came to.
     settled: Option<Type>,
+    /// Whether typed strings may yet prove to be dates, which pandas leaves as text unless told.
+    may_be_dates: bool,
     kind: Kind,
     numbers: Numbers,
     long_integers: Vec<(usize, i128)>,
@@ -60,6 +62,7 @@ impl Builder {
             period,
             wanted,
             settled,
+            may_be_dates: typing == Typing::Typed && wanted == Type::Auto,
             kind: Kind::Empty,
             numbers,
             long_integers,
@@ -133,7 +136,16 @@ impl Builder {
     /// Settles the type, which stays as it is from here on, and reads what was held back for it.
     pub fn settle(&mut self, spelling: &Spelling, rows: &Rows) -> Result<()> {
         self.settled.get_or_insert(type_of(self.votes.winner()));
+        if mem::take(&mut self.may_be_dates) && self.holds_only_dates(spelling) {
+            self.settled = Some(Type::Instant);
+        }
         self.parse_held(spelling, rows)
+    }
+
+    fn holds_only_dates(&self, spelling: &Spelling) -> bool {
+        let is_present = |text: &&str| !matches!(spelling.meaning(text), Meaning::Missing);
+        let mut present = self.texts.iter().map(|text| trim(text)).filter(is_present).peekable();
+        self.kind == Kind::Text && present.peek().is_some() && present.all(is_whole_date)
     }
 
     /// Hands over the cells so far, with texts as they stand. Dates in doubt take the `likely` order.

@@ -56,13 +56,7 @@ pub(super) fn instant(text: &str, order: Option<DateOrder>) -> Option<Instant> {
     if let Some(plain) = rearranged(text) {
         return instant(&plain, order);
     }
-    let (date, time) = match text.find(':') {
-        None => (text, Moment::default()),
-        Some(colon) => {
-            let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-            (date.trim_end_matches(['T', ' ', ',', '_']), time_in_utc(&text[date.len()..])?)
-        }
-    };
+    let (date, time) = split_off_time(text)?;
     let at = |year: u32, month: u32, day: u32| {
         let days = i64::from(NaiveDate::from_ymd_opt(year as i32, month, day)?.to_epoch_days());
         Some(Moment::new(days * DAY_SECONDS + time.seconds, time.nanos).as_days())
@@ -99,6 +93,24 @@ pub(super) fn instant(text: &str, order: Option<DateOrder>) -> Option<Instant> {
         _ => None,
     };
     sure.map(Instant::Sure)
+}
+
+fn split_off_time(text: &str) -> Option<(&str, Moment)> {
+    let Some(colon) = text.find(':') else { return Some((text, Moment::default())) };
+    let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
+    Some((date.trim_end_matches(['T', ' ', ',', '_']), time_in_utc(&text[date.len()..])?))
+}
+
+/// Whether a text has a day, a month and a year of four digits, and so can be nothing but a date.
+/// `2009-10` may be a season, and `1.2.10` a version.
+pub(super) fn is_whole_date(text: &str) -> bool {
+    if instant(text, None).is_none() {
+        return false;
+    }
+    let plain = rearranged(text).filter(|_| !text.contains('Q'));
+    let found = split_off_time(plain.as_deref().unwrap_or(text)).and_then(|(date, _)| parts(date));
+    let is_year = |part: &Part| matches!(part, Part::Number(_, 4));
+    found.is_some_and(|(parts, count, _)| count == parts.len() && parts.iter().any(is_year))
 }
 
 /// A date of eight digits, which is a number unless its column is known to hold dates.

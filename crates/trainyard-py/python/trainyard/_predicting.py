@@ -5,8 +5,9 @@ from typing import Any
 from ._core import trees
 from ._tables import Table, flat_if_single, is_sparse, tell
 
-# A larger frame is read a chunk at a time, and never copied whole.
-_SMALL_FRAME_ROWS = 4096
+# A larger frame is read a chunk at a time, and never copied whole. Up to here, a copy of a column
+# costs less than asking pandas for it.
+_SMALL_FRAME_ROWS = 32_768
 ALL_ROUNDS = (0, 2**31)
 
 

@@ -64,8 +64,11 @@ class Table:
         """Whether it holds only plain numbers, and so has `values`."""
         if isinstance(self.data, Frame):
             return False
-        dtypes = set(self.data.dtypes) if self.is_pandas else {self.data.dtype}
-        return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+        return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in self._dtypes)
+
+    @cached_property
+    def _dtypes(self) -> set[Any]:
+        return set(self.data.dtypes.values) if self.is_pandas else {self.data.dtype}
 
     @property
     def is_plain_array(self) -> bool:
@@ -93,7 +96,7 @@ class Table:
         """A dense table of plain numbers, as one array."""
         if not self.is_pandas:
             return self.data
-        return self.data.to_numpy(np.result_type(np.float32, *set(self.data.dtypes)))
+        return self.data.to_numpy(np.result_type(np.float32, *self._dtypes))
 
     def column_or(self, given: Any) -> Any:
         """The column that a text names, or else what was given."""
@@ -209,6 +212,15 @@ def flat_if_single(scores: Any) -> Any:
 def is_missing(cell: Any) -> bool:
     """Whether a label or a group is `None`, NaN, or pandas' `NA`, which cannot be compared."""
     return cell is None or type(cell).__name__ == "NAType" or cell != cell
+
+
+def as_labels(cells: Any) -> Any:
+    """A table's cells for a plot. A missing one is a word among words, and otherwise NaN."""
+    labels = cells.astype(object)
+    for column in labels.T:
+        has_words = any(isinstance(cell, str) for cell in column)
+        column[list(map(is_missing, column))] = "missing" if has_words else np.nan
+    return labels
 
 
 def tell(notes: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ use arrow_array::{
     RecordBatch, RecordBatchIterator, RecordBatchReader,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_schema::{Field, Schema, SchemaRef};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use trainyard_tabular::Source;
@@ -135,14 +135,6 @@ impl Frame {
     #[getter]
     fn rows(&self) -> usize {
         self.batches.iter().map(RecordBatch::num_rows).sum()
-    }
-
-    /// The positions of the columns that hold texts or categories.
-    fn text_columns(&self) -> Vec<usize> {
-        let is_text =
-            |kind: &DataType| kind.is_string() || matches!(kind, DataType::Dictionary(..));
-        let fields = self.schema.fields().iter().enumerate();
-        fields.filter(|(_, field)| is_text(field.data_type())).map(|(at, _)| at).collect()
     }
 
     fn renamed(&self, names: Vec<String>) -> Result<Self> {

@@ -44,7 +44,7 @@ pub struct Read {
 
 /// Reads a table for a new model, or else to validate or continue one of this `schema`.
 #[pyfunction]
-#[pyo3(signature = (table, *, schema=None, continues=false, categorical=vec![], ignore=vec![], label=None, header=None, n_jobs=None))]
+#[pyo3(signature = (table, *, schema=None, continues=false, categorical=vec![], ignore=vec![], keeps_ids=false, label=None, header=None, n_jobs=None))]
 #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn read(
     py: Python,
@@ -53,12 +53,13 @@ pub fn read(
     continues: bool,
     categorical: Vec<String>,
     ignore: Vec<String>,
+    keeps_ids: bool,
     label: Option<String>,
     header: Option<bool>,
     n_jobs: Option<isize>,
 ) -> Result<Read> {
     let (table, schema) = (table.source(), schema.map(|schema| schema.0.clone()));
-    let roles = Roles { label, categorical, ignore, ..Roles::default() };
+    let roles = Roles { label, categorical, ignore, keeps_ids, ..Roles::default() };
     let options = Options { header, ..Options::default() };
     let read = threads::run_owned(py, n_jobs, move |_| {
         Ok(match &schema {

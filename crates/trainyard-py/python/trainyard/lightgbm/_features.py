@@ -49,10 +49,9 @@ def learn(data: Any, names: Any, categorical: Any, params: dict[str, Any]) -> Fe
             unordered |= set() if dtype.ordered else {at}
     own = _as_words(table.labels or default_names(table.columns))
     frame = table.frame(own, codes)
-    # Named so, even a column of ids stays a feature, and the others keep their positions.
-    texts = [own[at] for at in frame.text_columns()]
     with as_lightgbm_error():
-        read = trees.read(frame, categorical=texts, n_jobs=threads(params))
+        # Every column stays a feature, since LightGBM's users count on their positions.
+        read = trees.read(frame, keeps_ids=True, n_jobs=threads(params))
     tell(read.notes)
     return _described(Features(read.values, read.schema), names, categorical, lists, unordered)
 

@@ -117,8 +117,10 @@ impl Case {
 
     fn program(&self, contender: &str) -> Program {
         self.commands.get(contender).cloned().unwrap_or_else(|| {
-            let mut run = if self.peers.iter().any(|peer| peer == contender) {
-                vec!["{python}".to_owned(), format!("benches/peers/{}.py", self.area)]
+            let is_our_package = contender == OURS && self.area.starts_with("python-");
+            let mut run = if is_our_package || self.peers.iter().any(|peer| peer == contender) {
+                let script = self.area.replace('-', "_");
+                vec!["{python}".to_owned(), format!("benches/peers/{script}.py")]
             } else {
                 vec![format!("{{release}}/{}", self.area)]
             };

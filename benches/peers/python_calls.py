@@ -191,7 +191,7 @@ def transforms(is_ours: bool, count: int, frames: int) -> None:
         wide, first = x.take(np.arange(-4, len(x) + 4), axis=0, mode="clip"), np.arange(-2, 3) / 10
         filters = [np.eye(9)[4], np.pad(first, 2), np.convolve(first, first)]
         windows = np.lib.stride_tricks.sliding_window_view(wide, 9, axis=0)
-        return (np.float32(filters) @ windows.transpose(0, 2, 1)).reshape(len(x), -1)
+        return (np.array(filters, np.float32) @ windows.transpose(0, 2, 1)).reshape(len(x), -1)
 
     def pad(batch: list[Any]) -> Any:
         out = np.empty((len(batch), max(map(len, batch)), 80), np.float32)

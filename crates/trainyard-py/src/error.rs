@@ -48,10 +48,11 @@ impl<E: StdError + 'static> From<E> for Error {
 
 /// How to get past an error from Python.
 fn advice(error: &(dyn StdError + 'static)) -> &'static str {
-    if let Some(trainyard_tabular::Error::Io(trainyard_io::Error::AmbiguousDate { .. })) =
+    use trainyard_io::Error::{AmbiguousDate, DateOutOfOrder};
+    if let Some(trainyard_tabular::Error::Io(AmbiguousDate { .. } | DateOutOfOrder { .. })) =
         error.downcast_ref()
     {
-        return "; convert the column to dates, as pandas.to_datetime does";
+        return "; convert the column with pandas.to_datetime, or train with it as categorical";
     }
     match error.downcast_ref() {
         Some(trainyard_cache::Error::WorkerState { .. }) => {

@@ -90,6 +90,14 @@ def test_texts_that_spell_numbers_stay_texts(tmp_path, names):
     assert json.loads(program("evaluate", ours, table, "--label", "y", "--json"))["rows"] == 300
 
 
+def test_the_positive_class_is_the_one_that_is_spelled_so(tmp_path):
+    table, model = tmp_path / "t.parquet", tmp_path / "m"
+    pd.DataFrame({"x": [0, 1] * 50, "y": ["1", "1.0"] * 50}).to_parquet(table)
+    flags = "--label y --rounds 1 --objective binary --positive 1.0 --json"
+    report = json.loads(program("train", table, "--model", model, *flags.split()))
+    assert report["classes"] == ["1", "1.0"]
+
+
 def test_an_array_gives_the_programs_predictions(tmp_path):
     x, y = tables.numbers()
     np.savetxt(tmp_path / "t.csv", np.column_stack([x, y]), delimiter=",")

@@ -135,6 +135,7 @@ def test_a_later_date_held_as_text_goes_with_the_latest(estimator):
     [
         (["2009-10", "2010-11"], None),
         (["1.2.10", "1.3.11"], None),
+        (["1.2.1000", "1.3.2000"], None),
         (["2024Q1", "2024Q2"], None),
         (["2024-03-01", "never"], None),
         (["2024-03-01", "2024-03-02"], ["x"]),
@@ -145,6 +146,21 @@ def test_other_texts_stay_categories(texts, declared):
     model.fit(pd.DataFrame({"x": texts * 50}), [0, 1] * 50)
     with pytest.warns(UserWarning, match="does not know"):
         model.predict(pd.DataFrame({"x": ["2025-01-01"]}))
+
+
+@pytest.mark.parametrize("kind", [str, "datetime64[s]"])
+def test_the_drop_in_takes_declared_dates_as_categories(kind):
+    frame = pd.DataFrame({"day": ["2023-01-01", "2023-01-02"] * 100}).astype(kind)
+    model = LGBMRegressor().fit(frame, [0, 1] * 100, categorical_feature=["day"])
+    assert model.predict(frame[:2]) == pytest.approx([0, 1], abs=0.01)
+
+
+def test_an_explanation_holds_numbers_and_reads_no_untested_column():
+    frame = pd.DataFrame({"word": ["a", "b"] * 100, "x": np.arange(200), "empty": np.nan})
+    model = Regressor(rounds=5).fit(frame, frame["x"] + 500 * (frame["word"] == "b"))
+    explanation = model.explain(frame.assign(empty="late")[:2])
+    assert explanation.data[:, :2].tolist() == [[0, 0], [1, 1]]
+    assert explanation.display_data.tolist() == [["a", 0, "late"], ["b", 1, "late"]]
 
 
 def test_dates_in_doubt_are_refused():

@@ -32,6 +32,16 @@ def test_the_same_model_gets_the_same_leaves(params, y, options):
     np.testing.assert_allclose(booster.predict(X), theirs.predict(X))
 
 
+def test_rows_whose_leaves_are_found_in_several_parts():
+    data = lightgbm.Dataset(X, THREE)
+    theirs = lightgbm.train(SMALL | {"objective": "multiclass", "num_class": 3}, data, 25)
+    booster = ours.Booster(model_str=theirs.model_to_string())
+    # Over four million rows times trees.
+    x, y = np.tile(X[HELD_OUT], (120, 1)), np.tile(THREE[HELD_OUT], 120)
+    found, expected = (one.refit(x, y, 0.5).predict(X) for one in (booster, theirs))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
 @same_on_both
 def test_a_frame_with_categories(lgb, _):
     frame = pd.DataFrame(X).assign(kind=pd.Categorical(np.array(list("cab"))[THREE]))

@@ -121,7 +121,8 @@ pub(crate) fn learn(
 
 /// The class that a user means by `name`.
 pub(crate) fn position(names: &[String], name: &str) -> Option<usize> {
-    names.iter().position(|class| spelling::category(class) == spelling::category(name))
+    let is_alike = |class: &String| spelling::category(class) == spelling::category(name);
+    names.iter().position(|class| class == name).or_else(|| names.iter().position(is_alike))
 }
 
 /// How to read the labels for a model that exists.

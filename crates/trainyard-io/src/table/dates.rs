@@ -101,15 +101,15 @@ fn split_off_time(text: &str) -> Option<(&str, Moment)> {
     Some((date.trim_end_matches(['T', ' ', ',', '_']), time_in_utc(&text[date.len()..])?))
 }
 
-/// Whether a text has a day, a month and a year of four digits, and so can be nothing but a date.
-/// `2009-10` may be a season, and `1.2.10` a version.
+/// Whether a text has a day, a month and a year from 1900 to 2099 in full. Other spellings of a
+/// date may mean something else: `2009-10` a season, and `1.2.10` a version.
 pub(super) fn is_whole_date(text: &str) -> bool {
     if instant(text, None).is_none() {
         return false;
     }
     let plain = rearranged(text).filter(|_| !text.contains('Q'));
     let found = split_off_time(plain.as_deref().unwrap_or(text)).and_then(|(date, _)| parts(date));
-    let is_year = |part: &Part| matches!(part, Part::Number(_, 4));
+    let is_year = |part: &Part| matches!(part, Part::Number(1900..2100, 4));
     found.is_some_and(|(parts, count, _)| count == parts.len() && parts.iter().any(is_year))
 }
 

@@ -15,7 +15,7 @@ from ._examples import Examples, offsets_of, validation_sets
 from ._layout import Layout
 from ._predicting import Trees
 from ._sklearn import Estimator
-from ._tables import Table, as_labels, distinct_names, flat_if_single, tell, vector
+from ._tables import Table, distinct_names, flat_if_single, for_plots, tell, vector
 
 Self = TypeVar("Self", bound="Boosted")
 Path = str | os.PathLike[str]
@@ -99,9 +99,8 @@ class Boosted(Estimator):
         if cells is None or table.is_numeric:
             return shap.Explanation(values, expected, cells, feature_names=names)
         # shap's plots place and colour dots by numbers, and only label them with the cells.
-        tested, _ = self._layout.follow(table, self._trees.schema, self, continues=False)
-        numbers = self._layout.by_column(tested.to_array(), axis=1)
-        return shap.Explanation(values, expected, numbers, as_labels(cells), feature_names=names)
+        tested = self._layout.by_column(self._results(table, "tested"), axis=1)
+        return shap.Explanation(values, expected, *for_plots(tested, cells), feature_names=names)
 
     def evaluate(
         self,

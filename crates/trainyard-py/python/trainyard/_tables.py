@@ -214,13 +214,15 @@ def is_missing(cell: Any) -> bool:
     return cell is None or type(cell).__name__ == "NAType" or cell != cell
 
 
-def as_labels(cells: Any) -> Any:
-    """A table's cells for a plot. A missing one is a word among words, and otherwise NaN."""
-    labels = cells.astype(object)
-    for column in labels.T:
+def for_plots(tested: NDArray[np.float64], cells: Any) -> tuple[NDArray[np.float64], Any]:
+    """A number and a label for each cell. Words and dates take the number that the trees test."""
+    numbers, labels = tested.copy(), cells.astype(object)
+    for at, column in enumerate(labels.T):
         has_words = any(isinstance(cell, str) for cell in column)
         column[list(map(is_missing, column))] = "missing" if has_words else np.nan
-    return labels
+        if all(isinstance(cell, int | float) for cell in column):
+            numbers[:, at] = column
+    return numbers, labels
 
 
 def tell(notes: Iterable[str]) -> None:

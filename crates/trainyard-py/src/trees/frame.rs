@@ -13,7 +13,7 @@ use arrow_array::{
     RecordBatch, RecordBatchIterator, RecordBatchReader,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use trainyard_tabular::Source;
@@ -135,6 +135,13 @@ impl Frame {
     #[getter]
     fn rows(&self) -> usize {
         self.batches.iter().map(RecordBatch::num_rows).sum()
+    }
+
+    /// The positions of the columns that hold texts, dates or times.
+    fn words_and_times(&self) -> Vec<usize> {
+        let is_wanted = |kind: &DataType| kind.is_string() || kind.is_temporal();
+        let fields = self.schema.fields().iter().enumerate();
+        fields.filter(|(_, field)| is_wanted(field.data_type())).map(|(at, _)| at).collect()
     }
 
     fn renamed(&self, names: Vec<String>) -> Result<Self> {

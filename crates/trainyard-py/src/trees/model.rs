@@ -17,7 +17,7 @@ use trainyard_tabular::predict::Request;
 use trainyard_tabular::{Predictor, load_model};
 
 use super::few;
-use super::predict::{Answer, Input, Interactions, Job, Leaves, Scores, Shap};
+use super::predict::{Answer, Input, Interactions, Job, Leaves, Scores, Shap, Tested};
 use super::reading::{Typed, texts};
 use super::schema::Schema;
 use super::values::Values;
@@ -262,6 +262,7 @@ impl Model {
             "leaves" => self.answer(py, Leaves, input, rounds, n_jobs),
             "shap" => self.answer(py, Shap, input, rounds, n_jobs),
             "interactions" => self.answer(py, Interactions, input, rounds, n_jobs),
+            "tested" => self.answer(py, Tested, input, rounds, n_jobs),
             _ => Err(Error::value(format!("there is no kind of result {kind:?}"))),
         }
     }

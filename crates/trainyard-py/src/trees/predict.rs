@@ -39,6 +39,8 @@ pub struct Scores {
 pub struct Leaves;
 pub struct Shap;
 pub struct Interactions;
+/// The values that the trees test.
+pub struct Tested;
 
 impl Answer for Scores {
     type Cell = f64;
@@ -98,6 +100,22 @@ impl Answer for Interactions {
         let shape = (rows, model.output().width(), columns, columns);
         let view = ArrayViewMut::from_shape(shape, cells)?;
         Ok(model.shap_interactions_into(job.rounds.clone(), table, view)?)
+    }
+}
+
+impl Answer for Tested {
+    type Cell = f64;
+    const BLOCK_WORK: usize = 1 << 29;
+
+    fn shape(&self, model: &Model, _: usize) -> Vec<usize> {
+        vec![model.schema().feature_count]
+    }
+
+    fn fill<T: Value>(&self, _: &Job, table: Table<T>, cells: &mut [f64]) -> Result<()> {
+        for ((row, column), cell) in by_row(&table, cells)?.indexed_iter_mut() {
+            *cell = table.value(row, column);
+        }
+        Ok(())
     }
 }
 

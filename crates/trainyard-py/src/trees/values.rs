@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_buffer::{ArrowNativeType, ScalarBuffer};
 use ndarray::{Array2, Ix2, ShapeBuilder};
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use trainyard_boost::{BinParams, Features, Shape, Table};
 use trainyard_hist::{BinnedTable, Csr};
@@ -165,21 +165,6 @@ impl Values {
                 Ok(Self::new(binned, features.shape()))
             })
         })
-    }
-
-    /// A dense copy.
-    fn to_array<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        let size = (self.rows, self.columns);
-        let copy = self.with(|features| match features {
-            Features::F32(table) => {
-                Ok(Array2::from_shape_fn(size, |(row, at)| table.value(row, at)))
-            }
-            Features::F64(table) => {
-                Ok(Array2::from_shape_fn(size, |(row, at)| table.value(row, at)))
-            }
-            Features::Binned(_) => Err(Error::value("bins have no values")),
-        })?;
-        Ok(copy.into_pyarray(py))
     }
 
     /// A copy of the rows at these positions.

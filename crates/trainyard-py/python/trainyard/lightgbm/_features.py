@@ -49,9 +49,13 @@ def learn(data: Any, names: Any, categorical: Any, params: dict[str, Any]) -> Fe
             unordered |= set() if dtype.ordered else {at}
     own = _as_words(table.labels or default_names(table.columns))
     frame = table.frame(own, codes)
+    named = _named(trees.Schema(table.columns).with_names(own), names)
+    declared = set() if _is_auto(categorical) else _positions(categorical, named)
+    # Numbers that are declared are their own codes, and are read as numbers.
+    listed_by_us = [own[at] for at in frame.words_and_times() if at in declared]
     with as_lightgbm_error():
         # Every column stays a feature, since LightGBM's users count on their positions.
-        read = trees.read(frame, keeps_ids=True, n_jobs=threads(params))
+        read = trees.read(frame, categorical=listed_by_us, keeps_ids=True, n_jobs=threads(params))
     tell(read.notes)
     return _described(Features(read.values, read.schema), names, categorical, lists, unordered)
 
@@ -142,16 +146,20 @@ def _listed(dtype: Any) -> tuple[bool, list[str]] | None:
 def _described(
     features: Features, names: Any, categorical: Any, lists: Lists, unordered: set[int]
 ) -> Features:
-    schema = features.schema
-    if not _is_auto(names):
-        if len(names) != schema.columns:
-            raise ValueError(f"there are {len(names)} feature names for {schema.columns} features")
-        schema = schema.with_names(_as_words(names))
+    schema = _named(features.schema, names)
     chosen = unordered if _is_auto(categorical) else _positions(categorical, schema)
     codes: Lists = {at: (False, None) for at in chosen - schema.categories.keys()}
     features.schema = schema.with_categories(codes | lists)
     features.ordered = sorted(lists.keys() - chosen)
     return features
+
+
+def _named(schema: trees.Schema, names: Any) -> trees.Schema:
+    if _is_auto(names):
+        return schema
+    if len(names) != schema.columns:
+        raise ValueError(f"there are {len(names)} feature names for {schema.columns} features")
+    return schema.with_names(_as_words(names))
 
 
 def _is_auto(choice: Any) -> bool:

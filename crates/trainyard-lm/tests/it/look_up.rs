@@ -39,15 +39,15 @@ proptest! {
     ) {
         let (model, _) = Model::read_arpa(oracle.arpa(|count| count).as_bytes()).unwrap();
         for ngram in oracle.ngrams.keys() {
-            let words = [ngram, &tail[..], &["unheard"], ngram].concat();
+            let text = [ngram, &tail[..], &["unheard"], ngram].concat().join(" ");
             let (mut state, mut expected) = (if start { model.start() } else { State::EMPTY }, vec![]);
-            for word in &words {
+            for word in text.split_whitespace() {
                 let log10;
                 (log10, state) = model.score(state, model.id_or_unknown(word));
                 expected.push(log10);
             }
             expected.extend(end.then(|| model.score_end(state)));
-            assert_eq!(model.score_words(&words.join(" "), Bounds { start, end }), expected);
+            assert_eq!(model.score_words(&text, Bounds { start, end }), expected);
         }
     }
 

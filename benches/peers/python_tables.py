@@ -89,7 +89,7 @@ def many_rounds(lgb: Any) -> None:
     row("predict_one_row", lambda: model.predict(test_x[:1]))
     row("first_rounds", lambda: [model.predict(test_x, num_iteration=n) for n in (10, 100, 1000)])
     row("leaf_indices", lambda: model.predict(test_x, pred_leaf=True))
-    row("shap", lambda: model.predict(test_x[:100], pred_contrib=True))
+    row("own_shap", lambda: model.predict(test_x[:100], pred_contrib=True))
     row("importance", lambda: model.feature_importance("gain"))
     text = row("to_text", model.model_to_string)
     # Both read the text as LightGBM writes it, with its numbers of digits.
